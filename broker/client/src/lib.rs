@@ -1,0 +1,1 @@
+//! A small Kafka admin client.

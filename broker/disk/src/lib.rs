@@ -1,0 +1,77 @@
+//! The seam between the broker and its disks.
+//!
+//! Every call blocks. The server makes the slow ones (syncs, cold reads, deletions) away from its network threads.
+
+use std::fmt::Debug;
+use std::io::{self, IoSlice};
+use std::os::fd::BorrowedFd;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub trait Disk: Debug + Send + Sync + 'static {
+    /// Opens an existing file to read and write.
+    fn open(&self, path: &Path) -> io::Result<Arc<dyn File>>;
+    /// Creates a file, or empties one. Its name is durable only after `sync_dir` on its parent.
+    fn create(&self, path: &Path) -> io::Result<Arc<dyn File>>;
+    fn create_dir_all(&self, path: &Path) -> io::Result<()>;
+    /// A directory's entries, sorted by name.
+    fn list(&self, path: &Path) -> io::Result<Vec<Entry>>;
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;
+    fn remove_file(&self, path: &Path) -> io::Result<()>;
+    fn remove_dir_all(&self, path: &Path) -> io::Result<()>;
+    fn sync_dir(&self, path: &Path) -> io::Result<()>;
+    fn space(&self, path: &Path) -> io::Result<Space>;
+    /// Locks a file, creating it if need be, until the result drops. Fails with `WouldBlock` if it is taken.
+    fn lock(&self, path: &Path) -> io::Result<Box<dyn Debug + Send + Sync>>;
+
+    /// A whole file, or `None` if there is none.
+    fn read(&self, path: &Path) -> io::Result<Option<Vec<u8>>> {
+        let file = match self.open(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            opened => opened?,
+        };
+        let mut content = vec![0; file.size()? as usize];
+        file.read_at(&mut content, 0)?;
+        Ok(Some(content))
+    }
+
+    /// Replaces a file durably: after a power loss it holds the old content or the new, never a mix.
+    fn replace(&self, path: &Path, content: &[u8]) -> io::Result<()> {
+        let mut draft = path.as_os_str().to_owned();
+        draft.push(".tmp");
+        let draft = PathBuf::from(draft);
+        let file = self.create(&draft)?;
+        file.write_at(&mut [IoSlice::new(content)], 0)?;
+        file.sync()?;
+        self.rename(&draft, path)?;
+        self.sync_dir(path.parent().unwrap_or(Path::new(".")))
+    }
+}
+
+/// An open file. It stays readable after its name is removed or replaced.
+pub trait File: Debug + Send + Sync + 'static {
+    fn size(&self) -> io::Result<u64>;
+    /// Fills `buffer`, or fails with `UnexpectedEof`.
+    fn read_at(&self, buffer: &mut [u8], position: u64) -> io::Result<()>;
+    /// Whether reading this range is expected not to wait for the device.
+    fn is_cached(&self, position: u64, len: usize) -> bool;
+    /// Writes all of `parts`. After an error, any prefix of them may be in the file.
+    fn write_at(&self, parts: &mut [IoSlice<'_>], position: u64) -> io::Result<()>;
+    fn set_size(&self, size: u64) -> io::Result<()>;
+    /// Makes the content and size durable. After an error, what was unsynced may be lost for good.
+    fn sync(&self) -> io::Result<()>;
+    /// The descriptor, where the kernel can send the file to a socket itself.
+    fn descriptor(&self) -> Option<BorrowedFd<'_>>;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub name: String,
+    pub is_dir: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Space {
+    pub total: u64,
+    pub free: u64,
+}

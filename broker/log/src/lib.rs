@@ -1,0 +1,1 @@
+//! Record batches, and the segmented log that stores them.

@@ -1,0 +1,1 @@
+//! Raft over opaque bytes, and its storage.

@@ -1,0 +1,3 @@
+//! The Klamm broker.
+
+pub mod env;

@@ -1,0 +1,1 @@
+//! Klamm's custom resources.

@@ -1,0 +1,1 @@
+//! Validation, desired objects and the operator's next step.
