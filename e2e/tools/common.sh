@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# Sourced by the install scripts. Each of them is safe to run again, and quick when it has nothing to do.
+
+set -euo pipefail
+
+e2e=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+tools=${KLAMM_TOOLS:-$(dirname "$e2e")/.tools}
+mkdir -p "$tools"
+
+say() {
+    echo "$*" >&2
+}
+
+die() {
+    say "$(basename "$0"): $*"
+    exit 1
+}
+
+# Makes other runs of the calling script wait until this one ends.
+run_alone() {
+    if command -v flock >/dev/null; then
+        exec 9>"$tools/$(basename "$0").lock"
+        flock 9
+    fi
+}
+
+# Installs Debian packages, or says which to install where it cannot.
+install_packages() {
+    local as_root=()
+    command -v apt-get >/dev/null || die "install these with your package manager, then run this again: $*"
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || die "install these as root, then run this again: $*"
+        as_root=(sudo)
+    fi
+    say "Installing $*"
+    local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    "${apt[@]}" install -y --no-install-recommends "$@" >/dev/null 2>&1 && return
+    # A new machine has no package lists, or stale ones.
+    "${apt[@]}" update
+    "${apt[@]}" install -y --no-install-recommends "$@" >/dev/null
+}
