@@ -24,6 +24,8 @@ type benchResult struct {
 	Faults     faults      `json:"faults"`
 }
 
+func (r *benchResult) err() error { return r.Faults.err() }
+
 // benchRun is one producer and one consumer, which share a clock.
 type benchRun struct {
 	*benchOptions

@@ -45,11 +45,8 @@ func parseBenchOptions(args []string) (*benchOptions, error) {
 	flags.Uint64Var(&o.records, "records", 0, "end sooner, once this many records are measured; 0 sets no limit")
 	flags.DurationVar(&o.linger, "linger", 0, "how long a batch may wait to fill")
 	flags.DurationVar(&o.timeout, "timeout", time.Minute, "how long to wait for the topic, and for the last records")
-	if err := flags.Parse(args); err != nil {
+	if err := parseFlags(flags, args); err != nil {
 		return nil, err
-	}
-	if flags.NArg() > 0 {
-		return nil, fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	}
 	return &o, errors.Join(o.connection.validate(), o.validate())
 }

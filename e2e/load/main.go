@@ -16,6 +16,7 @@ import (
 const usage = `usage: load MODE [flags]
 
   bench   produce and consume at once; report throughput and latency
+  verify  produce until stopped, then find every acknowledged record at its offset
 
 load MODE -help lists the flags of a mode.`
 
@@ -29,19 +30,46 @@ func main() {
 	}
 }
 
+// result is what a mode prints. Its error says what the cluster did wrong.
+type result interface{ err() error }
+
 func run(ctx context.Context, args []string) error {
-	if len(args) == 0 || args[0] != "bench" {
+	if len(args) == 0 {
 		return errors.New(usage)
 	}
-	options, err := parseBenchOptions(args[1:])
-	if err != nil {
-		return err
-	}
-	result, err := bench(ctx, options)
+	result, err := runMode(ctx, args[0], args[1:])
 	if err != nil {
 		return err
 	}
 	encoder := json.NewEncoder(os.Stdout)
 	encoder.SetIndent("", "  ")
-	return errors.Join(encoder.Encode(result), result.Faults.err())
+	return errors.Join(encoder.Encode(result), result.err())
+}
+
+func runMode(ctx context.Context, mode string, args []string) (result, error) {
+	switch mode {
+	case "bench":
+		options, err := parseBenchOptions(args)
+		if err != nil {
+			return nil, err
+		}
+		return bench(ctx, options)
+	case "verify":
+		options, err := parseVerifyOptions(args)
+		if err != nil {
+			return nil, err
+		}
+		return verify(ctx, options, os.Stderr)
+	}
+	return nil, errors.New(usage)
+}
+
+func parseFlags(flags *flag.FlagSet, args []string) error {
+	if err := flags.Parse(args); err != nil {
+		return err
+	}
+	if flags.NArg() > 0 {
+		return fmt.Errorf("unexpected argument %q", flags.Arg(0))
+	}
+	return nil
 }
