@@ -1,1 +1,35 @@
 //! Cluster metadata: its records, the image they build, and the controller's decisions.
+//!
+//! [`decide`] turns a [`Request`] into [`Record`]s and a [`Response`]. Nothing has happened until the quorum has
+//! committed the records, as one entry, and [`Image::apply`] has replayed them.
+
+mod broker;
+mod changes;
+mod controller;
+mod format;
+mod image;
+mod record;
+mod request;
+mod response;
+pub mod settings;
+mod shared_map;
+mod topic;
+
+pub use broker::{Broker, BrokerDefaults, BrokerState, FormatLevels, Registration};
+pub use changes::Changes;
+pub use controller::{
+    Context, Decision, MAX_PARTITIONS, MAX_PARTITIONS_PER_REQUEST, check_topic_name, decide, preferred_elections,
+    stop_blockers,
+};
+pub use format::{FORMAT_LEVEL, FormatError};
+pub use image::Image;
+pub use record::Record;
+pub use request::{
+    ConfigChange, ConfigEdit, ConfigOp, ConfigResource, DirAssignment, ElectionKind, Growth, IsrChange, IsrMember,
+    Layout, LogEndReport, Move, NewTopic, PartitionName, Request, TopicRef,
+};
+pub use response::{CreatedTopic, DeletedTopic, Outcome, Refusal, RefusalKind, Response};
+pub use settings::{CompressionType, ReplicationRates, ThrottledReplicas, TimestampType, TopicSettings};
+pub use topic::{
+    Configs, LogEnd, OFFSETS_TOPIC, Partition, Reassignment, TRANSACTIONS_TOPIC, Topic, is_internal_topic,
+};
