@@ -12,7 +12,10 @@ source "$SANDBOX_DIR/native/prepare.sh"
 [[ $(uname) == Linux ]] || die "on this system the sandbox needs kind and a running Docker engine"
 ((EUID == 0)) || die "without kind and Docker this needs root; put this before your command: sudo -E env \"PATH=\$PATH\""
 
-install_tools() { "$SANDBOX_DIR/../tools/install-kubernetes"; }
+install_tools() {
+    "$SANDBOX_DIR/../tools/install-kubernetes"
+    "$SANDBOX_DIR/../tools/install-kcat"
+}
 
 # The host's pid of the sandbox's first process; fails when it is down.
 init_pid() {
@@ -52,10 +55,7 @@ run() {
     fi
 }
 
-kcat() {
-    "$SANDBOX_DIR/../tools/install-kcat"
-    run kcat "$@"
-}
+kcat() { run kcat "$@"; }
 
 on() {
     local node=$1

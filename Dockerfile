@@ -1,0 +1,19 @@
+# One image with both programs and nothing else.
+#   docker build .                     compiles them
+#   docker build --target prebuilt .   packs those of `make binaries`, and pulls no image
+
+FROM scratch AS runtime
+# A number, so that the kubelet can tell that it is not root.
+USER 65532:65532
+ENTRYPOINT ["/klamm-broker"]
+
+FROM runtime AS prebuilt
+COPY dist/bin/klamm-broker dist/bin/klamm-operator /
+
+FROM rust:1.95-bookworm AS build
+WORKDIR /src
+COPY . .
+RUN cargo build-static --locked && mkdir /out && cp target/*/release/klamm-broker target/*/release/klamm-operator /out/
+
+FROM runtime AS from-source
+COPY --from=build /out/ /

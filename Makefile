@@ -1,0 +1,118 @@
+# `make` lists the targets. PYTEST_ARGS goes to the end-to-end suites: make test-kube PYTEST_ARGS='-k topic'
+
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+MAKEFLAGS += --no-print-directory
+
+CARGO ?= cargo
+CARGO_TARGET_DIR ?= target
+export KLAMM_TOOLS ?= $(CURDIR)/.tools
+export KLAMM_BROKER ?= $(CURDIR)/dist/bin/klamm-broker
+
+PROGRAMS := klamm-broker klamm-operator
+HOST = $(shell rustc --print host-tuple)
+ON_LINUX := $(filter Linux,$(shell uname))
+VENV := $(KLAMM_TOOLS)/venv/bin
+WITH_HELM := PATH="$(KLAMM_TOOLS)/kubernetes/bin:$$PATH"
+
+.PHONY: help demo demo-down binaries image load generate test tools rust go \
+	lint lint-format lint-rust lint-shell lint-python lint-go lint-helm lint-wire \
+	build-rust-tests test-rust test-load test-local test-kube
+
+help:
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
+
+demo: ## Start a throw-away Kubernetes with three brokers, produce and consume
+	@e2e/sandbox/sandbox install
+	@echo "Building the image. The first build compiles everything, and takes a while."
+	@$(MAKE) image
+	@e2e/demo
+
+demo-down: ## Remove what the demo started
+	@e2e/sandbox/sandbox down
+
+binaries: rust ## Build the programs, statically linked, into dist/bin
+	$(CARGO) build-static --locked $(PROGRAMS:%=--package %)
+	@mkdir -p dist/bin
+	@install $(PROGRAMS:%=$(CARGO_TARGET_DIR)/$(HOST)/release/%) dist/bin/
+
+# Only Linux builds programs that run in the image; elsewhere they are compiled in a container.
+image: $(if $(ON_LINUX),binaries) ## Build dist/klamm.tar, holding localhost/klamm:dev
+	e2e/tools/build-image $(if $(ON_LINUX),prebuilt,from-source)
+
+load: go ## Build the load tool into .tools/load
+	go -C e2e/load build -o $(KLAMM_TOOLS)/load .
+
+generate: rust ## Rewrite Kafka's messages, the CRDs and manifests/install.yaml
+	@e2e/tools/install-kafka
+	e2e/tools/wire-drift --write
+	$(CARGO) run --package klamm-api --example crdgen
+	@e2e/tools/install-kubernetes
+	$(WITH_HELM) helm/render-install >manifests/install.yaml
+
+# Everything is fetched and compiled side by side, which keeps all cores busy. The suites then run one
+# by one on a quiet machine. Without a number, -j starts no job server that would hold Cargo back.
+test: rust go ## Install the tools, then lint and run every suite
+	@e2e/kube/run --check
+	@$(MAKE) lint-format
+	@$(MAKE) -j tools binaries load lint-rust build-rust-tests lint-go
+	@$(MAKE) lint-shell lint-python lint-helm lint-wire test-rust test-load test-local test-kube
+	@echo "All lints and suites passed."
+
+tools: ## Install the tools of the lints and the suites
+	@for installer in e2e/tools/install-*; do "$$installer"; done
+
+rust:
+	@command -v $(firstword $(CARGO)) >/dev/null || { echo "Install Rust 1.95 or later, then run this again." >&2; exit 1; }
+
+go:
+	@command -v go >/dev/null || { echo "Install Go 1.26 or later, then run this again." >&2; exit 1; }
+
+lint: lint-format lint-rust lint-shell lint-python lint-go lint-helm lint-wire ## Run every lint
+
+lint-format: rust
+	@e2e/tools/install-linters
+	$(CARGO) fmt --all --check
+
+lint-rust: rust
+	$(CARGO) clippy --locked --workspace --all-targets -- --deny warnings
+
+lint-shell:
+	@e2e/tools/install-linters
+	grep -rlIE '^(#!/usr/bin/env bash|# shellcheck shell=)' .ci e2e helm | xargs shellcheck --external-sources
+
+lint-python:
+	@e2e/tools/install-venv
+	cd e2e && $(VENV)/ruff check . && $(VENV)/ruff format --check . && $(VENV)/mypy
+
+lint-go: go
+	gofmt -d e2e/load | awk '{ print } END { exit NR > 0 }'
+	go -C e2e/load vet ./...
+
+# The CRDs' own drift check is a test of klamm-api.
+lint-helm:
+	@e2e/tools/install-kubernetes
+	$(WITH_HELM) helm lint --quiet --strict helm/klamm
+	$(WITH_HELM) helm lint --quiet --strict helm/klamm --set 'apiGroup=kafka.strimzi.io,watchNamespaces={a,b}'
+	$(WITH_HELM) helm/render-install | diff -u manifests/install.yaml - || \
+		{ echo "manifests/install.yaml is out of date: run make generate" >&2; exit 1; }
+
+lint-wire: rust
+	@e2e/tools/install-kafka
+	e2e/tools/wire-drift
+
+build-rust-tests: rust
+	$(CARGO) test --locked --workspace --no-run
+
+test-rust: rust ## Run the Rust tests
+	$(CARGO) test --locked --workspace
+
+test-load: go ## Test the load tool
+	go -C e2e/load test ./...
+
+test-local: binaries ## Run real clients and Apache Kafka's tools against local nodes
+	@e2e/tools/install-venv && e2e/tools/install-kcat && e2e/tools/install-kafka
+	cd e2e && $(VENV)/pytest local $(PYTEST_ARGS)
+
+test-kube: image load ## Run the demo and the operator's tests on a real Kubernetes (needs root)
+	e2e/kube/run $(PYTEST_ARGS)

@@ -1,0 +1,74 @@
+"""The operator, as a Helm release."""
+
+import json
+import urllib.request
+from dataclasses import dataclass
+
+from prometheus_client.parser import text_string_to_metric_families
+from prometheus_client.samples import Sample
+
+from harness.paths import REPOSITORY
+from harness.wait import eventually
+from kube.api import PATIENCE, Namespace, Object, is_ready, name_of, run, sandbox_state
+
+
+def scrape(pod: Object, port_name: str) -> list[Sample]:
+    """Reads a pod's metrics as a PodMonitor would: through a named port."""
+    [port] = (each["containerPort"] for each in pod["spec"]["containers"][0]["ports"] if each["name"] == port_name)
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with direct.open(f"http://{pod['status']['podIP']}:{port}/metrics", timeout=PATIENCE) as response:
+        families = text_string_to_metric_families(response.read().decode())
+    return [sample for family in families for sample in family.samples]
+
+
+def total(samples: list[Sample], name: str, **labels: str) -> float:
+    values = [each.value for each in samples if each.name == name and labels.items() <= each.labels.items()]
+    assert values, f"no {name} {labels} among {sorted({each.name for each in samples})}"
+    return sum(values)
+
+
+@dataclass(frozen=True)
+class Release:
+    namespace: Namespace
+
+    @property
+    def user(self) -> str:
+        return f"system:serviceaccount:{self.namespace.name}:klamm-operator"
+
+    def helm(self, *arguments: object) -> None:
+        run("helm", "--namespace", self.namespace.name, *arguments)
+
+    def install(self, **values: object) -> None:
+        """Installs or upgrades to the chart's defaults and `values`, and waits until a new pod leads."""
+        settings = [f"--set-json={name}={json.dumps(value)}" for name, value in values.items()]
+        self.helm("upgrade", "--install", "--reset-values", "klamm", REPOSITORY / "helm/klamm", *settings)
+        self.wait_for_rollout()
+
+    def wait_for_rollout(self) -> None:
+        self.namespace.kubectl("rollout", "status", "deployment/klamm-operator", f"--timeout={PATIENCE}s")
+        self.leader()
+
+    def pods(self) -> dict[str, Object]:
+        pods = self.namespace.all("pods", "app.kubernetes.io/name=klamm-operator")
+        return {name_of(pod): pod for pod in pods if is_ready(pod)}
+
+    def leader(self) -> Object:
+        """Waits until a ready pod holds the Lease."""
+
+        def check() -> Object:
+            holder, pods = self.namespace.get("lease", "klamm-operator")["spec"].get("holderIdentity"), self.pods()
+            assert holder in pods
+            return pods[holder]
+
+        return eventually(check, PATIENCE)
+
+    def requests(self) -> list[Object]:
+        """All that the operator has asked of the API server, from the audit log."""
+        *lines, _unfinished = (sandbox_state() / "logs/audit.log").read_text().split("\n")
+        return [entry for entry in map(json.loads, lines) if entry["user"]["username"] == self.user]
+
+    def denied(self) -> list[tuple[str, str]]:
+        requests = self.requests()
+        assert requests
+        decision = "authorization.k8s.io/decision"
+        return [(each["verb"], each["requestURI"]) for each in requests if each["annotations"][decision] == "forbid"]

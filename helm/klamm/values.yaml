@@ -1,0 +1,40 @@
+# The operator's image. Brokers run it too, unless spec.kafka.image names another.
+image:
+  repository: localhost/klamm
+  tag: dev
+  pullPolicy: IfNotPresent
+
+# The API group of the custom resources. With kafka.strimzi.io, Strimzi's manifests apply untouched,
+# but Strimzi itself can then not be installed in the same Kubernetes cluster.
+apiGroup: kafka.klamm.io
+
+# The namespaces whose resources are managed; they must exist. Empty means all.
+# With a list, the operator gets a Role in each and no right anywhere else but its own Lease.
+watchNamespaces: []
+
+crds:
+  # Whether this release owns the CRDs. They stay after `helm uninstall`.
+  install: true
+
+# One replica leads; the others stand by.
+replicas: 1
+
+# How often every resource is checked though nothing changed. Drift in a topic is reverted then.
+resyncSeconds: 120
+
+clusterDomain: cluster.local
+
+# error, warn, info, debug or trace.
+logLevel: info
+
+# These apply to the operator's pods, not to the brokers'.
+resources:
+  requests:
+    cpu: 10m
+    memory: 32Mi
+  limits:
+    memory: 256Mi
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}
