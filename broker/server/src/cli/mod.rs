@@ -1,0 +1,56 @@
+//! The `klamm-broker` command line.
+
+mod dev;
+mod inspect;
+mod recover;
+mod start;
+
+use std::path::Path;
+
+use anyhow::Context;
+use clap::{Parser, Subcommand};
+
+use crate::config::{Config, Warning, parse_properties};
+
+/// A broker for Apache Kafka's clients.
+#[derive(Parser)]
+#[command(name = "klamm-broker", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run one node in the foreground. SIGTERM or Ctrl-C hands over its partitions and stops it
+    Start(start::Options),
+    /// Run a cluster on this machine's loopback interface, with no configuration
+    Dev(dev::Options),
+    /// Show the controller, brokers, topics and ISRs, from a running broker or a node's disk
+    Inspect(inspect::Options),
+    /// Rebuild a metadata quorum that has lost its majority for good, from one stopped node's log
+    RecoverQuorum(recover::Options),
+}
+
+pub fn run() -> anyhow::Result<()> {
+    match Cli::parse().command {
+        Command::Start(options) => start::run(options),
+        Command::Dev(options) => dev::run(options),
+        Command::Inspect(options) => inspect::run(options),
+        Command::RecoverQuorum(options) => recover::run(options),
+    }
+}
+
+fn load_config(path: &Path, overrides: Vec<(String, String)>) -> anyhow::Result<(Config, Vec<Warning>)> {
+    let content = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let mut properties = parse_properties(&content).with_context(|| path.display().to_string())?;
+    properties.extend(overrides);
+    Ok(Config::from_properties(properties)?)
+}
+
+fn parse_override(text: &str) -> Result<(String, String), &'static str> {
+    match text.split_once('=') {
+        Some((name, value)) if !name.trim().is_empty() => Ok((name.trim().to_owned(), value.trim().to_owned())),
+        _ => Err("expected NAME=VALUE"),
+    }
+}

@@ -1,0 +1,161 @@
+//! A node's settings, from a `server.properties` with Apache Kafka's names. Nothing here does I/O.
+
+mod build;
+mod file;
+mod ignored;
+mod listeners;
+mod quorum;
+mod review;
+pub mod table;
+#[cfg(test)]
+mod tests;
+mod tls;
+mod values;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use klamm_types::{Address, NodeId};
+
+pub use file::{SyntaxError, format_properties, parse_properties};
+pub use tls::{ClientAuth, Secret, Source, Store, TlsConfig, TlsVersion};
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub node_id: NodeId,
+    pub roles: Roles,
+    pub cluster_id: Option<String>,
+    pub rack: Option<String>,
+    /// Empty in a cluster of one, which needs no controller listener.
+    pub voters: BTreeMap<NodeId, Address>,
+    pub listeners: Vec<ListenerConfig>,
+    /// For dialling the voters. A plain broker has this too, though it has no controller listener.
+    pub controller_tls: Option<TlsConfig>,
+    pub log_dirs: Vec<PathBuf>,
+    /// The directory that holds `__cluster_metadata`. It may be one of `log_dirs`.
+    pub metadata_dir: PathBuf,
+    /// Where health and metrics are served.
+    pub http: Option<Address>,
+    pub log_level: tracing::Level,
+    /// As given, secrets included. Topic defaults and DescribeConfigs read these.
+    pub properties: BTreeMap<String, String>,
+
+    pub network_threads: usize,
+    pub max_request_bytes: usize,
+    /// The budget for requests that have been read and not yet answered. It may be less than `max_request_bytes`.
+    pub request_memory: usize,
+    pub idle_timeout: Duration,
+    pub fetch_max_bytes: usize,
+
+    pub session_timeout: Duration,
+    pub heartbeat_interval: Duration,
+    pub election_timeout: Duration,
+    pub replica_lag_max: Duration,
+    pub retention_check_interval: Duration,
+    pub controlled_shutdown: bool,
+    /// How often leadership returns to the preferred replicas, if it does so by itself.
+    pub auto_leader_rebalance: Option<Duration>,
+
+    pub auto_create_topics: bool,
+    pub delete_topics: bool,
+    pub num_partitions: i32,
+    pub default_replication_factor: i16,
+    pub groups: GroupSettings,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Roles {
+    pub broker: bool,
+    pub controller: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ListenerConfig {
+    /// In upper case.
+    pub name: String,
+    pub bind: Address,
+    /// What clients are told. The inter-broker listener always has one, and a controller's never. An empty host
+    /// stands for this machine's name, which [`Config::name_this_host`] fills in before the node starts.
+    pub advertised: Option<Address>,
+    pub tls: Option<TlsConfig>,
+    pub is_controller: bool,
+    pub is_inter_broker: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct GroupSettings {
+    pub offsets_partitions: i32,
+    /// Unset means 3, or fewer in a smaller cluster.
+    pub offsets_replication_factor: Option<i16>,
+    pub offsets_segment_bytes: i32,
+    pub offsets_retention: Duration,
+    pub offsets_retention_check_interval: Duration,
+    pub min_session_timeout: Duration,
+    pub max_session_timeout: Duration,
+    pub initial_rebalance_delay: Duration,
+    pub max_size: usize,
+    pub metadata_max_bytes: usize,
+    pub commit_timeout: Duration,
+}
+
+/// A setting that stops the start.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{property}: {problem}")]
+pub struct ConfigError {
+    pub property: String,
+    pub problem: String,
+}
+
+/// A setting that is accepted and does nothing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning {
+    pub property: String,
+    pub problem: String,
+}
+
+impl Config {
+    pub fn from_properties(properties: BTreeMap<String, String>) -> Result<(Config, Vec<Warning>), ConfigError> {
+        let mut warnings = review::each_property(&properties)?;
+        let config = build::build(properties)?;
+        warnings.extend(review::unused(&config));
+        Ok((config, warnings))
+    }
+
+    /// Puts `host` into each advertised address that names none.
+    pub fn name_this_host(&mut self, host: &str) {
+        let advertised = self.listeners.iter_mut().filter_map(|listener| listener.advertised.as_mut());
+        for address in advertised.filter(|address| address.host.is_empty()) {
+            host.clone_into(&mut address.host);
+        }
+    }
+
+    /// `None` on a node that is only a controller.
+    pub fn inter_broker_listener(&self) -> Option<&ListenerConfig> {
+        self.listeners.iter().find(|listener| listener.is_inter_broker)
+    }
+}
+
+impl ConfigError {
+    fn new(property: impl Into<String>, problem: impl Into<String>) -> ConfigError {
+        ConfigError { property: property.into(), problem: problem.into() }
+    }
+}
+
+/// As `process.roles` gives them.
+impl fmt::Display for Roles {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match (self.broker, self.controller) {
+            (true, true) => "broker,controller",
+            (true, false) => "broker",
+            (false, _) => "controller",
+        })
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.property, self.problem)
+    }
+}

@@ -1,0 +1,138 @@
+//! The properties that a node honours. Defaults for topics are in `klamm-metadata`'s table.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Property {
+    pub name: &'static str,
+    pub kind: Kind,
+    /// `None` if there is none, or if it depends on other settings or on the machine.
+    pub default: Option<&'static str>,
+}
+
+/// Kafka's types, as DescribeConfigs reports them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Boolean,
+    String,
+    Int { min: i32 },
+    Short { min: i16 },
+    Long { min: i64 },
+    List,
+    Password,
+}
+
+use Kind::{Boolean, Int, List, Long, Password, Short};
+
+const fn with(name: &'static str, kind: Kind, default: &'static str) -> Property {
+    Property { name, kind, default: Some(default) }
+}
+
+const fn unset(name: &'static str, kind: Kind) -> Property {
+    Property { name, kind, default: None }
+}
+
+pub const PROPERTIES: &[Property] = &[
+    unset("node.id", Int { min: 0 }),
+    unset("broker.id", Int { min: -1 }),
+    with("process.roles", List, "broker,controller"),
+    unset("cluster.id", Kind::String),
+    unset("broker.rack", Kind::String),
+    unset("log.dirs", List),
+    with("log.dir", List, "/tmp/kafka-logs"),
+    unset("metadata.log.dir", Kind::String),
+    unset("klamm.http.listener", Kind::String),
+    with("klamm.log.level", Kind::String, "info"),
+    // Listeners
+    with("listeners", List, "PLAINTEXT://:9092"),
+    unset("advertised.listeners", List),
+    unset("listener.security.protocol.map", List),
+    unset("inter.broker.listener.name", Kind::String),
+    with("security.inter.broker.protocol", Kind::String, "PLAINTEXT"),
+    unset("controller.listener.names", List),
+    unset("num.network.threads", Int { min: 1 }),
+    with("socket.request.max.bytes", Int { min: 1 }, "104857600"),
+    with("queued.max.request.bytes", Long { min: -1 }, "67108864"),
+    with("connections.max.idle.ms", Long { min: -1 }, "600000"),
+    with("fetch.max.bytes", Int { min: 1024 }, "57671680"),
+    // TLS
+    unset("ssl.keystore.location", Kind::String),
+    unset("ssl.keystore.type", Kind::String),
+    unset("ssl.keystore.password", Password),
+    unset("ssl.key.password", Password),
+    unset("ssl.keystore.key", Password),
+    unset("ssl.keystore.certificate.chain", Password),
+    unset("ssl.truststore.location", Kind::String),
+    unset("ssl.truststore.type", Kind::String),
+    unset("ssl.truststore.password", Password),
+    unset("ssl.truststore.certificates", Password),
+    with("ssl.client.auth", Kind::String, "none"),
+    with("ssl.endpoint.identification.algorithm", Kind::String, "https"),
+    with("ssl.enabled.protocols", List, "TLSv1.2,TLSv1.3"),
+    unset("ssl.cipher.suites", List),
+    // The quorum and replication
+    unset("controller.quorum.voters", List),
+    unset("controller.quorum.bootstrap.servers", List),
+    with("controller.quorum.election.timeout.ms", Int { min: 10 }, "1000"),
+    with("broker.session.timeout.ms", Int { min: 1 }, "3000"),
+    with("broker.heartbeat.interval.ms", Int { min: 1 }, "500"),
+    with("replica.lag.time.max.ms", Long { min: 1 }, "30000"),
+    with("controlled.shutdown.enable", Boolean, "true"),
+    with("auto.leader.rebalance.enable", Boolean, "true"),
+    with("leader.imbalance.check.interval.seconds", Long { min: 1 }, "300"),
+    // Topics
+    with("auto.create.topics.enable", Boolean, "true"),
+    with("delete.topic.enable", Boolean, "true"),
+    with("num.partitions", Int { min: 1 }, "1"),
+    with("default.replication.factor", Int { min: 1 }, "1"),
+    with("log.retention.check.interval.ms", Long { min: 1 }, "300000"),
+    // Groups
+    with("offsets.topic.num.partitions", Int { min: 1 }, "50"),
+    unset("offsets.topic.replication.factor", Short { min: 1 }),
+    with("offsets.topic.segment.bytes", Int { min: 1024 * 1024 }, "104857600"),
+    with("offsets.retention.minutes", Int { min: 1 }, "10080"),
+    with("offsets.retention.check.interval.ms", Long { min: 1 }, "600000"),
+    with("offsets.commit.timeout.ms", Int { min: 1 }, "5000"),
+    with("offset.metadata.max.bytes", Int { min: 0 }, "4096"),
+    with("group.min.session.timeout.ms", Int { min: 0 }, "6000"),
+    with("group.max.session.timeout.ms", Int { min: 1 }, "1800000"),
+    with("group.initial.rebalance.delay.ms", Int { min: 0 }, "3000"),
+    with("group.max.size", Int { min: 1 }, "2147483647"),
+];
+
+/// Also finds a TLS property under a `listener.name.<name>.` prefix.
+pub fn find(name: &str) -> Option<&'static Property> {
+    let name = match split_listener_prefix(name) {
+        Some((_, rest)) if rest.starts_with("ssl.") => rest,
+        _ => name,
+    };
+    PROPERTIES.iter().find(|property| property.name == name)
+}
+
+/// Whether a value must be kept from clients. A property outside the table might hold anything, so it is.
+pub fn is_sensitive(name: &str) -> bool {
+    find(name).is_none_or(|property| property.kind == Password)
+}
+
+/// Splits `listener.name.<name>.<property>`.
+pub(super) fn split_listener_prefix(name: &str) -> Option<(&str, &str)> {
+    name.strip_prefix("listener.name.")?.split_once('.')
+}
+
+impl Kind {
+    /// Says what is wrong with `value`, if anything is.
+    pub fn check(self, value: &str) -> Result<(), String> {
+        let (min, max) = match self {
+            Boolean if value.eq_ignore_ascii_case("true") || value.eq_ignore_ascii_case("false") => return Ok(()),
+            Boolean => return Err(format!("`{value}` is neither true nor false")),
+            Kind::String | List | Password => return Ok(()),
+            Short { min } => (min.into(), i16::MAX.into()),
+            Int { min } => (min.into(), i32::MAX.into()),
+            Long { min } => (min, i64::MAX),
+        };
+        match value.parse::<i128>() {
+            Ok(number) if number < min.into() => Err(format!("{value} is too small; the least is {min}")),
+            Ok(number) if number > max.into() => Err(format!("{value} is too large; the most is {max}")),
+            Ok(_) => Ok(()),
+            Err(_) => Err(format!("`{value}` is not a whole number")),
+        }
+    }
+}
