@@ -1,0 +1,21 @@
+"""Where the programs under test and the installed tools are."""
+
+import os
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+TOOLS = Path(os.environ.get("KLAMM_TOOLS", REPOSITORY / ".tools"))
+
+
+def broker() -> Path:
+    path = Path(os.environ.get("KLAMM_BROKER", REPOSITORY / "dist/bin/klamm-broker"))
+    if not path.is_file():
+        raise FileNotFoundError(f"{path} does not exist: run `make binaries`, or set KLAMM_BROKER")
+    return path
+
+
+def kafka() -> Path:
+    path = TOOLS / "kafka"
+    if not (path / "libs").is_dir():
+        raise FileNotFoundError(f"{path} holds no Apache Kafka: run e2e/tools/install-kafka")
+    return path
