@@ -1,0 +1,115 @@
+//! The active controller's view of which brokers are alive.
+
+use std::collections::BTreeMap;
+use std::mem;
+use std::time::{Duration, Instant};
+
+use klamm_metadata::{Broker, Image, Request};
+use klamm_types::{BrokerEpoch, NodeId};
+use tracing::{info, warn};
+
+use super::frame::Heartbeat;
+
+pub struct Sessions {
+    timeout: Duration,
+    /// No silence counts from before this: the controller was not listening.
+    since: Instant,
+    beats: BTreeMap<NodeId, (Heartbeat, Instant)>,
+}
+
+impl Sessions {
+    pub fn new(timeout: Duration, now: Instant) -> Sessions {
+        Sessions { timeout, since: now, beats: BTreeMap::new() }
+    }
+
+    pub fn restart(&mut self, now: Instant) {
+        self.since = now;
+    }
+
+    pub fn heard(&mut self, node: NodeId, heartbeat: Heartbeat, now: Instant) {
+        self.beats.insert(node, (heartbeat, now));
+    }
+
+    /// When this life of the broker last sent a heartbeat to this controller.
+    pub fn last_heard(&self, broker: &Broker) -> Option<Instant> {
+        self.beats.get(&broker.id).filter(|(beat, _)| BrokerEpoch(beat.epoch) == broker.epoch).map(|(_, at)| *at)
+    }
+
+    /// The brokers to fence and to unfence.
+    pub fn take_due(&mut self, image: &Image, is_dead: impl Fn(&Broker) -> bool, now: Instant) -> Vec<Request> {
+        let mut due = Vec::new();
+        for broker in image.brokers() {
+            let (node, epoch, heard) = (broker.id, broker.epoch, self.last_heard(broker));
+            // Taken whatever the state, so that an old wish cannot undo a later fencing.
+            let is_wanted = self.beats.get_mut(&node).is_some_and(|(beat, _)| mem::take(&mut beat.wants_unfencing));
+            let silence = now - heard.map_or(self.since, |at| at.max(self.since));
+            if broker.is_fenced() {
+                if is_wanted && heard.is_some() && !broker.stopping && !is_dead(broker) {
+                    info!("unfencing broker {node}");
+                    due.push(Request::Unfence { node, epoch });
+                }
+            } else if is_dead(broker) {
+                warn!("fencing broker {node}: its process has ended");
+                due.push(Request::Fence { node, epoch });
+            } else if silence > self.timeout {
+                warn!("fencing broker {node}: no heartbeat for {} ms", silence.as_millis());
+                due.push(Request::Fence { node, epoch });
+            }
+        }
+        due
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use klamm_metadata::{Changes, Context, Registration, decide};
+
+    use super::*;
+
+    const TIMEOUT: Duration = Duration::from_secs(3);
+    const NODE: NodeId = NodeId(1);
+    const EPOCH: BrokerEpoch = BrokerEpoch(1);
+    const FENCE: Request = Request::Fence { node: NODE, epoch: EPOCH };
+    const UNFENCE: Request = Request::Unfence { node: NODE, epoch: EPOCH };
+    const READY: Heartbeat = Heartbeat { epoch: EPOCH.0, wants_unfencing: true };
+
+    fn image_after(requests: &[Request]) -> Image {
+        let mut image = Image::default();
+        let register = Request::Register(Registration { id: NODE, ..Registration::default() });
+        for request in [&register].into_iter().chain(requests) {
+            let decision = decide(&image, request.clone(), &mut Context { random: &mut || 1 });
+            decision.records.iter().for_each(|record| image.apply(record, &mut Changes::default()));
+        }
+        image
+    }
+
+    #[test]
+    fn silence_fences_unless_the_controller_itself_was_stalled() {
+        let (image, start) = (image_after(&[UNFENCE]), crate::env::now());
+        let mut sessions = Sessions::new(TIMEOUT, start);
+        assert_eq!(sessions.take_due(&image, |_| false, start + TIMEOUT), []);
+        assert_eq!(sessions.take_due(&image, |_| false, start + TIMEOUT * 2), [FENCE]);
+        sessions.restart(start + TIMEOUT * 2);
+        assert_eq!(sessions.take_due(&image, |_| false, start + TIMEOUT * 2), []);
+    }
+
+    #[test]
+    fn a_dead_process_is_fenced_at_once_and_stays_fenced() {
+        let now = crate::env::now();
+        let mut sessions = Sessions::new(TIMEOUT, now);
+        assert_eq!(sessions.take_due(&image_after(&[UNFENCE]), |_| true, now), [FENCE]);
+        sessions.heard(NODE, READY, now);
+        assert_eq!(sessions.take_due(&image_after(&[]), |_| true, now), []);
+    }
+
+    #[test]
+    fn only_a_fresh_wish_of_the_present_life_unfences() {
+        let (fenced, now) = (image_after(&[]), crate::env::now());
+        let mut sessions = Sessions::new(TIMEOUT, now);
+        sessions.heard(NODE, Heartbeat { epoch: 0, ..READY }, now);
+        assert_eq!(sessions.take_due(&fenced, |_| false, now), []);
+        sessions.heard(NODE, READY, now);
+        assert_eq!(sessions.take_due(&fenced, |_| false, now), [UNFENCE]);
+        assert_eq!(sessions.take_due(&fenced, |_| false, now), []);
+    }
+}
