@@ -1,0 +1,123 @@
+//! Committing, reading and deleting offsets, and deleting groups.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use klamm_types::{LeaderEpoch, Offset, PartitionId, Timestamp, TopicId};
+use klamm_wire::ErrorCode;
+
+use crate::classic::Identity;
+use crate::record::Change;
+use crate::shard::Waiter;
+use crate::{Now, Shard, Ticket};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CommittedOffset {
+    pub offset: Offset,
+    pub leader_epoch: Option<LeaderEpoch>,
+    pub metadata: String,
+    pub committed_at: Timestamp,
+    /// Set by old clients that choose their own retention.
+    pub expires_at: Option<Timestamp>,
+}
+
+pub struct Commit<'a> {
+    pub group: &'a str,
+    pub member: Identity<'a>,
+    /// `None` from tools, and from consumers that choose their own partitions.
+    pub generation: Option<i32>,
+    pub offsets: Vec<(PartitionId, CommittedOffset)>,
+}
+
+impl Shard {
+    /// Stores all of the offsets or none. The reply comes once they are committed.
+    pub fn commit(&mut self, ticket: Ticket, commit: Commit<'_>, now: Now) {
+        let allowed = match self.groups.get_mut(commit.group) {
+            Some(group) => group.membership.admit_commit(commit.member, commit.generation, now.instant),
+            None if commit.generation.is_none() => Ok(()),
+            None => Err(ErrorCode::GROUP_ID_NOT_FOUND),
+        };
+        if let Err(code) = allowed {
+            return self.reply(ticket, code);
+        }
+        // Clients retry what timed out, so the queue would grow for as long as the log is stuck.
+        if self.is_stalled() {
+            return self.reply(ticket, ErrorCode::COORDINATOR_NOT_AVAILABLE);
+        }
+        let changes = commit.offsets.into_iter().map(|(partition, offset)| Change::Offset(partition, Some(offset)));
+        let changes: Vec<Change> = changes.collect();
+        if !self.fits(commit.group, "a commit", &changes) {
+            return self.reply(ticket, ErrorCode::INVALID_COMMIT_OFFSET_SIZE);
+        }
+        self.write_for(ticket, commit.group, changes, now);
+    }
+
+    /// A group's committed offsets. Those of deleted topics are among them until the next retention check.
+    pub fn offsets(&self, group: &str) -> &BTreeMap<PartitionId, CommittedOffset> {
+        static NONE: BTreeMap<PartitionId, CommittedOffset> = BTreeMap::new();
+        self.groups.get(group).map_or(&NONE, |group| &group.offsets)
+    }
+
+    /// Deletes offsets, except in the topics that the group subscribes to. Returns those topics.
+    pub fn delete_offsets<'a>(
+        &mut self,
+        ticket: Ticket,
+        id: &str,
+        partitions: &[PartitionId],
+        topic_name: impl Fn(TopicId) -> Option<&'a str>,
+        now: Now,
+    ) -> BTreeSet<TopicId> {
+        let in_use = match self.groups.get(id).map(|group| &group.membership) {
+            _ if id.is_empty() => Err(ErrorCode::INVALID_GROUP_ID),
+            None => Err(ErrorCode::GROUP_ID_NOT_FOUND),
+            Some(membership) if !membership.is_empty() && !membership.is_of_consumers() => {
+                Err(ErrorCode::NON_EMPTY_GROUP)
+            }
+            Some(membership) => Ok(membership.topics_in_use()),
+        };
+        let in_use = match in_use {
+            Ok(in_use) => in_use,
+            Err(code) => {
+                self.reply(ticket, code);
+                return BTreeSet::new();
+            }
+        };
+        let topics = partitions.iter().map(|partition| partition.topic);
+        let kept: BTreeSet<TopicId> =
+            topics.filter(|&topic| topic_name(topic).is_some_and(|name| in_use.contains(name))).collect();
+        let mut doomed = self.partitions_with_offsets(id);
+        let changes =
+            partitions.iter().filter(|partition| !kept.contains(&partition.topic) && doomed.remove(partition));
+        let changes = changes.map(|&partition| Change::Offset(partition, None)).collect();
+        self.write_for(ticket, id, changes, now);
+        kept
+    }
+
+    pub fn delete_group(&mut self, ticket: Ticket, id: &str, now: Now) {
+        match self.groups.get(id) {
+            None => return self.reply(ticket, ErrorCode::GROUP_ID_NOT_FOUND),
+            Some(group) if !group.membership.is_empty() => return self.reply(ticket, ErrorCode::NON_EMPTY_GROUP),
+            Some(_) => {}
+        }
+        let offsets = self.partitions_with_offsets(id).into_iter().map(|partition| Change::Offset(partition, None));
+        let changes = offsets.chain([Change::Membership(None)]).collect();
+        self.write_for(ticket, id, changes, now);
+        self.with_membership(id, now, |group, _| group.forget_invitations());
+    }
+
+    /// Includes the commits in flight, which a deletion will follow in the log.
+    fn partitions_with_offsets(&self, id: &str) -> BTreeSet<PartitionId> {
+        let in_flight = self.changes_in_flight(id).filter_map(|change| match change {
+            Change::Offset(partition, _) => Some(partition),
+            Change::Membership(_) => None,
+        });
+        self.offsets(id).keys().chain(in_flight).copied().collect()
+    }
+
+    fn write_for(&mut self, ticket: Ticket, id: &str, changes: Vec<Change>, now: Now) {
+        if changes.is_empty() {
+            self.reply(ticket, ErrorCode::NONE);
+        } else {
+            self.write(id, changes, Some(Waiter::Request(ticket)), now);
+        }
+    }
+}

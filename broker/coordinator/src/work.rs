@@ -1,0 +1,71 @@
+//! What a shard asks of its surroundings, and what it is told in return.
+
+use std::fmt;
+
+use klamm_wire::ErrorCode;
+use klamm_wire::messages::join_group::JoinGroupResponse;
+use klamm_wire::messages::sync_group::SyncGroupResponse;
+
+use crate::Record;
+
+/// Names a request that may have to wait. Each gets exactly one [`Reply`], unless the shard is dropped first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Ticket(pub u64);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reply {
+    Join(JoinGroupResponse),
+    Sync(SyncGroupResponse),
+    /// The refusal of any request, or the success of one that has nothing more to say.
+    Code(ErrorCode),
+}
+
+impl Reply {
+    pub fn code(&self) -> ErrorCode {
+        match self {
+            Reply::Join(response) => response.error_code,
+            Reply::Sync(response) => response.error_code,
+            Reply::Code(code) => *code,
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Work {
+    pub replies: Vec<(Ticket, Reply)>,
+    /// To be appended in this order. Each is owed one call of [`crate::Shard::finish_write`], in the same order.
+    pub writes: Vec<Vec<Record>>,
+    /// Each with the id of its group.
+    pub notices: Vec<(String, Notice)>,
+}
+
+/// How a write ended. If that is unknown, the shard has to be dropped and loaded again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Committed,
+    /// None of it is in the log, or ever will be.
+    Refused,
+}
+
+/// Something that an operator wants to find in the broker's log.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Notice {
+    Rebalancing { reason: String },
+    Stable { generation: i32, members: usize },
+    TooLarge { what: &'static str, bytes: usize, limit: usize },
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Notice::Rebalancing { reason } => write!(f, "rebalancing because {}", reason.escape_debug()),
+            Notice::Stable { generation, members } => {
+                write!(f, "stable in generation {generation} with {members} members")
+            }
+            Notice::TooLarge { what, bytes, limit } => write!(
+                f,
+                "{what} of {bytes} bytes is over the limit of {limit}; raise max.message.bytes of __consumer_offsets"
+            ),
+        }
+    }
+}

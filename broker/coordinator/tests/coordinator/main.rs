@@ -1,0 +1,6 @@
+mod harness;
+mod model;
+mod offsets;
+mod rebalancing;
+mod static_members;
+mod storage;
