@@ -143,6 +143,16 @@ pub enum ConfigResource {
     Cluster,
 }
 
+impl fmt::Display for ConfigResource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            ConfigResource::Topic(name) => write!(f, "topic {name}"),
+            ConfigResource::Broker(node) => write!(f, "broker {node}"),
+            ConfigResource::Cluster => f.write_str("all brokers"),
+        }
+    }
+}
+
 /// Applied wholly or not at all.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ConfigChange {

@@ -26,8 +26,10 @@ pub fn check_topic_name(name: &str) -> Outcome {
         format!("A topic name has at most {MAX_NAME_LENGTH} characters, not {}.", name.len())
     } else if !name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c)) {
         format!("Topic name '{name}' is invalid: only ASCII letters, digits, '.', '_' and '-' are allowed.")
-    } else if [".", "..", METADATA_TOPIC].contains(&name) {
-        format!("Topic name '{name}' is reserved.")
+    } else if name == "." || name == ".." {
+        format!("A topic cannot be named '{name}'.")
+    } else if name == METADATA_TOPIC {
+        return Err(RefusalKind::InvalidRequest.because(format!("Topic name '{name}' is reserved.")));
     } else {
         return Ok(());
     };

@@ -65,6 +65,7 @@ pub static TOPIC_SETTINGS: &[Setting] = &[
     setting("delete.retention.ms", Long { min: 0 }, "86400000")
         .after(broker!["log.cleaner.delete.retention.ms"])
         .does("How long compaction keeps a tombstone."),
+    setting("errors.deadletterqueue.group.enable", Boolean, "false").ignored("Klamm has no share groups"),
     setting("file.delete.delay.ms", Long { min: 0 }, "60000")
         .after(broker!["log.segment.delete.delay.ms"])
         .ignored("a segment is deleted at once, and reads in progress keep its file open"),
@@ -88,6 +89,9 @@ pub static TOPIC_SETTINGS: &[Setting] = &[
     setting("max.compaction.lag.ms", Long { min: 1 }, NEVER)
         .after(broker!["log.cleaner.max.compaction.lag.ms"])
         .does("Compacts a log once a record has waited this long, however little of the log is dirty."),
+    setting("max.decompressed.message.bytes", Int { min: 1, max: 2_147_483_639 }, "2147483639")
+        .after(broker!["max.decompressed.message.bytes"])
+        .ignored("Klamm has a fixed limit on the decompressed size of a batch"),
     setting("max.message.bytes", at_least(0), "1048588")
         .after(broker!["message.max.bytes"])
         .does("The largest batch that is accepted, after compression."),
@@ -113,6 +117,10 @@ pub static TOPIC_SETTINGS: &[Setting] = &[
         .after(broker!["min.insync.replicas"])
         .does("With fewer replicas in sync, acks=all writes are refused and no new record becomes readable."),
     setting("preallocate", Boolean, "false").after(broker!["log.preallocate"]).ignored("segments grow as they fill"),
+    setting("remote.copy.lag.bytes", Long { min: -1 }, "-1")
+        .after(broker!["log.remote.copy.lag.bytes"])
+        .ignored(TIERED),
+    setting("remote.copy.lag.ms", Long { min: -1 }, "0").after(broker!["log.remote.copy.lag.ms"]).ignored(TIERED),
     setting("remote.log.copy.disable", Boolean, "false").ignored(TIERED),
     setting("remote.log.delete.on.disable", Boolean, "false").ignored(TIERED),
     setting("remote.storage.enable", Boolean, "false").refused(TIERED),

@@ -1,0 +1,12 @@
+mod brokers;
+mod configs;
+mod elections;
+mod format;
+mod harness;
+mod invariants;
+mod isr;
+mod model;
+mod placement;
+mod reassignment;
+mod recovery;
+mod topics;

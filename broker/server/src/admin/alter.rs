@@ -1,0 +1,58 @@
+//! What AlterConfigs, IncrementalAlterConfigs and CreateTopics share.
+
+use klamm_metadata::settings::{self, Support};
+use klamm_metadata::{ConfigChange, ConfigOp, ConfigResource, Request};
+use klamm_types::NodeId;
+
+use super::{DEFAULT_PATIENCE, Failure, Verdict, ask_each};
+use crate::node::Node;
+
+/// Kafka's codes for the kinds of things that have settings.
+pub mod resource_type {
+    pub const TOPIC: i8 = 2;
+    pub const BROKER: i8 = 4;
+    pub const BROKER_LOGGER: i8 = 8;
+    pub const CLIENT_METRICS: i8 = 16;
+    pub const GROUP: i8 = 32;
+}
+
+pub fn resource(kind: i8, name: &str) -> Verdict<ConfigResource> {
+    let message = match kind {
+        resource_type::TOPIC => return Ok(ConfigResource::Topic(name.to_owned())),
+        resource_type::BROKER if name.is_empty() => return Ok(ConfigResource::Cluster),
+        resource_type::BROKER => match name.parse() {
+            Ok(id @ 0..) => return Ok(ConfigResource::Broker(NodeId(id))),
+            _ => format!("A broker is named by its id, and `{name}` is not one."),
+        },
+        resource_type::BROKER_LOGGER => "Klamm has no loggers to configure. Set klamm.log.level instead.".to_owned(),
+        resource_type::CLIENT_METRICS => "Klamm does not collect client metrics.".to_owned(),
+        resource_type::GROUP => "Klamm has no settings for single groups.".to_owned(),
+        _ => format!("Unknown resource type {kind}."),
+    };
+    Err(Failure::invalid_request(message))
+}
+
+pub fn required(name: &str, value: &Option<String>) -> Verdict<String> {
+    value.clone().ok_or_else(|| Failure::invalid_request(format!("The value of {name} is null.")))
+}
+
+pub async fn apply(node: &Node, changes: Vec<Verdict<ConfigChange>>, validate_only: bool) -> Vec<Verdict> {
+    let request = |changes| Request::AlterConfigs { changes, validate_only };
+    let verdicts = ask_each(node, changes.clone(), DEFAULT_PATIENCE, request).await;
+    for (change, verdict) in changes.iter().zip(&verdicts) {
+        if let (Ok(change), Ok(()), false) = (change, verdict, validate_only) {
+            let kept = change.edits.iter().filter(|edit| edit.op != ConfigOp::Delete);
+            warn_of_idle_settings(&change.resource, kept.map(|edit| &edit.name));
+        }
+    }
+    verdicts
+}
+
+/// Kafka's responses have no place for a warning, so it goes to the log of the broker that took the request.
+pub fn warn_of_idle_settings<'a>(resource: &ConfigResource, names: impl Iterator<Item = &'a String>) {
+    for name in names {
+        if let Some(Support::NoEffect(why)) = settings::setting_of(resource, name).map(|setting| setting.support) {
+            tracing::warn!("{name} is set on {resource}, and has no effect: {why}");
+        }
+    }
+}

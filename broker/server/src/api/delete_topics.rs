@@ -1,0 +1,36 @@
+use klamm_metadata::{DeletedTopic, Request, TopicRef};
+use klamm_types::{TopicId, Uuid};
+use klamm_wire::ErrorCode;
+use klamm_wire::messages::delete_topics::{
+    DeletableTopicResult, DeleteTopicState, DeleteTopicsRequest, DeleteTopicsResponse,
+};
+
+use super::Call;
+use crate::admin::{self, Failure, Verdict};
+
+pub async fn handle(call: Call, request: DeleteTopicsRequest) -> DeleteTopicsResponse {
+    let by_name =
+        request.topic_names.into_iter().map(|name| DeleteTopicState { name: Some(name), topic_id: Uuid::ZERO });
+    let asked: Vec<_> = request.topics.into_iter().chain(by_name).collect();
+    let topics = asked.iter().map(|topic| translate(&call, topic)).collect();
+    let patience = admin::patience(request.timeout_ms);
+    let verdicts = admin::ask_each(&call.node, topics, patience, |topics| Request::DeleteTopics { topics }).await;
+    let result = |(asked, verdict): (DeleteTopicState, Verdict<DeletedTopic>)| {
+        let (error_code, error_message) = admin::status(&verdict);
+        let (name, topic_id) = verdict.map_or((asked.name, asked.topic_id), |topic| (Some(topic.name), topic.id.0));
+        DeletableTopicResult { name, topic_id, error_code, error_message }
+    };
+    DeleteTopicsResponse { responses: asked.into_iter().zip(verdicts).map(result).collect(), ..Default::default() }
+}
+
+fn translate(call: &Call, topic: &DeleteTopicState) -> Verdict<TopicRef> {
+    if !call.node.config.delete_topics {
+        let code = if call.version >= 3 { ErrorCode::TOPIC_DELETION_DISABLED } else { ErrorCode::INVALID_REQUEST };
+        return Err(Failure::new(code, "Topics cannot be deleted, because delete.topic.enable is false."));
+    }
+    match (&topic.name, topic.topic_id != Uuid::ZERO) {
+        (Some(name), false) => Ok(TopicRef::Name(name.clone())),
+        (None, true) => Ok(TopicRef::Id(TopicId(topic.topic_id))),
+        _ => Err(Failure::invalid_request("Give either a topic's name or its id.")),
+    }
+}

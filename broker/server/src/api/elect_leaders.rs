@@ -1,0 +1,48 @@
+use klamm_metadata::{ElectionKind, Image, Partition, PartitionName, Request};
+use klamm_wire::ErrorCode;
+use klamm_wire::messages::elect_leaders::{
+    ElectLeadersRequest, ElectLeadersResponse, PartitionResult, ReplicaElectionResult, TopicPartitions,
+};
+
+use super::Call;
+use crate::admin::{self, Verdict};
+
+pub async fn handle(call: Call, request: ElectLeadersRequest) -> ElectLeadersResponse {
+    let kind = match request.election_type {
+        0 => ElectionKind::Preferred,
+        1 => ElectionKind::Unclean,
+        _ => return ElectLeadersResponse { error_code: ErrorCode::INVALID_REQUEST, ..Default::default() },
+    };
+    let is_for_all = request.topic_partitions.is_none();
+    let topics = request.topic_partitions.unwrap_or_else(|| in_need(&call.node.image(), kind));
+    let mut partitions = Vec::new();
+    for TopicPartitions { topic, partitions: indexes } in &topics {
+        partitions.extend(indexes.iter().map(|&index| admin::partition_name(topic, index)));
+    }
+    let elect = |partitions: Vec<PartitionName>| Request::ElectLeaders { kind, partitions };
+    let verdicts = admin::ask_each(&call.node, partitions, admin::patience(request.timeout_ms), elect).await;
+
+    let mut verdicts = verdicts.into_iter();
+    let result = |(partition_id, verdict): (i32, Verdict)| {
+        let (error_code, error_message) = admin::status(&verdict);
+        let is_noise = is_for_all && error_code == ErrorCode::ELECTION_NOT_NEEDED;
+        (!is_noise).then_some(PartitionResult { partition_id, error_code, error_message })
+    };
+    let results = topics.into_iter().map(|asked| ReplicaElectionResult {
+        topic: asked.topic,
+        partition_result: asked.partitions.into_iter().zip(&mut verdicts).filter_map(result).collect(),
+    });
+    ElectLeadersResponse { replica_election_results: results.collect(), ..Default::default() }
+}
+
+fn in_need(image: &Image, kind: ElectionKind) -> Vec<TopicPartitions> {
+    let needs_one = |partition: &Partition| match kind {
+        ElectionKind::Preferred => partition.leader.as_ref() != partition.replicas.first(),
+        ElectionKind::Unclean => partition.leader.is_none(),
+    };
+    let topics = image.topics().map(|topic| {
+        let needy = topic.partitions_with_ids().filter(|(_, partition)| needs_one(partition));
+        TopicPartitions { topic: topic.name.clone(), partitions: needy.map(|(id, _)| id.index).collect() }
+    });
+    topics.filter(|topic| !topic.partitions.is_empty()).collect()
+}

@@ -1,0 +1,31 @@
+use klamm_wire::ErrorCode;
+use klamm_wire::messages::list_config_resources::{
+    ConfigResource, ListConfigResourcesRequest, ListConfigResourcesResponse,
+};
+
+use super::Call;
+use crate::admin::alter::resource_type::{BROKER, BROKER_LOGGER, CLIENT_METRICS, GROUP, TOPIC};
+use crate::admin::view::View;
+
+const KNOWN: [i8; 5] = [TOPIC, BROKER, BROKER_LOGGER, CLIENT_METRICS, GROUP];
+
+pub async fn handle(call: Call, request: ListConfigResourcesRequest) -> ListConfigResourcesResponse {
+    let wanted = match &request.resource_types[..] {
+        _ if call.version == 0 => &[CLIENT_METRICS][..],
+        [] => &KNOWN[..],
+        wanted => wanted,
+    };
+    if !wanted.iter().all(|kind| KNOWN.contains(kind)) {
+        return ListConfigResourcesResponse { error_code: ErrorCode::UNSUPPORTED_VERSION, ..Default::default() };
+    }
+    let image = View::of(&call).await.image;
+    let mut config_resources = Vec::new();
+    let mut add = |resource_type, resource_name| config_resources.push(ConfigResource { resource_name, resource_type });
+    if wanted.contains(&BROKER) {
+        image.brokers().for_each(|broker| add(BROKER, broker.id.to_string()));
+    }
+    if wanted.contains(&TOPIC) {
+        image.topics().for_each(|topic| add(TOPIC, topic.name.clone()));
+    }
+    ListConfigResourcesResponse { config_resources, ..Default::default() }
+}

@@ -1,0 +1,32 @@
+use klamm_metadata::Topic;
+use klamm_wire::messages::list_partition_reassignments::{
+    ListPartitionReassignmentsRequest, ListPartitionReassignmentsResponse, OngoingPartitionReassignment,
+    OngoingTopicReassignment,
+};
+
+use super::Call;
+use crate::admin::ids;
+use crate::admin::view::View;
+
+pub async fn handle(call: Call, request: ListPartitionReassignmentsRequest) -> ListPartitionReassignmentsResponse {
+    let image = View::of(&call).await.image;
+    let topics = match request.topics {
+        None => image.topics().filter_map(|topic| moves(topic, 0..topic.partitions.len() as i32)).collect(),
+        Some(asked) => asked.into_iter().filter_map(|it| moves(image.topic(&it.name)?, it.partition_indexes)).collect(),
+    };
+    ListPartitionReassignmentsResponse { topics, error_message: None, ..Default::default() }
+}
+
+fn moves(topic: &Topic, indexes: impl IntoIterator<Item = i32>) -> Option<OngoingTopicReassignment> {
+    let moving = |partition_index| {
+        let partition = topic.partition(partition_index).filter(|partition| partition.reassignment.is_some())?;
+        Some(OngoingPartitionReassignment {
+            partition_index,
+            replicas: ids(&partition.replicas),
+            adding_replicas: ids(&partition.adding()),
+            removing_replicas: ids(&partition.removing()),
+        })
+    };
+    let partitions: Vec<_> = indexes.into_iter().filter_map(moving).collect();
+    (!partitions.is_empty()).then(|| OngoingTopicReassignment { name: topic.name.clone(), partitions })
+}
