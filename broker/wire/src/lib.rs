@@ -14,6 +14,8 @@ mod frame;
 #[path = "generated/mod.rs"]
 #[rustfmt::skip]
 pub mod messages;
+#[cfg(test)]
+mod tests;
 
 use std::ops::RangeInclusive;
 

@@ -32,6 +32,22 @@ macro_rules! structs {
 
         impl Struct for $name {}
 
+        #[cfg(test)]
+        impl crate::tests::Sample for $name {
+            fn sample(s: &mut crate::tests::Sampler) -> Self {
+                Self {
+                    $($field: match s.version {
+                        $versions => sample!(s $(, $nullable)?),
+                        _ => default!($ty $(, $default)?),
+                    },)*
+                    $($tagged: match s.version {
+                        $tagged_versions => s.sample(),
+                        _ => default!($tagged_ty $(, $tagged_default)?),
+                    },)*
+                }
+            }
+        }
+
         impl Field for $name {
             #[allow(unused_mut, reason = "only tagged fields are assigned afterwards")]
             fn read(r: &mut Decoder) -> Result<Self, DecodeError> {
@@ -81,6 +97,16 @@ macro_rules! read {
     };
     ($r:ident, $nullable:pat) => {
         if let $nullable = $r.version { Field::read($r)? } else { Some(Field::read($r)?) }
+    };
+}
+
+#[cfg(test)]
+macro_rules! sample {
+    ($s:ident) => {
+        $s.sample()
+    };
+    ($s:ident, $nullable:pat) => {
+        if let $nullable = $s.version { $s.sample() } else { Some($s.sample()) }
     };
 }
 
