@@ -2,11 +2,17 @@
 //!
 //! Every call blocks. The server makes the slow ones (syncs, cold reads, deletions) away from its network threads.
 
+mod memory;
+mod os;
+
 use std::fmt::Debug;
 use std::io::{self, IoSlice};
 use std::os::fd::BorrowedFd;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+pub use memory::{Counts, MemoryDisk};
+pub use os::OsDisk;
 
 pub trait Disk: Debug + Send + Sync + 'static {
     /// Opens an existing file to read and write.
@@ -20,6 +26,8 @@ pub trait Disk: Debug + Send + Sync + 'static {
     fn remove_file(&self, path: &Path) -> io::Result<()>;
     fn remove_dir_all(&self, path: &Path) -> io::Result<()>;
     fn sync_dir(&self, path: &Path) -> io::Result<()>;
+    /// Makes everything durable on the file system that holds `path`: cheaper than syncing thousands of files.
+    fn sync_file_system(&self, path: &Path) -> io::Result<()>;
     fn space(&self, path: &Path) -> io::Result<Space>;
     /// Locks a file, creating it if need be, until the result drops. Fails with `WouldBlock` if it is taken.
     fn lock(&self, path: &Path) -> io::Result<Box<dyn Debug + Send + Sync>>;
@@ -60,6 +68,8 @@ pub trait File: Debug + Send + Sync + 'static {
     fn set_size(&self, size: u64) -> io::Result<()>;
     /// Makes the content and size durable. After an error, what was unsynced may be lost for good.
     fn sync(&self) -> io::Result<()>;
+    /// Makes later reads from `position` on show what the device holds. After a failed sync, the cache can hold more.
+    fn drop_cache(&self, position: u64);
     /// The descriptor, where the kernel can send the file to a socket itself.
     fn descriptor(&self) -> Option<BorrowedFd<'_>>;
 }

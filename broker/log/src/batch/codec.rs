@@ -1,0 +1,151 @@
+//! Kafka's four compression codecs, with a cap on what they may put out.
+
+use std::cell::{Cell, RefCell};
+use std::io::{self, Read, Write};
+
+use lz4_flex::frame::{BlockSize, FrameDecoder, FrameEncoder, FrameInfo};
+use zstd::zstd_safe::{DCtx, ResetDirective};
+
+use crate::Rejected;
+
+const UNDECODABLE: Rejected = Rejected::Invalid("its records cannot be decompressed");
+const XERIAL_MAGIC: &[u8] = b"\x82SNAPPY\0";
+const XERIAL_VERSIONS: [u8; 8] = [0, 0, 0, 1, 0, 0, 0, 1];
+const XERIAL_BLOCK: usize = 32 << 10;
+const KEPT_SCRATCH: usize = 2 << 20;
+
+thread_local! {
+    static SCRATCH: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+    static ZSTD: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Codec {
+    None = 0,
+    Gzip = 1,
+    Snappy = 2,
+    Lz4 = 3,
+    Zstd = 4,
+}
+
+impl Codec {
+    pub const ALL: [Codec; 5] = [Codec::None, Codec::Gzip, Codec::Snappy, Codec::Lz4, Codec::Zstd];
+
+    pub(crate) fn from_id(id: u8) -> Option<Codec> {
+        Codec::ALL.get(usize::from(id)).copied()
+    }
+
+    /// Lends `body`, decompressed, to `inspect`.
+    pub(crate) fn with_plain<T>(
+        self,
+        body: &[u8],
+        max: usize,
+        inspect: impl FnOnce(&[u8]) -> Result<T, Rejected>,
+    ) -> Result<T, Rejected> {
+        let mut plain = SCRATCH.take();
+        let decoded = match self {
+            Codec::None => Ok(body),
+            Codec::Gzip => drain(flate2::bufread::MultiGzDecoder::new(body), max, &mut plain),
+            Codec::Snappy => unsnap(body, max, &mut plain),
+            Codec::Lz4 if is_portable_lz4(body) => drain(FrameDecoder::new(body), max, &mut plain),
+            Codec::Lz4 => Err(Rejected::Invalid("its records are not one whole LZ4 frame of independent blocks")),
+            Codec::Zstd => unzstd(body, max, &mut plain),
+        };
+        let result = decoded.and_then(inspect);
+        if plain.capacity() <= KEPT_SCRATCH {
+            plain.clear();
+            SCRATCH.set(plain);
+        }
+        result
+    }
+
+    pub(crate) fn compress(self, plain: &[u8]) -> Vec<u8> {
+        self.try_compress(plain).expect("compressing into memory cannot fail")
+    }
+
+    fn try_compress(self, plain: &[u8]) -> io::Result<Vec<u8>> {
+        match self {
+            Codec::None => Ok(plain.to_vec()),
+            Codec::Gzip => {
+                let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+                encoder.write_all(plain)?;
+                encoder.finish()
+            }
+            Codec::Snappy => {
+                let (mut out, mut encoder) = ([XERIAL_MAGIC, &XERIAL_VERSIONS].concat(), snap::raw::Encoder::new());
+                for block in plain.chunks(XERIAL_BLOCK) {
+                    let block = encoder.compress_vec(block)?;
+                    out.extend_from_slice(&(block.len() as u32).to_be_bytes());
+                    out.extend_from_slice(&block);
+                }
+                Ok(out)
+            }
+            Codec::Lz4 => {
+                let frame = FrameInfo::new().block_size(BlockSize::Max64KB);
+                let mut encoder = FrameEncoder::with_frame_info(frame, Vec::new());
+                encoder.write_all(plain)?;
+                Ok(encoder.finish()?)
+            }
+            Codec::Zstd => zstd::bulk::compress(plain, zstd::DEFAULT_COMPRESSION_LEVEL),
+        }
+    }
+}
+
+fn drain(decoder: impl Read, max: usize, plain: &mut Vec<u8>) -> Result<&[u8], Rejected> {
+    decoder.take(max as u64 + 1).read_to_end(plain).map_err(|_| UNDECODABLE)?;
+    if plain.len() > max { Err(Rejected::ExpandsTooFar { max }) } else { Ok(plain) }
+}
+
+fn unzstd<'a>(body: &[u8], max: usize, plain: &'a mut Vec<u8>) -> Result<&'a [u8], Rejected> {
+    ZSTD.with_borrow_mut(|context| {
+        context.reset(ResetDirective::SessionOnly).map_err(|_| UNDECODABLE)?;
+        drain(zstd::stream::read::Decoder::with_context(body, context), max, plain)
+    })
+}
+
+/// librdkafka sends one raw block. Java sends xerial's framing.
+fn unsnap<'a>(body: &[u8], max: usize, plain: &'a mut Vec<u8>) -> Result<&'a [u8], Rejected> {
+    let mut append = |block: &[u8]| {
+        let (start, len) = (plain.len(), snap::raw::decompress_len(block).map_err(|_| UNDECODABLE)?);
+        if start + len > max {
+            return Err(Rejected::ExpandsTooFar { max });
+        }
+        // No three bytes of Snappy yield more than 64, so a larger claim must not get its memory.
+        if len / 22 > block.len() {
+            return Err(UNDECODABLE);
+        }
+        plain.resize(start + len, 0);
+        snap::raw::Decoder::new().decompress(block, &mut plain[start..]).map(drop).map_err(|_| UNDECODABLE)
+    };
+    match body.strip_prefix(XERIAL_MAGIC) {
+        None => append(body)?,
+        Some(framed) => {
+            let mut rest = framed.get(XERIAL_VERSIONS.len()..).ok_or(UNDECODABLE)?;
+            while !rest.is_empty() {
+                let (len, after) = rest.split_first_chunk().ok_or(UNDECODABLE)?;
+                let (block, after) = after.split_at_checked(u32::from_be_bytes(*len) as usize).ok_or(UNDECODABLE)?;
+                append(block)?;
+                rest = after;
+            }
+        }
+    }
+    Ok(plain)
+}
+
+/// Our decoder forgives linked blocks and a missing end mark. A Java consumer would be stuck on such a batch for good.
+fn is_portable_lz4(frame: &[u8]) -> bool {
+    let end = || {
+        let flags = *frame.strip_prefix(&[0x04, 0x22, 0x4d, 0x18])?.first()?;
+        let bytes_if = |bit: u8, bytes: usize| if flags & (1 << bit) == 0 { 0 } else { bytes };
+        let (content_size, block_checksum, content_checksum) = (bytes_if(3, 8), bytes_if(4, 4), bytes_if(2, 4));
+        let is_independent = flags & (1 << 5) != 0;
+        let mut position = 7 + content_size;
+        loop {
+            match u32::from_le_bytes(*frame.get(position..)?.first_chunk()?) {
+                0 => return is_independent.then_some(position + 4 + content_checksum),
+                len => position += 4 + (len & 0x7fff_ffff) as usize + block_checksum,
+            }
+        }
+    };
+    end() == Some(frame.len())
+}

@@ -1,0 +1,89 @@
+//! The checks on a batch that a client sent.
+
+use bytes::Bytes;
+use klamm_types::Timestamp;
+
+use super::{Batch, Header, NO_TIMESTAMP, records};
+use crate::{LogConfig, Rejected};
+
+const MIN_EXPANSION_LIMIT: usize = 64 << 20;
+
+impl Batch {
+    /// Checks the one batch in `bytes`. The records are copied only if the topic wants another codec.
+    pub fn from_producer(mut bytes: Bytes, config: &LogConfig, now: Timestamp) -> Result<Batch, Rejected> {
+        if bytes.is_empty() {
+            return Err(Rejected::Invalid("no batch was sent"));
+        }
+        check_size(bytes.len(), config)?;
+        let sent = Batch::take(&mut bytes)?;
+        if !bytes.is_empty() {
+            return Err(Rejected::Invalid("a request may hold only one batch for each partition"));
+        }
+        check_header(&sent.header)?;
+
+        let (codec, mut header) = (sent.codec(), sent.header);
+        let max = sent.body.len().saturating_mul(16).clamp(MIN_EXPANSION_LIMIT, super::MAX_PLAIN_BYTES);
+        let recompressed = codec.with_plain(&sent.body, max, |plain| {
+            header.set_max_timestamp(check_records(&sent.header, plain, config, now)?);
+            let wanted = config.compression.filter(|&wanted| wanted != codec);
+            Ok(wanted.inspect(|&wanted| header.set_codec(wanted)).map(|wanted| wanted.compress(plain)))
+        })?;
+        header.set_log_append_time(config.log_append_time.then_some(now));
+        if header == sent.header {
+            return Ok(sent);
+        }
+        let batch = Batch::seal(header, recompressed.map_or(sent.body, Bytes::from));
+        check_size(batch.size(), config).map(|()| batch)
+    }
+}
+
+fn check_size(size: usize, config: &LogConfig) -> Result<(), Rejected> {
+    let max = config.max_message_bytes;
+    if size > max { Err(Rejected::TooLarge { size, max }) } else { Ok(()) }
+}
+
+fn check_header(header: &Header) -> Result<(), Rejected> {
+    let why = if header.is_control() {
+        "clients may not write control batches"
+    } else if header.is_transactional() {
+        "transactions are not supported"
+    } else if header.record_count() <= 0 {
+        "it has no records"
+    } else if header.span() != i64::from(header.record_count()) {
+        "its last offset delta does not match its record count"
+    } else if header.stamp().is_some_and(|stamp| stamp.sequence < 0 || stamp.epoch < 0) {
+        "it has a producer id, but a negative sequence or epoch"
+    } else {
+        return Ok(());
+    };
+    Err(Rejected::Invalid(why))
+}
+
+/// Returns the greatest timestamp, which some clients leave out of the header.
+fn check_records(header: &Header, plain: &[u8], config: &LogConfig, now: Timestamp) -> Result<Timestamp, Rejected> {
+    let (base, mut delta) = (header.base_timestamp().0, 0);
+    let (mut earliest, mut latest) = (Timestamp(i64::MAX), NO_TIMESTAMP);
+    records::visit(plain, header.record_count(), |record| {
+        if record.offset_delta != delta {
+            return Err(Rejected::Invalid("its records' offset deltas do not count up from 0"));
+        }
+        if config.compact && record.key.is_none() {
+            return Err(Rejected::Invalid("a compacted topic takes no record without a key"));
+        }
+        delta += 1;
+        let timestamp = Timestamp(base.wrapping_add(record.timestamp_delta));
+        if timestamp != NO_TIMESTAMP {
+            (earliest, latest) = (earliest.min(timestamp), latest.max(timestamp));
+        }
+        Ok(())
+    })?;
+    if config.log_append_time {
+        Ok(now)
+    } else if config.timestamp_before_max.is_some_and(|max| now.since(earliest) > max) {
+        Err(Rejected::Timestamp { timestamp: earliest, now, setting: "message.timestamp.before.max.ms" })
+    } else if config.timestamp_after_max.is_some_and(|max| latest.since(now) > max) {
+        Err(Rejected::Timestamp { timestamp: latest, now, setting: "message.timestamp.after.max.ms" })
+    } else {
+        Ok(latest)
+    }
+}

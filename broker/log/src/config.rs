@@ -1,0 +1,55 @@
+//! The topic settings that a log acts on.
+
+use std::time::Duration;
+
+use crate::Codec;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct LogConfig {
+    /// Whether the retention limits apply.
+    pub delete: bool,
+    pub compact: bool,
+    /// `None` keeps each batch as its producer compressed it.
+    pub compression: Option<Codec>,
+    pub max_message_bytes: usize,
+    pub segment_bytes: u64,
+    pub segment_age: Duration,
+    pub retention_bytes: Option<u64>,
+    pub retention_age: Option<Duration>,
+    pub log_append_time: bool,
+    pub timestamp_before_max: Option<Duration>,
+    pub timestamp_after_max: Option<Duration>,
+    pub flush_messages: Option<u64>,
+    pub flush_age: Option<Duration>,
+    pub delete_retention: Duration,
+    pub min_compaction_lag: Duration,
+    pub max_compaction_lag: Option<Duration>,
+    pub min_cleanable_ratio: f64,
+    pub producer_expiry: Duration,
+}
+
+/// Kafka's defaults.
+impl Default for LogConfig {
+    fn default() -> LogConfig {
+        LogConfig {
+            delete: true,
+            compact: false,
+            compression: None,
+            max_message_bytes: (1 << 20) + 12,
+            segment_bytes: 1 << 30,
+            segment_age: Duration::from_hours(7 * 24),
+            retention_bytes: None,
+            retention_age: Some(Duration::from_hours(7 * 24)),
+            log_append_time: false,
+            timestamp_before_max: None,
+            timestamp_after_max: Some(Duration::from_hours(1)),
+            flush_messages: None,
+            flush_age: None,
+            delete_retention: Duration::from_hours(24),
+            min_compaction_lag: Duration::ZERO,
+            max_compaction_lag: None,
+            min_cleanable_ratio: 0.5,
+            producer_expiry: Duration::from_hours(24),
+        }
+    }
+}

@@ -1,0 +1,311 @@
+//! One of a node's `log.dirs`. Every method may block, except the plain getters.
+
+mod identity;
+mod notes;
+
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+
+use klamm_disk::{Disk, Entry, Space};
+use klamm_types::{BrokerEpoch, DirId, NodeId, Offset, PartitionId, Timestamp};
+use parking_lot::Mutex;
+use tracing::warn;
+
+use self::identity::{IDENTITY_FILE, Identity, read_topic_id, write_topic_id};
+use self::notes::{CLEAN_FILE, CleanShutdown, HIGH_WATERMARKS_FILE, HighWatermark, HighWatermarks};
+use crate::checkpoint::Checkpoint;
+use crate::error::{At, LogError, Result, unless_full};
+use crate::folder::{Folder, Volume};
+use crate::log::segment_bases;
+use crate::segment::{LOG, file_name};
+use crate::{FileCache, Job, Log, LogConfig, format};
+
+const LOCK_FILE: &str = ".lock";
+const METADATA_LOG: &str = "__cluster_metadata";
+/// Neither ends in a partition number, so no topic can have these names.
+const SET_ASIDE: &str = "set-aside";
+const DELETED: &str = "deleted";
+
+#[derive(Debug, thiserror::Error)]
+pub enum DirError {
+    #[error("{} is in use by another process", path.display())]
+    Locked { path: PathBuf },
+    #[error("{} holds data that Klamm did not write; give Klamm an empty directory", path.display())]
+    Foreign { path: PathBuf },
+    #[error("{} holds {found} but no {IDENTITY_FILE}, so its data belongs to no known cluster", path.display())]
+    Unidentified { path: PathBuf, found: String },
+    #[error("{} belongs to node {found}, and node.id is {expected}", path.display())]
+    OtherNode { path: PathBuf, found: NodeId, expected: NodeId },
+    #[error("{} belongs to cluster {found}, not to cluster {expected}", path.display())]
+    OtherCluster { path: PathBuf, found: String, expected: String },
+    /// Only this directory is at fault. The other variants are mistakes that should stop the node.
+    #[error(transparent)]
+    Disk(#[from] LogError),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct StoredPartition {
+    pub topic: String,
+    pub id: PartitionId,
+}
+
+impl StoredPartition {
+    fn name(&self) -> String {
+        format!("{}-{}", self.topic, self.id.index)
+    }
+}
+
+fn parse_name(entry: &Entry) -> Option<(&str, i32)> {
+    let (topic, digits) = entry.name.rsplit_once('-').filter(|_| entry.is_dir)?;
+    let index = digits.parse().ok().filter(|index: &i32| index.to_string() == digits)?;
+    (!topic.is_empty()).then_some((topic, index))
+}
+
+#[derive(Debug)]
+pub struct LogDir {
+    volume: Arc<Volume>,
+    id: DirId,
+    identity: Mutex<Identity>,
+    clean_epoch: Option<BrokerEpoch>,
+    /// By directory name.
+    partitions: Mutex<BTreeMap<String, StoredPartition>>,
+    saving_marks: Mutex<()>,
+    _lock: Box<dyn Debug + Send + Sync>,
+}
+
+impl LogDir {
+    /// Locks the directory. An empty one becomes `node`'s, under `fresh_id`.
+    pub fn open(
+        disk: Arc<dyn Disk>,
+        cache: FileCache,
+        path: impl AsRef<Path>,
+        node: NodeId,
+        fresh_id: DirId,
+    ) -> Result<LogDir, DirError> {
+        let path = path.as_ref().to_owned();
+        disk.create_dir_all(&path).at(&path)?;
+        let lock = match disk.lock(&path.join(LOCK_FILE)) {
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => return Err(DirError::Locked { path }),
+            lock => lock.at(&path)?,
+        };
+        let entries = disk.list(&path).at(&path)?;
+        let identity = match Identity::load(&*disk, &path)? {
+            Some(Identity { node: found, .. }) if found != node => {
+                return Err(DirError::OtherNode { path, found, expected: node });
+            }
+            Some(identity) => identity,
+            None => claim(&*disk, &path, &entries, Identity { node, id: fresh_id, cluster_id: None })?,
+        };
+        let mut dir = LogDir {
+            volume: Arc::new(Volume { disk, cache, path, has_failed_log: false.into() }),
+            id: identity.id,
+            identity: Mutex::new(identity),
+            clean_epoch: None,
+            partitions: Mutex::default(),
+            saving_marks: Mutex::default(),
+            _lock: lock,
+        };
+        dir.take_stock(&entries)?;
+        Ok(dir)
+    }
+
+    fn take_stock(&mut self, entries: &[Entry]) -> Result<()> {
+        let marker = self.path().join(CLEAN_FILE);
+        let mut clean = format::load::<CleanShutdown>(self.disk(), &marker)?;
+        if clean.is_none() && entries.iter().any(|entry| parse_name(entry).is_some()) {
+            // A killed process leaves unsynced writes and renames behind. Recovery builds on what it sees.
+            self.disk().sync_file_system(self.path()).at(self.path())?;
+        }
+        for (entry, (topic, index)) in entries.iter().filter_map(|entry| Some((entry, parse_name(entry)?))) {
+            let folder = self.folder(&entry.name);
+            let Some(topic_id) = read_topic_id(&folder)? else {
+                self.discard_unidentified(&folder, &entry.name)?;
+                continue;
+            };
+            if clean.is_some() && !is_complete(&folder)? {
+                warn!(path = %folder.path.display(), "the log has lost data since the clean shutdown");
+                clean = None;
+            }
+            let stored = StoredPartition { topic: topic.to_owned(), id: PartitionId { topic: topic_id, index } };
+            self.partitions.get_mut().insert(entry.name.clone(), stored);
+        }
+        let count = self.partitions.get_mut().len() as u64;
+        self.clean_epoch = clean.filter(|it| it.partitions == count).and_then(|it| it.broker_epoch).map(BrokerEpoch);
+        if entries.iter().any(|entry| entry.name == DELETED) {
+            self.disk().remove_dir_all(&self.path().join(DELETED)).at(self.path())?;
+        }
+        if entries.iter().any(|entry| entry.name == CLEAN_FILE) {
+            self.disk().remove_file(&marker).at(&marker)?;
+        }
+        self.disk().sync_dir(self.path()).at(self.path())
+    }
+
+    fn discard_unidentified(&self, folder: &Folder, name: &str) -> Result<()> {
+        for base in segment_bases(&folder.list()?) {
+            if folder.open(&file_name(base, LOG))?.size().at(&folder.path)? > 0 {
+                let kept = self.move_under(SET_ASIDE, name, "unidentified")?;
+                warn!(path = %kept.display(), "set aside a log that names no topic id");
+                return Ok(());
+            }
+        }
+        self.disk().remove_dir_all(&folder.path).at(&folder.path)
+    }
+
+    fn disk(&self) -> &dyn Disk {
+        &*self.volume.disk
+    }
+
+    fn folder(&self, name: &str) -> Arc<Folder> {
+        Folder::new(self.volume.clone(), self.path().join(name))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.volume.path
+    }
+
+    pub fn id(&self) -> DirId {
+        self.id
+    }
+
+    pub fn cluster_id(&self) -> Option<String> {
+        self.identity.lock().cluster_id.clone()
+    }
+
+    /// The epoch of the life that last used this directory, if that life stopped cleanly and nothing was lost since.
+    pub fn clean_epoch(&self) -> Option<BrokerEpoch> {
+        self.clean_epoch
+    }
+
+    pub fn partitions(&self) -> Vec<StoredPartition> {
+        self.partitions.lock().values().cloned().collect()
+    }
+
+    pub fn space(&self) -> Result<Space> {
+        self.disk().space(self.path()).at(self.path())
+    }
+
+    pub fn bind_cluster(&self, cluster_id: &str) -> Result<(), DirError> {
+        let identity = self.identity.lock().clone();
+        match identity.cluster_id {
+            Some(found) if found == cluster_id => Ok(()),
+            Some(found) => Err(DirError::OtherCluster { path: self.path().into(), found, expected: cluster_id.into() }),
+            None => {
+                let bound = Identity { cluster_id: Some(cluster_id.to_owned()), ..identity };
+                bound.save(self.disk(), self.path())?;
+                *self.identity.lock() = bound;
+                Ok(())
+            }
+        }
+    }
+
+    /// Recovers one of [`LogDir::partitions`].
+    pub fn open_log(&self, partition: &StoredPartition, config: Arc<LogConfig>, now: Timestamp) -> Result<Log> {
+        Log::recover(self.folder(&partition.name()), config, now)
+    }
+
+    /// Syncs nothing: the log's first flush makes it durable.
+    pub fn create_log(&self, partition: &StoredPartition, config: Arc<LogConfig>) -> Result<Log> {
+        let folder = self.folder(&partition.name());
+        if self.partitions.lock().contains_key(&partition.name()) {
+            return Err(LogError::corrupt(&folder.path, "a log of this name exists"));
+        }
+        self.disk().create_dir_all(&folder.path).at(&folder.path)?;
+        write_topic_id(&folder, partition.id.topic)?;
+        let log = Log::create(folder, config)?;
+        self.partitions.lock().insert(partition.name(), partition.clone());
+        Ok(log)
+    }
+
+    /// Deletes a log that is closed or was never opened.
+    pub fn delete_log(&self, partition: &StoredPartition) -> Result<()> {
+        if !self.holds(partition) {
+            return Ok(());
+        }
+        // The rename keeps a crash from leaving half a log. A full disk may have no room for it, and needs the space.
+        let moved = unless_full(self.move_under(DELETED, &partition.name(), &partition.id.topic.to_string()))?;
+        let path = moved.unwrap_or_else(|| self.path().join(partition.name()));
+        self.disk().remove_dir_all(&path).at(&path)?;
+        self.partitions.lock().remove(&partition.name());
+        Ok(())
+    }
+
+    /// Moves a log that is closed or was never opened out of the way, and returns where it is now.
+    pub fn set_aside(&self, partition: &StoredPartition) -> Result<PathBuf> {
+        if !self.holds(partition) {
+            return Err(LogError::corrupt(self.path().join(partition.name()), "this log is not there"));
+        }
+        let path = self.move_under(SET_ASIDE, &partition.name(), &partition.id.topic.to_string())?;
+        self.partitions.lock().remove(&partition.name());
+        Ok(path)
+    }
+
+    fn holds(&self, partition: &StoredPartition) -> bool {
+        self.partitions.lock().get(&partition.name()) == Some(partition)
+    }
+
+    /// The label is a directory of its own, since the longest partition names leave no room for a suffix.
+    fn move_under(&self, parent: &str, name: &str, label: &str) -> Result<PathBuf> {
+        let (from, parent) = (self.path().join(name), self.path().join(parent));
+        let holders = (0..).map(|attempt| parent.join(format!("{label}.{attempt}")));
+        let mut free = holders.filter(|holder| self.disk().list(&holder.join(name)).is_err());
+        let holder = free.next().expect("the candidates never end");
+        self.disk().create_dir_all(&holder).at(&holder)?;
+        for dir in [self.path(), &parent] {
+            self.disk().sync_dir(dir).at(dir)?;
+        }
+        self.disk().rename(&from, &holder.join(name)).at(&from)?;
+        self.disk().sync_dir(self.path()).at(self.path())?;
+        Ok(holder.join(name))
+    }
+
+    /// As last saved. They may lag, and after a power loss they may lie beyond a log's end.
+    pub fn high_watermarks(&self) -> Result<BTreeMap<PartitionId, Offset>> {
+        let stored = format::load::<HighWatermarks>(self.disk(), &self.path().join(HIGH_WATERMARKS_FILE))?;
+        Ok(stored.unwrap_or_default().partitions.into_iter().filter_map(HighWatermark::entry).collect())
+    }
+
+    pub fn save_high_watermarks(&self, marks: impl IntoIterator<Item = (PartitionId, Offset)>) -> Result<()> {
+        let content =
+            format::encode(&HighWatermarks { partitions: marks.into_iter().map(HighWatermark::new).collect() });
+        let (path, _turn) = (self.path().join(HIGH_WATERMARKS_FILE), self.saving_marks.lock());
+        self.disk().replace(&path, &content).at(&path)
+    }
+
+    /// Syncs every log and records that nothing was lost. No log may be written after its [`Log::final_flush`].
+    pub fn shut_down(&self, final_flushes: impl IntoIterator<Item = Job>, epoch: Option<BrokerEpoch>) -> Result<()> {
+        Job::flush_together(&self.volume, final_flushes.into_iter().collect())?;
+        if self.volume.has_failed_log.load(SeqCst) {
+            return Err(io::Error::other("a log failed, so the shutdown is not clean")).at(self.path());
+        }
+        let partitions = self.partitions.lock().len() as u64;
+        let content = format::encode(&CleanShutdown { broker_epoch: epoch.map(|epoch| epoch.0), partitions });
+        let path = self.path().join(CLEAN_FILE);
+        self.disk().replace(&path, &content).at(&path)
+    }
+}
+
+/// Gives an identity to a directory that holds no log.
+fn claim(disk: &dyn Disk, path: &Path, entries: &[Entry], identity: Identity) -> Result<Identity, DirError> {
+    let is_data = |entry: &&Entry| parse_name(entry).is_some() && !entry.name.starts_with(METADATA_LOG);
+    if let Some(entry) = entries.iter().find(is_data) {
+        return Err(DirError::Unidentified { path: path.to_owned(), found: entry.name.clone() });
+    }
+    identity.save(disk, path)?;
+    // The directory may be new itself. A parent that cannot be opened was not made by this process.
+    for parent in path.ancestors().skip(1) {
+        match disk.sync_dir(parent) {
+            Err(error) if error.kind() != io::ErrorKind::Other => break,
+            synced => synced.at(parent)?,
+        }
+    }
+    Ok(identity)
+}
+
+fn is_complete(folder: &Folder) -> Result<bool> {
+    let bases = segment_bases(&folder.list()?);
+    Checkpoint::load(folder)?.map_or(Ok(!bases.is_empty()), |checkpoint| checkpoint.is_met_by(folder, &bases))
+}

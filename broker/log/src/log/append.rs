@@ -1,0 +1,161 @@
+//! The write path.
+
+use std::io::{self, IoSlice};
+
+use klamm_disk::File;
+use klamm_types::{LeaderEpoch, Offset, Timestamp};
+
+use super::Log;
+use crate::error::{At, LogError, Rejected, Result};
+use crate::producers::Producer;
+use crate::segment::Segment;
+use crate::{Batch, batch::Header};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Appended {
+    pub base: Offset,
+    pub next: Offset,
+    /// The batch was a retry: the offsets are those of the first attempt, and nothing was written.
+    pub duplicate: bool,
+}
+
+impl Log {
+    /// Gives offsets to the batches that are neither retries nor out of sequence, and writes those in one call.
+    pub fn append_as_leader(
+        &mut self,
+        batches: &mut [Batch],
+        epoch: LeaderEpoch,
+        now: Timestamp,
+    ) -> Result<Vec<Result<Appended, Rejected>>> {
+        self.check_epoch(self.last_epoch(), epoch)?;
+        let (mut end, mut tentative) = (self.end_offset(), Vec::new());
+        let mut outcomes = Vec::with_capacity(batches.len());
+        let last = batches.len().saturating_sub(1);
+        for (index, Batch { header, .. }) in batches.iter_mut().enumerate() {
+            let outcome = self.place(header, (end, epoch), &tentative);
+            if let Ok(Appended { next, duplicate: false, .. }) = outcome {
+                end = next;
+                if index < last {
+                    self.note_tentatively(header, &mut tentative, now);
+                }
+            }
+            outcomes.push(outcome);
+        }
+        let is_new = |outcome: &Result<Appended, Rejected>| matches!(outcome, Ok(Appended { duplicate: false, .. }));
+        self.write(batches.iter().zip(&outcomes).filter(|(_, outcome)| is_new(outcome)).map(|(batch, _)| batch), now)?;
+        Ok(outcomes)
+    }
+
+    fn place(
+        &self,
+        header: &mut Header,
+        (base, epoch): (Offset, LeaderEpoch),
+        tentative: &[(i64, Producer)],
+    ) -> Result<Appended, Rejected> {
+        if let Some(stamp) = header.stamp() {
+            let pending = tentative.iter().find(|(id, _)| *id == stamp.producer).map(|(_, producer)| producer);
+            if let Some(producer) = pending.or_else(|| self.state.producers.0.get(&stamp.producer))
+                && let Some(first) = producer.check(stamp, header.span())?
+            {
+                return Ok(Appended { base: first.base, next: first.next, duplicate: true });
+            }
+        }
+        header.place(base, epoch);
+        Ok(Appended { base, next: header.next_offset(), duplicate: false })
+    }
+
+    /// The real state changes only after the write, or a retry after a full disk would pass for a duplicate.
+    fn note_tentatively(&self, header: &Header, tentative: &mut Vec<(i64, Producer)>, now: Timestamp) {
+        let Some(stamp) = header.stamp() else { return };
+        let index = tentative.iter().position(|(id, _)| *id == stamp.producer).unwrap_or_else(|| {
+            tentative.push((stamp.producer, self.state.producers.0.get(&stamp.producer).cloned().unwrap_or_default()));
+            tentative.len() - 1
+        });
+        tentative[index].1.observe(stamp, header, now);
+    }
+
+    /// Writes batches as the leader stored them. Offsets may skip, where the leader has compacted.
+    pub fn append_as_follower(&mut self, batches: &[Batch], now: Timestamp) -> Result<()> {
+        let Some(first) = batches.first() else { return Ok(()) };
+        let start = self.start_offset();
+        let straddles = start == self.end_offset() && (first.base_offset()..first.next_offset()).contains(&start);
+        let mut end = if straddles { first.base_offset().max(Offset(0)) } else { self.end_offset() };
+        let mut epoch = self.last_epoch();
+        for batch in batches {
+            if batch.base_offset() < end {
+                let why = format!("a batch at offset {} cannot follow offset {end}", batch.base_offset());
+                return Err(LogError::corrupt(self.path(), why));
+            }
+            self.check_epoch(epoch, batch.leader_epoch())?;
+            (end, epoch) = (batch.next_offset(), Some(batch.leader_epoch()));
+        }
+        if first.base_offset() < self.end_offset() {
+            self.reset_to(first.base_offset())?;
+        }
+        self.write(batches.iter(), now)?;
+        self.advance_start(start);
+        Ok(())
+    }
+
+    fn check_epoch(&self, last: Option<LeaderEpoch>, next: LeaderEpoch) -> Result<()> {
+        match last.filter(|&last| last > next) {
+            Some(last) => {
+                Err(LogError::corrupt(self.path(), format!("leader epoch {next} cannot follow epoch {last}")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn write<'a>(&mut self, batches: impl Iterator<Item = &'a Batch> + Clone, now: Timestamp) -> Result<()> {
+        self.folder.check()?;
+        let Some(first) = batches.clone().next() else { return Ok(()) };
+        let size: u64 = batches.clone().map(|batch| batch.size() as u64).sum();
+        if self.active().summary.size() + size > self.config.segment_bytes || self.is_active_too_old(now) {
+            self.roll()?;
+        }
+        let mut parts = Vec::with_capacity(2 * batches.size_hint().1.unwrap_or(1));
+        for (header, body) in batches.clone().map(Batch::parts) {
+            parts.extend([IoSlice::new(header), IoSlice::new(body)]);
+        }
+        let file = self.active().file.open()?;
+        if let Err(error) = file.write_at(&mut parts, self.active().summary.size()) {
+            return Err(self.undo_write(&*file, first, error));
+        }
+        batches.for_each(|batch| self.observe(&batch.header, now));
+        Ok(())
+    }
+
+    pub(super) fn observe(&mut self, header: &Header, now: Timestamp) {
+        self.active_mut().push(header, now);
+        self.state.epochs.observe(header.leader_epoch(), header.base_offset());
+        self.state.producers.observe(header, now);
+        self.durability.note_write(header.size(), now);
+    }
+
+    fn undo_write(&self, file: &dyn File, first: &Batch, error: io::Error) -> LogError {
+        let (path, size) = (self.active().file.path(), self.active().summary.size());
+        let error = LogError::from_io(&path, error);
+        if !matches!(error, LogError::Full { .. }) {
+            return self.folder.fail(error);
+        }
+        let undone = self.folder.or_fail(|| {
+            let holds_whole_batch = file.size().at(&path)? >= size + first.size() as u64;
+            file.set_size(size).at(&path)?;
+            // After a power loss it could come back, at an offset and epoch that have since gone to another batch.
+            if holds_whole_batch { self.ledger.lock().and_then(|_turn| self.folder.sync(file)) } else { Ok(()) }
+        });
+        undone.err().unwrap_or(error)
+    }
+
+    pub(super) fn is_active_too_old(&self, now: Timestamp) -> bool {
+        now.since(self.active().summary.first_written) >= self.config.segment_age
+    }
+
+    /// Starts a new segment, unless the active one is empty or must first be synced.
+    pub(super) fn roll(&mut self) -> Result<()> {
+        if self.active().summary.size() > 0 && self.durability.may_roll() {
+            self.segments.push_back(Segment::create(&self.folder, self.end_offset())?);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,192 @@
+//! Syncs and checkpoints.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use klamm_types::{Offset, Timestamp};
+
+use super::job::Work;
+use super::ledger::{Ledger, Saved, Snapshot};
+use super::{Job, Log};
+use crate::checkpoint::{self, CHECKPOINT_DRAFT, CHECKPOINT_FILE};
+use crate::error::{At, Result};
+use crate::folder::{Folder, Volume};
+use crate::segment::SegmentFile;
+
+/// These bound what recovery has to read, while 10,000 quiet partitions cost few syncs.
+const CHECKPOINT_AFTER: Duration = Duration::from_mins(10);
+const BUSY_CHECKPOINT_AFTER: Duration = Duration::from_mins(1);
+const BUSY_BYTES: u64 = 64 << 20;
+
+#[derive(Debug, Default)]
+pub(super) struct Durability {
+    pub synced: Offset,
+    /// The last segment whose name is durable.
+    pub named: Option<Offset>,
+    pub cut: Cut,
+    unsynced_since: Option<Timestamp>,
+    /// Counts the changes that a checkpoint would record.
+    serial: u64,
+    saved_serial: u64,
+    /// The last change that should not wait for the usual interval.
+    urgent_serial: u64,
+    unsaved_since: Option<Timestamp>,
+    unsaved_bytes: u64,
+}
+
+/// Whether the active segment was shortened since its last sync. A power loss can undo that, and the old tail could
+/// then join up with a newer segment, so none is started meanwhile.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Cut {
+    #[default]
+    None,
+    Unsynced,
+    BlockingRoll,
+}
+
+impl Durability {
+    pub fn note_write(&mut self, bytes: u64, now: Timestamp) {
+        self.unsynced_since.get_or_insert(now);
+        self.unsaved_since.get_or_insert(now);
+        self.unsaved_bytes += bytes;
+        self.serial += 1;
+    }
+
+    pub fn want_checkpoint(&mut self) {
+        self.serial += 1;
+        self.urgent_serial = self.serial;
+    }
+
+    pub fn note_change(&mut self) {
+        self.serial += 1;
+    }
+
+    pub fn may_roll(&mut self) -> bool {
+        self.want_checkpoint();
+        if self.cut != Cut::None {
+            self.cut = Cut::BlockingRoll;
+        }
+        self.cut == Cut::None
+    }
+
+    pub fn apply(&mut self, flushed: Flushed) {
+        self.synced = self.synced.max(flushed.end);
+        self.named = self.named.max(Some(flushed.tip));
+        self.cut = Cut::None;
+        self.saved_serial = self.saved_serial.max(flushed.saved_serial.unwrap_or(0));
+    }
+
+    fn is_checkpoint_due(&mut self, now: Timestamp) -> bool {
+        if self.serial == self.saved_serial {
+            return false;
+        }
+        let since = self.unsaved_since.get_or_insert(now);
+        // A clock that was set back must not put the checkpoint off by as much.
+        *since = now.min(*since);
+        let interval = if self.unsaved_bytes >= BUSY_BYTES { BUSY_CHECKPOINT_AFTER } else { CHECKPOINT_AFTER };
+        self.urgent_serial > self.saved_serial || now.since(*since) >= interval
+    }
+}
+
+pub(super) struct Flush {
+    segments: Vec<Arc<SegmentFile>>,
+    has_new_names: bool,
+    end: Offset,
+    tip: Offset,
+    snapshot: Option<Snapshot>,
+}
+
+pub(super) struct Flushed {
+    end: Offset,
+    tip: Offset,
+    saved_serial: Option<u64>,
+}
+
+impl Flush {
+    pub fn run(self, folder: &Folder, ledger: &Ledger, is_current: impl FnOnce() -> bool) -> Result<Flushed> {
+        let mut turn = ledger.lock()?;
+        for segment in &self.segments {
+            segment.try_open()?.map_or(Ok(()), |file| folder.sync(&*file))?;
+        }
+        turn.sync_identity()?;
+        if self.has_new_names {
+            folder.sync_names()?;
+        }
+        let saved_serial = match &self.snapshot {
+            Some(snapshot) => turn.save_checkpoint(snapshot, is_current)?.then_some(snapshot.saved.serial),
+            None => None,
+        };
+        Ok(Flushed { end: self.end, tip: self.tip, saved_serial })
+    }
+}
+
+impl Log {
+    /// Syncs all that has been appended.
+    pub fn flush(&mut self) -> Option<Job> {
+        (self.durability.synced < self.end_offset()).then(|| self.flush_job(None))
+    }
+
+    /// The sync or checkpoint that is due, if any. Meant to be asked about once a second.
+    pub fn background_flush(&mut self, now: Timestamp) -> Option<Job> {
+        if self.durability.is_checkpoint_due(now) {
+            let snapshot = self.snapshot();
+            return Some(self.flush_job(Some(snapshot)));
+        }
+        let (config, unsynced) = (&self.config, (self.end_offset() - self.durability.synced) as u64);
+        let age = self.durability.unsynced_since.map_or(Duration::MAX, |since| now.since(since));
+        let is_due = config.flush_messages.is_some_and(|limit| unsynced >= limit)
+            || config.flush_age.is_some_and(|limit| age >= limit);
+        if is_due { self.flush() } else { None }
+    }
+
+    /// The checkpoint that spares the next start any recovery, for [`crate::LogDir::shut_down`].
+    pub fn final_flush(&mut self) -> Option<Job> {
+        (self.durability.serial > self.durability.saved_serial).then(|| {
+            let snapshot = self.snapshot();
+            self.flush_job(Some(snapshot))
+        })
+    }
+
+    fn flush_job(&mut self, snapshot: Option<Snapshot>) -> Job {
+        self.durability.unsynced_since = None;
+        let (end, tip) = (self.end_offset(), self.active().summary.base);
+        let is_dirty = self.durability.synced < end || self.durability.cut != Cut::None;
+        let dirty = self.segments.range(self.segment_of(self.durability.synced)..).filter(|_| is_dirty);
+        let segments = dirty.map(|segment| segment.file.clone()).collect();
+        let has_new_names = self.durability.named < Some(tip);
+        self.job(Work::Flush(Flush { segments, has_new_names, end, tip, snapshot }))
+    }
+
+    pub(super) fn snapshot(&mut self) -> Snapshot {
+        (self.durability.unsaved_since, self.durability.unsaved_bytes) = (None, 0);
+        let changed =
+            self.segments.iter_mut().filter_map(|it| it.take_changed_index().map(|index| (it.file.clone(), index)));
+        Snapshot {
+            indexes: changed.collect(),
+            saved: Saved { serial: self.durability.serial, end: self.end_offset(), tip: self.active().summary.base },
+            content: checkpoint::encode(&self.state, self.segments.iter().map(|segment| segment.summary)),
+        }
+    }
+}
+
+impl Job {
+    /// Has the effect of running each flush, with two syncs for all of them together.
+    pub(crate) fn flush_together(volume: &Volume, jobs: Vec<Job>) -> Result<()> {
+        let sync_all = || volume.disk.sync_file_system(&volume.path).at(&volume.path);
+        let mut drafted = Vec::new();
+        for job in &jobs {
+            let Work::Flush(Flush { snapshot: Some(snapshot), .. }) = &*job.work else { continue };
+            let is_current = || job.folder.generation() == job.generation;
+            let turn = job.ledger.lock()?;
+            if is_current()
+                && turn.draft_checkpoint(snapshot)?.is_some()
+                && job.ledger.claim(snapshot.saved, is_current)
+            {
+                drafted.push((job, turn));
+            }
+        }
+        sync_all()?;
+        drafted.iter().try_for_each(|(job, _turn)| job.folder.rename(CHECKPOINT_DRAFT, CHECKPOINT_FILE))?;
+        sync_all()
+    }
+}

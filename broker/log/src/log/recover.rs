@@ -1,0 +1,185 @@
+//! Opens a log: trusts what its checkpoint covers, verifies the rest, and cuts at the first batch that is not whole.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use klamm_types::{Offset, Timestamp};
+use tracing::warn;
+
+use super::Log;
+use super::flush::Durability;
+use super::ledger::{Facts, Ledger, Saved};
+use crate::LogConfig;
+use crate::checkpoint::{CHECKPOINT_FILE, Checkpoint, State};
+use crate::error::{At, LogError, Result};
+use crate::folder::{Folder, TRIMMED_FILE};
+use crate::segment::{Boundary, DRAFT, INDEX, LOG, Segment, Summary, file_name, parse_file_name, until_corrupt};
+
+const ANY_OFFSET: Offset = Offset(i64::MAX);
+
+pub fn segment_bases(names: &[String]) -> Vec<Offset> {
+    names.iter().filter_map(|name| parse_file_name(name)).filter(|it| it.1 == LOG).map(|(base, _)| base).collect()
+}
+
+impl Log {
+    fn new(folder: Arc<Folder>, config: Arc<LogConfig>, state: State, facts: Facts, saved: Option<Saved>) -> Log {
+        let (ledger, durability) = (Ledger::new(&folder, facts, saved), Durability::default());
+        Log {
+            folder,
+            ledger,
+            config,
+            segments: VecDeque::new(),
+            state,
+            durability,
+            wound: None,
+            rewriting: Arc::new(()),
+        }
+    }
+
+    pub(crate) fn create(folder: Arc<Folder>, config: Arc<LogConfig>) -> Result<Log> {
+        let mut log = Log::new(folder, config, State::default(), Facts { is_new: true, is_trimmed: false }, None);
+        log.segments.push_back(Segment::create(&log.folder, Offset(0))?);
+        Ok(log)
+    }
+
+    /// Whatever the files show must already be durable.
+    pub(crate) fn recover(folder: Arc<Folder>, config: Arc<LogConfig>, now: Timestamp) -> Result<Log> {
+        let names = folder.list()?;
+        let has = |wanted: &str| names.iter().any(|name| name == wanted);
+        let mut bases = segment_bases(&names);
+        let Checkpoint { state, segments: summaries } = usable_checkpoint(&folder, &bases)?.unwrap_or_default();
+        if !has(TRIMMED_FILE) && !has(CHECKPOINT_FILE) && bases.first() > Some(&Offset(0)) {
+            warn!(path = %folder.path.display(), "the first segment was lost before it was synced; starting empty");
+            bases.clear();
+        }
+        // Retention had dropped these, and a crash kept it from deleting them.
+        bases.retain(|&base| summaries.first().is_none_or(|first| base >= first.base));
+
+        let saved = summaries.last().map(|tip| Saved { serial: 0, end: tip.end.offset, tip: tip.base });
+        let mut log = Log::new(folder, config, state, Facts { is_new: false, is_trimmed: has(TRIMMED_FILE) }, saved);
+        if saved.is_some_and(|saved| bases[0] > saved.end) {
+            // They may have written again in the segments in between, and would be refused as out of order.
+            log.state.producers.0.clear();
+            log.state.epochs.0.clear();
+        }
+        let is_torn = log.load_segments(&bases, &summaries, now)?;
+        log.remove_strays(&names)?;
+        if log.segments.is_empty() {
+            log.segments.push_back(Segment::create(&log.folder, Offset(0))?);
+        } else {
+            log.durability.named = Some(log.active().summary.base);
+        }
+        if is_torn {
+            // Valid batches beyond the tear must not come back behind new ones.
+            log.active().cut_file()?;
+            log.folder.sync(&*log.active().file.open()?)?;
+        }
+        log.advance_start(log.segments[0].summary.base);
+        log.durability.synced = log.end_offset();
+        Ok(log)
+    }
+
+    /// Returns whether the last segment loaded has bytes beyond its valid batches.
+    fn load_segments(&mut self, bases: &[Offset], summaries: &[Summary], now: Timestamp) -> Result<bool> {
+        let tip = summaries.last();
+        for (index, &base) in bases.iter().enumerate() {
+            let end = self.segments.back().map_or(base, |previous| previous.summary.end.offset);
+            if base < end {
+                // Compaction merged it into the one before.
+                continue;
+            }
+            if base > end && tip.is_some_and(|tip| end < tip.base) {
+                return Err(LogError::corrupt(self.path(), format!("no segment holds offsets {end} to {base}")));
+            } else if base > end {
+                break;
+            }
+            let known = summaries.binary_search_by_key(&base, |it| it.base).ok().map(|found| summaries[found]);
+            if tip.is_some_and(|tip| base < tip.base) {
+                let later = &bases[index + 1..];
+                self.segments.push_back(self.load_sealed(base, known, later, now)?);
+            } else if self.replay(known.unwrap_or(Summary::empty(base)), now)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// A segment before the checkpoint's last. It may have been rewritten since, but it was synced: damage in it is
+    /// no torn tail, and is left for a repair.
+    fn load_sealed(&self, base: Offset, known: Option<Summary>, later: &[Offset], now: Timestamp) -> Result<Segment> {
+        let file = self.folder.open(&file_name(base, LOG))?;
+        let size = file.size().at(self.path())?;
+        if let Some(known) = known.filter(|known| known.size() == size)
+            && known.is_prefix_of(&*file).at(self.path())?
+        {
+            return Ok(Segment::new(&self.folder, known, None));
+        }
+        let mut segment = Segment::empty(&self.folder, base);
+        let mut scanner =
+            segment.view()?.scan(segment.summary.start(), Boundary { offset: ANY_OFFSET, position: size });
+        let written = known.map_or(now, |known| known.last_written);
+        while let Some(batch) = until_corrupt(scanner.next_batch())? {
+            segment.push(&batch.header, written);
+        }
+        let mut summary = segment.summary;
+        if summary.size() == size && later.contains(&summary.end.offset) {
+            return Ok(segment);
+        }
+        warn!(path = %segment.file.path().display(), byte = summary.size(), "a synced segment is damaged");
+        *self.folder.suspect.lock() = Some(base);
+        let next = later.iter().copied().find(|&next| next > summary.end.offset).filter(|_| summary.size() < size);
+        let next = next.or(later.first().copied()).unwrap_or(summary.end.offset);
+        summary.end =
+            Boundary { offset: next, position: size.max(known.map_or(1, |known| known.size().min(size + 1))) };
+        summary.max_timestamp = known.map_or(now, |known| known.max_timestamp).max(summary.max_timestamp);
+        Ok(Segment::new(&self.folder, summary, None))
+    }
+
+    /// Adds a segment and verifies what follows `known` in it. Returns whether it is torn.
+    fn replay(&mut self, known: Summary, now: Timestamp) -> Result<bool> {
+        self.segments.push_back(Segment::new(&self.folder, known, None));
+        let view = self.active().view()?;
+        view.with_index(|_| ())?;
+        let size = view.file.size().at(self.path())?;
+        if size > known.size() {
+            view.file.drop_cache(known.size());
+        }
+        let mut scanner = view.scan(known.end, Boundary { offset: ANY_OFFSET, position: size });
+        while let Some(batch) = until_corrupt(scanner.next_batch())? {
+            if self.last_epoch() > Some(batch.leader_epoch()) {
+                break;
+            }
+            self.observe(&batch.header, now);
+        }
+        if self.ledger.saved().map_or(self.segments.len() > 1, |saved| known.base > saved.tip) {
+            self.durability.want_checkpoint();
+        }
+        let dropped_bytes = size - self.active().summary.size();
+        if dropped_bytes > 0 {
+            warn!(path = %view.source.path().display(), end = %self.end_offset(), dropped_bytes, "cutting a torn tail");
+        }
+        Ok(dropped_bytes > 0)
+    }
+
+    fn remove_strays(&self, names: &[String]) -> Result<()> {
+        let is_loaded = |base| self.segments.binary_search_by_key(&base, |it| it.summary.base).is_ok();
+        let is_stray =
+            |(base, extension)| extension == DRAFT || ([LOG, INDEX].contains(&extension) && !is_loaded(base));
+        let mut strays = names.iter().filter(|name| parse_file_name(name).is_some_and(is_stray)).peekable();
+        if strays.peek().is_none() {
+            return Ok(());
+        }
+        strays.try_for_each(|name| self.folder.remove(name))?;
+        self.folder.sync_names()
+    }
+}
+
+fn usable_checkpoint(folder: &Folder, bases: &[Offset]) -> Result<Option<Checkpoint>> {
+    let Some(checkpoint) = Checkpoint::load(folder)? else { return Ok(None) };
+    if checkpoint.is_met_by(folder, bases)? {
+        return Ok(Some(checkpoint));
+    }
+    warn!(path = %folder.path.display(), "data that was synced is missing or damaged; verifying the whole log");
+    folder.rename(CHECKPOINT_FILE, TRIMMED_FILE)?;
+    folder.sync_names().map(|()| None)
+}
