@@ -1,1 +1,39 @@
-//! Klamm's custom resources.
+//! Klamm's custom resources. `crds/` and the chart's CRD templates are generated from these types.
+//!
+//! The API group is chosen at run time, so no type here implements `kube::Resource`: objects are read as
+//! `DynamicObject`s through [`Group::resource`] and parsed one at a time, which lets a malformed one fail alone.
+
+pub mod crd;
+mod group;
+mod kafka;
+mod pool;
+mod status;
+mod storage;
+mod topic;
+mod value;
+
+pub use group::{Group, Kind};
+pub use kafka::{CertificateAuthority, ExpirationPolicy, KafkaSpec, Listener, ListenerType, NodesSpec};
+pub use kube::core::{ApiResource, DynamicObject, ObjectMeta};
+pub use pool::{KafkaNodePoolSpec, MAX_POOL_SIZE, Resources, Role};
+pub use status::{
+    Condition, KafkaNodePoolStatus, KafkaStatus, KafkaTopicStatus, ListenerAddress, ListenerStatus, PoolReference,
+};
+pub use storage::{MetadataPlacement, Storage, StorageType, Volume};
+pub use topic::KafkaTopicSpec;
+pub use value::{Opaque, Quantity, Settings};
+
+use serde::de::DeserializeOwned;
+
+/// An object's spec. An absent one reads as empty, since every field of a `KafkaTopic` is optional.
+pub fn spec_of<T: DeserializeOwned>(object: &DynamicObject) -> Result<T, serde_json::Error> {
+    match object.data.get("spec").filter(|spec| !spec.is_null()) {
+        Some(spec) => T::deserialize(spec),
+        None => T::deserialize(serde_json::json!({})),
+    }
+}
+
+/// An object's status. An unreadable one reads as empty, and is replaced by the next report.
+pub fn status_of<T: DeserializeOwned + Default>(object: &DynamicObject) -> T {
+    object.data.get("status").and_then(|status| T::deserialize(status).ok()).unwrap_or_default()
+}

@@ -1,0 +1,104 @@
+//! What the operator reports.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Role;
+
+/// One fact about the resource. There can be several of type Warning.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Condition {
+    /// Ready, NotReady, Warning, Unmanaged or ReconciliationPaused.
+    #[serde(rename = "type")]
+    pub kind: String,
+    /// True or False.
+    pub status: String,
+    /// The cause, as one word for programs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The cause, for people.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// When `status` last changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_transition_time: Option<String>,
+}
+
+/// The cluster as the operator last saw it.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct KafkaStatus {
+    /// Whether the cluster is ready, why not, and what in the spec has no effect.
+    pub conditions: Option<Vec<Condition>>,
+    /// The `metadata.generation` that this status describes.
+    pub observed_generation: Option<i64>,
+    /// The id that the metadata quorum gave the cluster.
+    pub cluster_id: Option<String>,
+    /// Where clients connect.
+    pub listeners: Option<Vec<ListenerStatus>>,
+    /// The KafkaNodePools of this cluster.
+    pub kafka_node_pools: Option<Vec<PoolReference>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ListenerStatus {
+    /// The listener's name.
+    pub name: String,
+    /// The bootstrap addresses.
+    pub addresses: Vec<ListenerAddress>,
+    /// The same, as a client's `bootstrap.servers`.
+    pub bootstrap_servers: String,
+    /// The certificates, in PEM, that a client of a TLS listener must trust.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub certificates: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct ListenerAddress {
+    /// A DNS name.
+    pub host: String,
+    /// A TCP port.
+    pub port: i32,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct PoolReference {
+    /// The KafkaNodePool's name.
+    pub name: String,
+}
+
+/// The pool as the operator last saw it.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct KafkaNodePoolStatus {
+    /// Whether the pool's cluster is ready, and why not.
+    pub conditions: Option<Vec<Condition>>,
+    /// The `metadata.generation` that this status describes.
+    pub observed_generation: Option<i64>,
+    /// The id that the metadata quorum gave the cluster.
+    pub cluster_id: Option<String>,
+    /// The ids of the pool's nodes.
+    pub node_ids: Option<Vec<i32>>,
+    /// The roles that those nodes have.
+    pub roles: Option<Vec<Role>>,
+    /// The number of those nodes.
+    pub replicas: Option<i32>,
+    /// Selects the pool's pods.
+    pub label_selector: Option<String>,
+}
+
+/// The topic as the operator last saw it.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct KafkaTopicStatus {
+    /// Whether the topic matches the spec, and why not.
+    pub conditions: Option<Vec<Condition>>,
+    /// The `metadata.generation` that this status describes.
+    pub observed_generation: Option<i64>,
+    /// The name of the topic that this resource manages.
+    pub topic_name: Option<String>,
+    /// The id of that topic. Deleting the resource deletes no topic but this one.
+    pub topic_id: Option<String>,
+}

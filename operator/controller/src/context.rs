@@ -1,0 +1,175 @@
+//! What every pass needs: access to the resources, and the ways of reporting on them.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use k8s_openapi::api::core::v1::{ObjectReference, Pod};
+use klamm_api::{Condition, Group, Kind};
+use klamm_plan::names::Names;
+use klamm_plan::status::{State, ready_condition};
+use klamm_plan::{Platform, Problem, Reason};
+use kube::api::{Api, DynamicObject, ListParams, Patch, PatchParams};
+use kube::runtime::events::{Event, EventType, Recorder, Reporter};
+use kube::{Client, Resource, ResourceExt};
+use serde::Serialize;
+use serde_json::json;
+use tokio::time::{Instant, timeout};
+use tracing::{info, warn};
+
+use crate::metrics::Metrics;
+use crate::options::Options;
+use crate::queue::Next;
+
+/// A connection that has gone silent must not hold up a cluster for ever. A pass may be abandoned at any line.
+const PASS_LIMIT: Duration = Duration::from_secs(300);
+const RETRY_AFTER_ERROR: Duration = Duration::from_secs(2);
+/// The API server refuses an Event with a longer one.
+const MAX_NOTE_BYTES: usize = 1024;
+
+pub struct Context {
+    pub client: Client,
+    pub platform: Platform,
+    pub metrics: Arc<Metrics>,
+    recorder: Recorder,
+}
+
+/// A failed call to the Kubernetes API, and what it was for.
+#[derive(Debug)]
+pub struct ApiError {
+    doing: String,
+    cause: Box<kube::Error>,
+}
+
+pub trait Doing<T> {
+    fn doing(self, what: impl fmt::Display) -> Result<T, ApiError>;
+}
+
+impl Context {
+    pub fn new(client: Client, options: &Options, metrics: Arc<Metrics>) -> Context {
+        let reporter =
+            Reporter { controller: options.api_group.key("operator"), instance: Some(options.identity.clone()) };
+        Context { recorder: Recorder::new(client.clone(), reporter), client, platform: options.platform(), metrics }
+    }
+
+    pub fn group(&self) -> &Group {
+        &self.platform.group
+    }
+
+    pub fn api(&self, kind: Kind, names: &Names) -> Api<DynamicObject> {
+        Api::namespaced_with(self.client.clone(), &names.namespace, &self.group().resource(kind))
+    }
+
+    /// The Kafka as it is now, unless it is gone or going. A resource with no cluster label has an empty name for it.
+    pub async fn kafka(&self, names: &Names) -> Result<Option<DynamicObject>, ApiError> {
+        if names.cluster.is_empty() {
+            return Ok(None);
+        }
+        let kafka = self.api(Kind::Kafka, names).get_opt(&names.cluster).await.doing("read the Kafka")?;
+        Ok(kafka.filter(|kafka| kafka.metadata.deletion_timestamp.is_none()))
+    }
+
+    pub fn objects_of(&self, names: &Names) -> ListParams {
+        ListParams::default().labels(&klamm_plan::selector(self.group(), names))
+    }
+
+    pub async fn pods(&self, names: &Names) -> Result<Vec<Pod>, ApiError> {
+        let api = Api::<Pod>::namespaced(self.client.clone(), &names.namespace);
+        Ok(api.list(&self.objects_of(names)).await.doing("list the pods")?.items)
+    }
+
+    /// Writes nothing if the status is unchanged. Gives the resource as written.
+    pub async fn set_status<S>(
+        &self,
+        kind: Kind,
+        names: &Names,
+        resource: &DynamicObject,
+        status: &S,
+    ) -> Result<Option<DynamicObject>, ApiError>
+    where
+        S: Serialize + serde::de::DeserializeOwned + Default + PartialEq,
+    {
+        if klamm_api::status_of::<S>(resource) == *status {
+            return Ok(None);
+        }
+        // With the uid, a resource that was deleted and made again does not get its predecessor's status.
+        let patch = Patch::Merge(json!({ "metadata": { "uid": resource.metadata.uid }, "status": status }));
+        let name = resource.name_any();
+        match self.api(kind, names).patch_status(&name, &PatchParams::default(), &patch).await {
+            Err(kube::Error::Api(status)) if status.is_not_found() => Ok(None),
+            written => written.map(Some).doing(format_args!("write the status of {} {name}", kind.name())),
+        }
+    }
+
+    /// Tells of a failure once, and not on every pass that finds it still there.
+    pub async fn announce_failure(
+        &self,
+        kind: Kind,
+        resource: &DynamicObject,
+        before: &Option<Vec<Condition>>,
+        state: &State,
+    ) {
+        let State::NotReady(Problem { reason, message }) = state else { return };
+        let known = ready_condition(before).and_then(|ready| ready.reason.clone());
+        if reason.is_failure() && known != Some(reason.to_string()) {
+            self.event(kind, resource, event(EventType::Warning, &reason.to_string(), message)).await;
+        }
+    }
+
+    /// Logs the Event too. One that cannot be stored is not worth failing a pass for.
+    pub async fn event(&self, kind: Kind, resource: &DynamicObject, event: Event) {
+        let subject = format!("{} {}/{}", kind.name(), resource.namespace().unwrap_or_default(), resource.name_any());
+        info!("{subject}: {}: {}", event.reason, event.note.as_deref().unwrap_or_default());
+        let reference: ObjectReference = resource.object_ref(&self.group().resource(kind));
+        if let Err(error) = self.recorder.publish(&event, &reference).await.doing("store an Event") {
+            warn!("{subject}: {error}");
+        }
+    }
+
+    /// Runs a pass under a time limit, and counts it.
+    pub async fn measure(&self, kind: Kind, names: &Names, pass: impl Future<Output = Result<Next, ApiError>>) -> Next {
+        let started = Instant::now();
+        let outcome = match timeout(PASS_LIMIT, pass).await {
+            Ok(outcome) => outcome.map_err(|error| error.to_string()),
+            Err(_) => Err(format!("the pass did not end within {PASS_LIMIT:?}")),
+        };
+        self.metrics.count_pass(kind, outcome.is_ok(), started.elapsed());
+        outcome.unwrap_or_else(|error| {
+            warn!("{} of {names}: {error}", kind.plural());
+            Next::Retry(RETRY_AFTER_ERROR)
+        })
+    }
+}
+
+pub fn event(kind: EventType, reason: &str, note: &str) -> Event {
+    let note = Some(note[..note.floor_char_boundary(MAX_NOTE_BYTES)].to_owned());
+    Event { type_: kind, reason: reason.to_owned(), note, action: "Reconcile".to_owned(), secondary: None }
+}
+
+impl<T> Doing<T> for kube::Result<T> {
+    fn doing(self, what: impl fmt::Display) -> Result<T, ApiError> {
+        self.map_err(|cause| ApiError { doing: what.to_string(), cause: Box::new(cause) })
+    }
+}
+
+impl ApiError {
+    /// Whether the object changed or went after it was read, so that another pass has something new to go by.
+    pub fn is_outdated(&self) -> bool {
+        matches!(&*self.cause, kube::Error::Api(status) if status.is_conflict() || status.is_not_found())
+    }
+}
+
+impl From<ApiError> for Problem {
+    fn from(error: ApiError) -> Problem {
+        Reason::KubernetesError.because(error.to_string())
+    }
+}
+
+impl fmt::Display for ApiError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &*self.cause {
+            kube::Error::Api(status) => write!(f, "cannot {}: {}", self.doing, status.message),
+            other => write!(f, "cannot {}: {other}", self.doing),
+        }
+    }
+}

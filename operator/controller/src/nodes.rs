@@ -1,0 +1,95 @@
+//! Talking to a cluster's nodes, over mutual TLS.
+
+use std::error::Error;
+use std::sync::Arc;
+use std::time::Duration;
+
+use k8s_openapi::api::core::v1::{Pod, Secret};
+use klamm_client::{Address, Admin};
+use klamm_plan::model::NodeId;
+use klamm_plan::names::{Names, key};
+use klamm_plan::roll::Answer;
+use klamm_plan::{Problem, Reason, RunningPod, running_pods};
+use kube::Api;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::{ClientConfig, RootCertStore};
+
+use crate::context::{Context, Doing};
+
+/// If this many fail, the rest would only add their timeouts.
+const MAX_TRIED: usize = 3;
+const QUESTION_LIMIT: Duration = Duration::from_secs(8);
+
+pub struct Nodes {
+    tls: Arc<ClientConfig>,
+    pods: Vec<RunningPod>,
+}
+
+impl Nodes {
+    pub async fn new(context: &Context, names: &Names, pods: &[Pod]) -> Result<Nodes, Problem> {
+        let name = names.operator_secret();
+        let api = Api::<Secret>::namespaced(context.client.clone(), &names.namespace);
+        let secret = api.get(&name).await.doing(format_args!("read Secret {name}"))?;
+        let unusable = |error| Reason::InvalidCertificate.because(format!("Secret {name} is unusable: {error}"));
+        Ok(Nodes { tls: Arc::new(tls(&secret).map_err(unusable)?), pods: running_pods(context.group(), names, pods) })
+    }
+
+    /// A connection to a ready broker: the same one each time, so that a pass sees what the last one did.
+    pub async fn broker(&self) -> Result<Admin, String> {
+        let mut failure = "no broker is ready".to_owned();
+        for pod in self.pods.iter().filter(|pod| pod.is_broker && pod.is_ready).take(MAX_TRIED) {
+            match self.dial(pod).await {
+                Ok(admin) => return Ok(admin),
+                Err(error) => failure = error.to_string(),
+            }
+        }
+        Err(failure)
+    }
+
+    pub async fn cluster_id(&self) -> Result<String, String> {
+        let mut admin = self.broker().await?;
+        admin.set_timeout(QUESTION_LIMIT);
+        admin.describe_cluster().await.map(|cluster| cluster.id).map_err(|error| error.to_string())
+    }
+
+    /// Any node passes the question on to the active controller.
+    pub async fn may_stop(&self, node: NodeId) -> Answer {
+        let node = klamm_client::NodeId(node.0);
+        let mut failure = "no node is running".to_owned();
+        for pod in self.pods.iter().take(MAX_TRIED) {
+            let ask = async {
+                let mut admin = self.dial(pod).await?;
+                admin.set_timeout(QUESTION_LIMIT);
+                admin.check_stop(node).await
+            };
+            match ask.await {
+                Ok(check) => {
+                    let is_active_controller = check.active_controller == Some(node);
+                    return Answer::Given { is_active_controller, blockers: check.blockers };
+                }
+                Err(error) => failure = error.to_string(),
+            }
+        }
+        Answer::NoQuorum(failure)
+    }
+
+    /// By address, since DNS may still hold that of the pod's predecessor.
+    async fn dial(&self, pod: &RunningPod) -> Result<Admin, klamm_client::Error> {
+        Admin::connect_as(&Address { host: pod.ip.clone(), port: pod.port }, &pod.host, Some(self.tls.clone())).await
+    }
+}
+
+fn tls(secret: &Secret) -> Result<ClientConfig, Box<dyn Error>> {
+    let entry = |key: &str| {
+        let bytes = secret.data.as_ref().and_then(|data| data.get(key));
+        bytes.map(|bytes| bytes.0.as_slice()).ok_or_else(|| format!("it has no {key}"))
+    };
+    let mut roots = RootCertStore::empty();
+    for certificate in CertificateDer::pem_slice_iter(entry(key::CA_CERTIFICATE)?) {
+        roots.add(certificate?)?;
+    }
+    let chain = CertificateDer::pem_slice_iter(entry(key::OPERATOR_CERTIFICATE)?).collect::<Result<_, _>>()?;
+    let key = PrivateKeyDer::from_pem_slice(entry(key::OPERATOR_KEY)?)?;
+    Ok(ClientConfig::builder().with_root_certificates(roots).with_client_auth_cert(chain, key)?)
+}

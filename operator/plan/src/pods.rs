@@ -1,0 +1,206 @@
+//! What a pod's status says about its node.
+
+use std::fmt;
+
+use k8s_openapi::api::core::v1::{ContainerStatus, Pod, PodCondition};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use k8s_openapi::jiff::{SignedDuration, Timestamp};
+use klamm_api::Group;
+use serde_json::Value;
+
+use crate::build::Object;
+use crate::model::{Cluster, NodeId, Roles};
+use crate::names::{CONTAINER, CONTROL_PORT, Names, REPLICATION_PORT, mark};
+use crate::observed::{name, roles};
+use crate::{ObjectKind, Observed, Platform};
+
+const MAX_QUOTED_CHARS: usize = 400;
+
+/// A new pod may wait this long for its volumes, and a crash is forgotten once the next start has lasted this long.
+const SETTLING: SignedDuration = SignedDuration::from_secs(20);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NodeState {
+    pub id: NodeId,
+    pub roles: Roles,
+    pub pod: String,
+    /// Empty while the pod is missing.
+    pub uid: String,
+    pub phase: Phase,
+    /// Why the pod is to be replaced.
+    pub drift: Option<Drift>,
+    /// Whether its replacement would come from the wanted template, which the StatefulSet's controller must have seen.
+    pub is_replaceable: bool,
+    /// Why it does not start, where Kubernetes knows.
+    pub trouble: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    Missing,
+    Stopping,
+    /// Past its grace period, as on a machine that is gone.
+    StuckStopping,
+    /// No process runs: the pod is unscheduled, lacks its image, or has crashed.
+    NotRunning,
+    Unready,
+    Ready,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Drift {
+    Configuration,
+    Template,
+    Requested,
+}
+
+/// A node that the operator can dial. It never uses the bootstrap Service, which is empty in an outage.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RunningPod {
+    /// The name in its certificate.
+    pub host: String,
+    pub ip: String,
+    pub port: u16,
+    pub is_broker: bool,
+    pub is_ready: bool,
+}
+
+pub(crate) fn states(
+    platform: &Platform,
+    cluster: &Cluster,
+    desired: &[Object],
+    observed: &Observed,
+    now: Timestamp,
+) -> Vec<NodeState> {
+    let group = &platform.group;
+    let mut states = Vec::new();
+    for pool in &cluster.pools {
+        let set = cluster.names.stateful_set(&pool.name);
+        let wanted = desired.iter().find(|object| object.kind == ObjectKind::StatefulSet && object.name == set);
+        let wanted = wanted.map_or(&Value::Null, |set| template_annotations(&set.body));
+        let revision = group.key(mark::REVISION);
+        let is_replaceable = observed.object(ObjectKind::StatefulSet, &set).is_some_and(|live| {
+            template_annotations(&live.data)[&revision] == wanted[&revision]
+                && live.data["status"]["observedGeneration"].as_i64() >= live.metadata.generation
+        });
+        for id in pool.ids() {
+            let pod_name = cluster.names.pod(&pool.name, id);
+            let pod = observed.pods.iter().find(|pod| name(&pod.metadata) == pod_name);
+            let phase = pod.map_or(Phase::Missing, |pod| phase(pod, now));
+            let is_down = matches!(phase, Phase::NotRunning | Phase::Unready);
+            states.push(NodeState {
+                id,
+                roles: pool.roles,
+                pod: pod_name,
+                uid: pod.and_then(|pod| pod.metadata.uid.clone()).unwrap_or_default(),
+                phase,
+                drift: pod.and_then(|pod| drift(group, pod, wanted)),
+                is_replaceable,
+                trouble: pod.filter(|_| is_down).and_then(|pod| trouble(pod, now)),
+            });
+        }
+    }
+    states
+}
+
+/// Ready ones first.
+pub fn running_pods(group: &Group, names: &Names, pods: &[Pod]) -> Vec<RunningPod> {
+    let running = pods.iter().filter(|pod| pod.metadata.deletion_timestamp.is_none() && is_running(pod));
+    let mut running: Vec<RunningPod> = running
+        .filter_map(|pod| {
+            let is_broker = roles(group, &pod.metadata)?.is_broker();
+            Some(RunningPod {
+                host: names.pod_host(name(&pod.metadata)),
+                ip: pod.status.as_ref()?.pod_ip.clone()?,
+                port: if is_broker { REPLICATION_PORT } else { CONTROL_PORT },
+                is_broker,
+                is_ready: is_ready(pod),
+            })
+        })
+        .collect();
+    running.sort_by_key(|pod| (!pod.is_ready, pod.host.clone()));
+    running
+}
+
+fn template_annotations(set: &Value) -> &Value {
+    &set["spec"]["template"]["metadata"]["annotations"]
+}
+
+fn phase(pod: &Pod, now: Timestamp) -> Phase {
+    match &pod.metadata.deletion_timestamp {
+        Some(deadline) if deadline.0 < now => Phase::StuckStopping,
+        Some(_) => Phase::Stopping,
+        None if !is_running(pod) => Phase::NotRunning,
+        None if is_ready(pod) => Phase::Ready,
+        None => Phase::Unready,
+    }
+}
+
+fn drift(group: &Group, pod: &Pod, wanted: &Value) -> Option<Drift> {
+    let differs = |mark| group.annotation(&pod.metadata, mark) != wanted[group.key(mark)].as_str();
+    if differs(mark::CONFIGURATION) {
+        Some(Drift::Configuration)
+    } else if differs(mark::REVISION) {
+        Some(Drift::Template)
+    } else {
+        let asked = group.annotation(&pod.metadata, "manual-rolling-update");
+        asked.is_some_and(|value| value.eq_ignore_ascii_case("true")).then_some(Drift::Requested)
+    }
+}
+
+fn trouble(pod: &Pod, now: Timestamp) -> Option<String> {
+    let is_recent = |time: &Option<Time>| time.as_ref().is_some_and(|time| now.duration_since(time.0) < SETTLING);
+    if let Some(scheduled) = condition(pod, "PodScheduled").filter(|condition| condition.status == "False") {
+        let trouble = quote("it is not scheduled", scheduled.message.as_deref());
+        return Some(trouble).filter(|_| !is_recent(&pod.metadata.creation_timestamp));
+    }
+    let container = container(pod)?;
+    let state = container.state.as_ref()?;
+    if let Some(waiting) = &state.waiting
+        && let Some(reason) = waiting.reason.as_deref()
+        && !["ContainerCreating", "PodInitializing", "CrashLoopBackOff"].contains(&reason)
+    {
+        return Some(quote(reason, waiting.message.as_deref()));
+    }
+    let earlier = container.last_state.as_ref().and_then(|state| state.terminated.as_ref());
+    let earlier = earlier.filter(|exit| state.running.is_none() || is_recent(&exit.finished_at));
+    let exit = state.terminated.as_ref().or(earlier).filter(|exit| exit.exit_code != 0)?;
+    let lead = match exit.reason.as_deref() {
+        Some("OOMKilled") => return Some("it ran out of memory".to_owned()),
+        _ => format!("it exited with code {}", exit.exit_code),
+    };
+    Some(quote(&lead, exit.message.as_deref()))
+}
+
+fn quote(lead: &str, text: Option<&str>) -> String {
+    match text.and_then(|text| text.trim().lines().next_back()) {
+        Some(line) => format!("{lead}: {}", line.chars().take(MAX_QUOTED_CHARS).collect::<String>()),
+        None => lead.to_owned(),
+    }
+}
+
+fn container(pod: &Pod) -> Option<&ContainerStatus> {
+    pod.status.as_ref()?.container_statuses.as_ref()?.iter().find(|container| container.name == CONTAINER)
+}
+
+fn condition<'a>(pod: &'a Pod, kind: &str) -> Option<&'a PodCondition> {
+    pod.status.as_ref()?.conditions.as_ref()?.iter().find(|condition| condition.type_ == kind)
+}
+
+fn is_running(pod: &Pod) -> bool {
+    container(pod).and_then(|container| container.state.as_ref()).is_some_and(|state| state.running.is_some())
+}
+
+fn is_ready(pod: &Pod) -> bool {
+    condition(pod, "Ready").is_some_and(|condition| condition.status == "True")
+}
+
+impl fmt::Display for Drift {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Drift::Configuration => "its configuration changed",
+            Drift::Template => "its pod template changed",
+            Drift::Requested => "it has the manual-rolling-update annotation",
+        })
+    }
+}

@@ -1,0 +1,76 @@
+//! Why a resource is not ready, and what in it has no effect. The variants' names are the conditions' reasons.
+
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    Creating,
+    RollingUpdate,
+    NodesNotReady,
+    /// The pools, or the Kafka itself, may yet arrive.
+    NoNodes,
+    ClusterNotFound,
+    ClusterNotReady,
+
+    InvalidSpec,
+    NotSupported,
+    /// Going on would lose data.
+    UnsafeChange,
+    ResourceConflict,
+    InvalidCertificate,
+    PodCannotStart,
+    Unreachable,
+    KafkaError,
+    KubernetesError,
+}
+
+impl Reason {
+    pub fn because(self, message: impl Into<String>) -> Problem {
+        Problem { reason: self, message: message.into() }
+    }
+
+    /// Whether somebody should look, as opposed to wait.
+    pub fn is_failure(self) -> bool {
+        use Reason::*;
+        !matches!(self, Creating | RollingUpdate | NodesNotReady | NoNodes | ClusterNotFound | ClusterNotReady)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{reason}: {message}")]
+pub struct Problem {
+    pub reason: Reason,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WarningReason {
+    NoEffect,
+    ForbiddenConfig,
+    KafkaStorage,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning {
+    pub reason: WarningReason,
+    pub message: String,
+}
+
+impl WarningReason {
+    /// One warning that lists all of `items`, if there are any.
+    pub(crate) fn about(self, lead: &str, items: &[String]) -> Option<Warning> {
+        (!items.is_empty()).then(|| Warning { reason: self, message: format!("{lead}: {}", items.join(", ")) })
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+impl fmt::Display for WarningReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}

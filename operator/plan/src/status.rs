@@ -1,0 +1,122 @@
+//! The status of a `Kafka` and of its pools, and the conditions that every kind shares.
+
+use k8s_openapi::jiff::Timestamp;
+use klamm_api::{
+    Condition, DynamicObject, Group, KafkaNodePoolStatus, KafkaStatus, ListenerAddress, ListenerStatus, PoolReference,
+    status_of,
+};
+
+use crate::build::labels;
+use crate::observed::name;
+use crate::{Observed, Plan, Problem, Reason, Warning};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum State {
+    Ready,
+    NotReady(Problem),
+    Paused,
+    Unmanaged,
+}
+
+/// What a pass found. Without a plan, what the status says about the cluster's shape stays as it was.
+pub struct Outcome<'a> {
+    pub state: State,
+    pub plan: Option<&'a Plan>,
+    pub cluster_id: Option<String>,
+}
+
+pub fn of_kafka(observed: &Observed, outcome: &Outcome, now: Timestamp) -> KafkaStatus {
+    let mut status: KafkaStatus = status_of(&observed.kafka);
+    status.cluster_id = outcome.cluster_id.clone().or(status.cluster_id);
+    let state = match &outcome.state {
+        State::NotReady(problem) if problem.reason == Reason::NodesNotReady && status.cluster_id.is_none() => {
+            State::NotReady(Reason::Creating.because(&problem.message))
+        }
+        state => state.clone(),
+    };
+    let warnings = outcome.plan.map_or(&[][..], |plan| &plan.warnings);
+    status.conditions = Some(conditions(&state, warnings, &status.conditions, now));
+    status.observed_generation = observed.kafka.metadata.generation;
+    if let Some(plan) = outcome.plan {
+        let pools = observed.pools.iter().map(|pool| PoolReference { name: name(&pool.metadata).to_owned() });
+        status.kafka_node_pools = Some(pools.collect::<Vec<_>>()).filter(|pools| !pools.is_empty());
+        status.listeners = Some(listeners(plan));
+    }
+    status
+}
+
+fn listeners(plan: &Plan) -> Vec<ListenerStatus> {
+    let names = &plan.cluster.names;
+    let host = names.service_host(&names.bootstrap_service());
+    let listeners = plan.cluster.listeners.iter().map(|listener| ListenerStatus {
+        name: listener.name.clone(),
+        addresses: vec![ListenerAddress { host: host.clone(), port: listener.port }],
+        bootstrap_servers: format!("{host}:{}", listener.port),
+        certificates: listener.tls.then(|| vec![plan.authority.certificate.clone()]),
+    });
+    listeners.collect()
+}
+
+/// A pool shares its cluster's state.
+pub fn of_pool(group: &Group, pool: &DynamicObject, outcome: &Outcome, now: Timestamp) -> KafkaNodePoolStatus {
+    let mut status: KafkaNodePoolStatus = status_of(pool);
+    status.conditions = Some(conditions(&outcome.state, &[], &status.conditions, now));
+    status.observed_generation = pool.metadata.generation;
+    status.cluster_id = outcome.cluster_id.clone().or(status.cluster_id);
+    if let Some(Plan { cluster, .. }) = outcome.plan {
+        let name = name(&pool.metadata);
+        let planned = cluster.pools.iter().find(|planned| planned.name == name);
+        status.node_ids = Some(planned.iter().flat_map(|pool| pool.ids()).map(|id| id.0).collect());
+        status.replicas = Some(planned.map_or(0, |pool| pool.replicas));
+        status.roles = planned.map(|pool| pool.roles.list());
+        status.label_selector = Some(labels::to_selector(&labels::of_pool(group, &cluster.names, name)));
+    }
+    status
+}
+
+/// `Ready` serves `kubectl wait`. Argo CD's checks for Strimzi read `NotReady`, and take it for a failure unless its
+/// reason is `Creating`.
+pub(crate) fn conditions(
+    state: &State,
+    warnings: &[Warning],
+    previous: &Option<Vec<Condition>>,
+    now: Timestamp,
+) -> Vec<Condition> {
+    let condition = |kind: &str, holds: bool, cause: Option<(String, &String)>| {
+        let status = if holds { "True" } else { "False" };
+        let (reason, message) = cause.map(|(reason, message)| (reason, message.clone())).unzip();
+        let same = previous.iter().flatten().find(|previous| {
+            previous.kind == kind && previous.status == status && (kind != "Warning" || previous.reason == reason)
+        });
+        let since = same.and_then(|same| same.last_transition_time.clone());
+        let last_transition_time = Some(since.unwrap_or_else(|| format!("{now:.0}")));
+        Condition { kind: kind.to_owned(), status: status.to_owned(), reason, message, last_transition_time }
+    };
+    let mut conditions = match state {
+        State::Ready => vec![condition("Ready", true, None)],
+        State::Paused => vec![condition("ReconciliationPaused", true, None)],
+        State::Unmanaged => vec![condition("Unmanaged", true, None)],
+        State::NotReady(Problem { reason, message }) => {
+            let cause = Some((reason.to_string(), message));
+            let is_shown_to_argo = reason.is_failure() || *reason == Reason::Creating;
+            let not_ready = is_shown_to_argo.then(|| condition("NotReady", true, cause.clone()));
+            [condition("Ready", false, cause)].into_iter().chain(not_ready).collect()
+        }
+    };
+    let warnings = warnings.iter().map(|warning| Some((warning.reason.to_string(), &warning.message)));
+    conditions.extend(warnings.map(|cause| condition("Warning", true, cause)));
+    conditions
+}
+
+/// The `Ready` condition, of which a paused or unmanaged resource has none.
+pub fn ready_condition(conditions: &Option<Vec<Condition>>) -> Option<&Condition> {
+    conditions.iter().flatten().find(|condition| condition.kind == "Ready")
+}
+
+/// For a pool or a topic whose cluster label has the value `cluster`, which is empty if there is no such label.
+pub fn cluster_not_found(group: &Group, cluster: &str) -> Problem {
+    Reason::ClusterNotFound.because(match cluster {
+        "" => format!("the label {} must name a Kafka", group.key("cluster")),
+        _ => format!("there is no Kafka named {cluster} in this namespace"),
+    })
+}

@@ -1,0 +1,68 @@
+//! What it takes to make an existing topic match its resource.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::WantedTopic;
+use crate::{Problem, Reason};
+
+/// `kafka-reassign-partitions` sets these for the length of a move, which removing them would let run unthrottled.
+const THROTTLES: &[&str] = &["follower.replication.throttled.replicas", "leader.replication.throttled.replicas"];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LiveTopic {
+    pub id: String,
+    pub is_internal: bool,
+    pub partitions: usize,
+    /// The fewest that any partition has, since one that is being moved has more.
+    pub replicas: usize,
+    /// Those that are set on the topic itself.
+    pub configs: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Change {
+    /// The new total.
+    pub partitions: Option<i32>,
+    /// `None` removes a setting.
+    pub configs: BTreeMap<String, Option<String>>,
+}
+
+/// A resource that asks for one impossible thing gets none of the others either.
+pub fn change(wanted: &WantedTopic, live: &LiveTopic) -> Result<Change, Problem> {
+    let refuse = |why: String| Err(Reason::NotSupported.because(format!("topic {} {why}", wanted.name)));
+    let count = i32::try_from(live.partitions).unwrap_or(i32::MAX);
+    if live.is_internal {
+        return refuse("is internal to the cluster".to_owned());
+    }
+    if let Some(fewer) = wanted.partitions.filter(|wanted| *wanted < count) {
+        return refuse(format!("has {count} partitions, which cannot be reduced to {fewer}"));
+    }
+    if let Some(other) = wanted.replicas.filter(|wanted| usize::try_from(*wanted) != Ok(live.replicas)) {
+        return refuse(format!("has {} replicas, which cannot be changed to {other}", live.replicas));
+    }
+    let set = wanted.configs.iter().filter(|(name, value)| live.configs.get(*name) != Some(value));
+    let removed = live.configs.keys().filter(|name| !wanted.configs.contains_key(*name));
+    let removed = removed.filter(|name| !THROTTLES.contains(&name.as_str())).map(|name| (name.clone(), None));
+    Ok(Change {
+        partitions: wanted.partitions.filter(|wanted| *wanted > count),
+        configs: set.map(|(name, value)| (name.clone(), Some(value.clone()))).chain(removed).collect(),
+    })
+}
+
+impl Change {
+    pub fn is_empty(&self) -> bool {
+        self.partitions.is_none() && self.configs.is_empty()
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let grown = self.partitions.map(|total| format!("grew to {total} partitions"));
+        let configs = self.configs.iter().map(|(name, value)| match value {
+            Some(value) => format!("set {name}={value}"),
+            None => format!("removed {name}"),
+        });
+        f.write_str(&grown.into_iter().chain(configs).collect::<Vec<_>>().join(", "))
+    }
+}

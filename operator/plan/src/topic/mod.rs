@@ -1,0 +1,78 @@
+//! `KafkaTopic`s: [`triage`] decides from the resources alone, and [`change`] once the topic has been described.
+
+mod change;
+mod triage;
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::jiff::Timestamp;
+use klamm_api::{DynamicObject, Group, KafkaTopicStatus, status_of};
+use serde_json::{Value, json};
+
+pub use change::{Change, LiveTopic, change};
+pub use triage::{Task, triage};
+
+use crate::Reason;
+use crate::status::{State, conditions, ready_condition};
+
+const FINALIZER: &str = "topic-operator";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct WantedTopic {
+    pub name: String,
+    pub partitions: Option<i32>,
+    pub replicas: Option<i16>,
+    pub configs: BTreeMap<String, String>,
+}
+
+/// The topic that a resource has created or adopted, and so the only one that it may delete.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HeldTopic {
+    pub name: String,
+    pub id: String,
+}
+
+impl HeldTopic {
+    fn by(resource: &DynamicObject) -> Option<HeldTopic> {
+        let field = |name| resource.data["status"][name].as_str().map(str::to_owned);
+        Some(HeldTopic { name: field("topicName")?, id: field("topicId")? })
+    }
+}
+
+/// Whether only a change in the cluster itself could leave anything to do.
+pub fn is_settled(group: &Group, resource: &DynamicObject) -> bool {
+    let status: KafkaTopicStatus = status_of(resource);
+    status.observed_generation == resource.metadata.generation
+        && ready_condition(&status.conditions).is_some_and(|ready| ready.status == "True")
+        && finalizer_patch(group, resource, true).is_none()
+}
+
+/// Without `held`, the resource goes on holding what it did, unless it has given that up or lost it to another.
+pub fn status(resource: &DynamicObject, state: &State, held: Option<HeldTopic>, now: Timestamp) -> KafkaTopicStatus {
+    let previous: KafkaTopicStatus = status_of(resource);
+    let held = match state {
+        State::Unmanaged => None,
+        State::NotReady(problem) if problem.reason == Reason::ResourceConflict => None,
+        _ => held.or_else(|| HeldTopic::by(resource)),
+    };
+    let (topic_name, topic_id) = held.map(|held| (held.name, held.id)).unzip();
+    KafkaTopicStatus {
+        conditions: Some(conditions(state, &[], &previous.conditions, now)),
+        observed_generation: resource.metadata.generation,
+        topic_name,
+        topic_id,
+    }
+}
+
+/// The merge patch that adds or removes the operator's finalizer, if one is needed. It fails on a resource that has
+/// changed, so it neither drops another's finalizer nor lets go of a resource on the strength of an old status.
+pub fn finalizer_patch(group: &Group, resource: &DynamicObject, is_wanted: bool) -> Option<Value> {
+    let ours = group.key(FINALIZER);
+    let mut finalizers = resource.metadata.finalizers.clone().unwrap_or_default();
+    if finalizers.contains(&ours) == is_wanted {
+        return None;
+    }
+    finalizers.retain(|finalizer| *finalizer != ours);
+    finalizers.extend(is_wanted.then_some(ours));
+    Some(json!({ "metadata": { "resourceVersion": resource.metadata.resource_version, "finalizers": finalizers } }))
+}
