@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use k8s_openapi::api::core::v1::{ObjectReference, Pod};
+use k8s_openapi::api::core::v1::Pod;
 use klamm_api::{Condition, Group, Kind};
 use klamm_plan::names::Names;
 use klamm_plan::status::{State, ready_condition};
@@ -31,7 +31,7 @@ pub struct Context {
     pub client: Client,
     pub platform: Platform,
     pub metrics: Arc<Metrics>,
-    recorder: Recorder,
+    reporter: Reporter,
 }
 
 /// A failed call to the Kubernetes API, and what it was for.
@@ -49,7 +49,7 @@ impl Context {
     pub fn new(client: Client, options: &Options, metrics: Arc<Metrics>) -> Context {
         let reporter =
             Reporter { controller: options.api_group.key("operator"), instance: Some(options.identity.clone()) };
-        Context { recorder: Recorder::new(client.clone(), reporter), client, platform: options.platform(), metrics }
+        Context { reporter, client, platform: options.platform(), metrics }
     }
 
     pub fn group(&self) -> &Group {
@@ -112,16 +112,24 @@ impl Context {
         let State::NotReady(Problem { reason, message }) = state else { return };
         let known = ready_condition(before).and_then(|ready| ready.reason.clone());
         if reason.is_failure() && known != Some(reason.to_string()) {
-            self.event(kind, resource, event(EventType::Warning, &reason.to_string(), message)).await;
+            self.publish(kind, resource, EventType::Warning, &reason.to_string(), message).await;
         }
     }
 
+    pub async fn announce(&self, kind: Kind, resource: &DynamicObject, reason: &str, note: &str) {
+        self.publish(kind, resource, EventType::Normal, reason, note).await;
+    }
+
     /// Logs the Event too. One that cannot be stored is not worth failing a pass for.
-    pub async fn event(&self, kind: Kind, resource: &DynamicObject, event: Event) {
+    async fn publish(&self, kind: Kind, resource: &DynamicObject, type_: EventType, reason: &str, note: &str) {
         let subject = format!("{} {}/{}", kind.name(), resource.namespace().unwrap_or_default(), resource.name_any());
-        info!("{subject}: {}: {}", event.reason, event.note.as_deref().unwrap_or_default());
-        let reference: ObjectReference = resource.object_ref(&self.group().resource(kind));
-        if let Err(error) = self.recorder.publish(&event, &reference).await.doing("store an Event") {
+        info!("{subject}: {reason}: {note}");
+        let note = Some(note[..note.floor_char_boundary(MAX_NOTE_BYTES)].to_owned());
+        let event = Event { type_, reason: reason.to_owned(), note, action: "Reconcile".to_owned(), secondary: None };
+        // A recorder that is kept folds Events of one reason into the first, whatever their notes say.
+        let recorder = Recorder::new(self.client.clone(), self.reporter.clone());
+        let published = recorder.publish(&event, &resource.object_ref(&self.group().resource(kind))).await;
+        if let Err(error) = published.doing("store an Event") {
             warn!("{subject}: {error}");
         }
     }
@@ -139,11 +147,6 @@ impl Context {
             Next::Retry(RETRY_AFTER_ERROR)
         })
     }
-}
-
-pub fn event(kind: EventType, reason: &str, note: &str) -> Event {
-    let note = Some(note[..note.floor_char_boundary(MAX_NOTE_BYTES)].to_owned());
-    Event { type_: kind, reason: reason.to_owned(), note, action: "Reconcile".to_owned(), secondary: None }
 }
 
 impl<T> Doing<T> for kube::Result<T> {

@@ -9,6 +9,7 @@ mod nodes;
 mod options;
 mod queue;
 mod topics;
+mod unused;
 mod watch;
 
 use std::sync::Arc;

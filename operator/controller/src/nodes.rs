@@ -1,5 +1,6 @@
 //! Talking to a cluster's nodes, over mutual TLS.
 
+use std::collections::BTreeSet;
 use std::error::Error;
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,6 +17,7 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::{ClientConfig, RootCertStore};
 
 use crate::context::{Context, Doing};
+use crate::unused;
 
 /// If this many fail, the rest would only add their timeouts.
 const MAX_TRIED: usize = 3;
@@ -24,6 +26,11 @@ const QUESTION_LIMIT: Duration = Duration::from_secs(8);
 pub struct Nodes {
     tls: Arc<ClientConfig>,
     pods: Vec<RunningPod>,
+}
+
+pub struct Description {
+    pub cluster_id: String,
+    pub unused_configs: BTreeSet<String>,
 }
 
 impl Nodes {
@@ -36,21 +43,23 @@ impl Nodes {
     }
 
     /// A connection to a ready broker: the same one each time, so that a pass sees what the last one did.
-    pub async fn broker(&self) -> Result<Admin, String> {
+    pub async fn broker(&self) -> Result<(NodeId, Admin), String> {
         let mut failure = "no broker is ready".to_owned();
         for pod in self.pods.iter().filter(|pod| pod.is_broker && pod.is_ready).take(MAX_TRIED) {
             match self.dial(pod).await {
-                Ok(admin) => return Ok(admin),
+                Ok(admin) => return Ok((pod.id, admin)),
                 Err(error) => failure = error.to_string(),
             }
         }
         Err(failure)
     }
 
-    pub async fn cluster_id(&self) -> Result<String, String> {
-        let mut admin = self.broker().await?;
+    pub async fn describe(&self) -> Result<Description, String> {
+        let (node, mut admin) = self.broker().await?;
         admin.set_timeout(QUESTION_LIMIT);
-        admin.describe_cluster().await.map(|cluster| cluster.id).map_err(|error| error.to_string())
+        let cluster = admin.describe_cluster().await.map_err(|error| error.to_string())?;
+        let unused = unused::of_broker(&mut admin, node).await;
+        Ok(Description { cluster_id: cluster.id, unused_configs: unused.map_err(|error| error.to_string())? })
     }
 
     /// Any node passes the question on to the active controller.
@@ -91,5 +100,10 @@ fn tls(secret: &Secret) -> Result<ClientConfig, Box<dyn Error>> {
     }
     let chain = CertificateDer::pem_slice_iter(entry(key::OPERATOR_CERTIFICATE)?).collect::<Result<_, _>>()?;
     let key = PrivateKeyDer::from_pem_slice(entry(key::OPERATOR_KEY)?)?;
-    Ok(ClientConfig::builder().with_root_certificates(roots).with_client_auth_cert(chain, key)?)
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange, and is the one provider that Klamm links")]
+    let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    Ok(builder
+        .with_safe_default_protocol_versions()?
+        .with_root_certificates(roots)
+        .with_client_auth_cert(chain, key)?)
 }

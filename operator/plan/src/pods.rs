@@ -57,6 +57,7 @@ pub enum Drift {
 /// A node that the operator can dial. It never uses the bootstrap Service, which is empty in an outage.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RunningPod {
+    pub id: NodeId,
     /// The name in its certificate.
     pub host: String,
     pub ip: String,
@@ -110,6 +111,7 @@ pub fn running_pods(group: &Group, names: &Names, pods: &[Pod]) -> Vec<RunningPo
         .filter_map(|pod| {
             let is_broker = roles(group, &pod.metadata)?.is_broker();
             Some(RunningPod {
+                id: NodeId(name(&pod.metadata).rsplit('-').next()?.parse().ok()?),
                 host: names.pod_host(name(&pod.metadata)),
                 ip: pod.status.as_ref()?.pod_ip.clone()?,
                 port: if is_broker { REPLICATION_PORT } else { CONTROL_PORT },
@@ -118,7 +120,7 @@ pub fn running_pods(group: &Group, names: &Names, pods: &[Pod]) -> Vec<RunningPo
             })
         })
         .collect();
-    running.sort_by_key(|pod| (!pod.is_ready, pod.host.clone()));
+    running.sort_by_key(|pod| (!pod.is_ready, pod.id));
     running
 }
 

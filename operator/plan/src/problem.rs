@@ -47,6 +47,7 @@ pub struct Problem {
 pub enum WarningReason {
     NoEffect,
     ForbiddenConfig,
+    UnusedConfig,
     KafkaStorage,
 }
 
@@ -54,6 +55,13 @@ pub enum WarningReason {
 pub struct Warning {
     pub reason: WarningReason,
     pub message: String,
+}
+
+impl Warning {
+    /// For the settings that a broker says it does not act on.
+    pub fn unused_config(names: &[String]) -> Option<Warning> {
+        WarningReason::UnusedConfig.about("the brokers do not act on these settings", names)
+    }
 }
 
 impl WarningReason {

@@ -5,17 +5,15 @@ mod observe;
 
 use std::time::Duration;
 
-use k8s_openapi::api::core::v1::ObjectReference;
 use k8s_openapi::jiff::Timestamp;
 use klamm_api::{KafkaStatus, Kind, status_of};
 use klamm_plan::names::Names;
 use klamm_plan::roll::{self, Answers, Step};
 use klamm_plan::status::{self, Outcome, State, ready_condition};
-use klamm_plan::{Drift, Observed, Plan, Problem, Reason};
+use klamm_plan::{Drift, Observed, Plan, Problem, Reason, Warning};
 use kube::api::DynamicObject;
-use kube::runtime::events::{Event, EventType};
 
-use crate::context::{ApiError, Context, event};
+use crate::context::{ApiError, Context};
 use crate::nodes::Nodes;
 use crate::queue::Next;
 use apply::Eviction;
@@ -34,8 +32,8 @@ pub async fn pass(context: &Context, names: &Names) -> Result<Next, ApiError> {
     };
     let observed = observe::cluster(context, names, kafka, pools).await?;
     let is_paused = context.group().is_paused(&observed.kafka.metadata);
-    let applied = if is_paused { None } else { Some(plan_and_apply(context, names, &observed).await) };
-    let (state, cluster_id) = match &applied {
+    let mut applied = if is_paused { None } else { Some(plan_and_apply(context, names, &observed).await) };
+    let (state, cluster_id) = match &mut applied {
         None => (State::Paused, None),
         Some(Err(problem)) => (State::NotReady(problem.clone()), None),
         Some(Ok(plan)) => match advance(context, &observed, plan).await {
@@ -58,15 +56,13 @@ async fn plan_and_apply(context: &Context, names: &Names, observed: &Observed) -
     context.metrics.set_ca_expiration(names, plan.authority.expires);
     if let Some(cause) = plan.authority.issued_because {
         let note = format!("the cluster CA has a new certificate, valid until {}: {cause}", plan.authority.expires);
-        context
-            .event(Kind::Kafka, &observed.kafka, event(EventType::Normal, "CertificateAuthorityIssued", &note))
-            .await;
+        context.announce(Kind::Kafka, &observed.kafka, "CertificateAuthorityIssued", &note).await;
     }
     Ok(plan)
 }
 
 /// Takes the next step of a roll. With none left, the cluster is ready once it answers with its id.
-async fn advance(context: &Context, observed: &Observed, plan: &Plan) -> Result<String, Problem> {
+async fn advance(context: &Context, observed: &Observed, plan: &mut Plan) -> Result<String, Problem> {
     let nodes = async || Nodes::new(context, &plan.cluster.names, &observed.pods).await;
     let mut answers = Answers::new();
     loop {
@@ -78,7 +74,11 @@ async fn advance(context: &Context, observed: &Observed, plan: &Plan) -> Result<
             }
             Step::Done => {
                 let unreachable = |error| Reason::Unreachable.because(format!("the operator gets no answer: {error}"));
-                return nodes().await?.cluster_id().await.map_err(unreachable);
+                let description = nodes().await?.describe().await.map_err(unreachable)?;
+                let given = plan.cluster.settings.keys();
+                let unused: Vec<_> = given.filter(|name| description.unused_configs.contains(*name)).cloned().collect();
+                plan.warnings.extend(Warning::unused_config(&unused));
+                return Ok(description.cluster_id);
             }
         }
     }
@@ -98,17 +98,7 @@ async fn restart(
         Ok(Eviction::Accepted) => {
             context.metrics.count_restart(names);
             let note = format!("restarting pod {pod} because {because}");
-            // Without the pod in it, the Events of one roll would be folded into the first.
-            let related = ObjectReference {
-                api_version: Some("v1".to_owned()),
-                kind: Some("Pod".to_owned()),
-                namespace: Some(names.namespace.clone()),
-                name: Some(pod.to_owned()),
-                uid: Some(uid.to_owned()),
-                ..ObjectReference::default()
-            };
-            let event = Event { secondary: Some(related), ..event(EventType::Normal, "PodRestart", &note) };
-            context.event(Kind::Kafka, kafka, event).await;
+            context.announce(Kind::Kafka, kafka, "PodRestart", &note).await;
             Reason::RollingUpdate.because(note)
         }
     }
@@ -122,7 +112,7 @@ async fn report(context: &Context, names: &Names, observed: &Observed, outcome: 
     let before = status_of::<KafkaStatus>(kafka).conditions;
     context.announce_failure(Kind::Kafka, kafka, &before, &outcome.state).await;
     if outcome.state == State::Ready && ready_condition(&before).is_none_or(|ready| ready.status != "True") {
-        context.event(Kind::Kafka, kafka, event(EventType::Normal, "Ready", "all nodes are ready and current")).await;
+        context.announce(Kind::Kafka, kafka, "Ready", "all nodes are ready and current").await;
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Topics as the cluster has them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use klamm_client::{Admin, Error, ErrorCode, NewTopic, PerTopic, Refusal, Setting, Topic};
 use klamm_plan::names::Names;
@@ -9,6 +9,7 @@ use klamm_plan::{Problem, Reason};
 
 use crate::context::Context;
 use crate::nodes::Nodes;
+use crate::unused;
 
 /// By name. A topic that does not exist is left out.
 pub type Found = BTreeMap<String, Result<LiveTopic, Problem>>;
@@ -18,11 +19,13 @@ pub struct Topics<'a> {
     names: &'a Names,
     /// Opened at its first use. A failure stands for the rest of the pass, or each topic would wait for a timeout.
     connection: Option<Result<Admin, Problem>>,
+    /// The same for every topic, and so asked once.
+    unused_configs: Option<BTreeSet<String>>,
 }
 
 impl<'a> Topics<'a> {
     pub fn new(context: &'a Context, names: &'a Names) -> Topics<'a> {
-        Topics { context, names, connection: None }
+        Topics { context, names, connection: None, unused_configs: None }
     }
 
     pub async fn describe(&mut self, names: &[&str]) -> Result<Found, Problem> {
@@ -73,6 +76,15 @@ impl<'a> Topics<'a> {
         )
     }
 
+    /// Those of an existing topic's settings that the brokers accept and do not act on.
+    pub async fn unused_configs(&mut self, wanted: &WantedTopic) -> Result<Vec<String>, Problem> {
+        if self.unused_configs.is_none() {
+            self.unused_configs = Some(self.call(async |admin| unused::of_topic(admin, &wanted.name).await).await?);
+        }
+        let unused = self.unused_configs.iter().flatten();
+        Ok(unused.filter(|name| wanted.configs.contains_key(*name)).cloned().collect())
+    }
+
     pub async fn delete(&mut self, name: &str) -> Result<(), Problem> {
         outcome(&mut self.call(async |admin| admin.delete_topics(&[name]).await).await?, name)
     }
@@ -99,7 +111,12 @@ async fn connect(context: &Context, names: &Names) -> Result<Admin, Problem> {
     if pods.is_empty() {
         return Err(not_ready(names, "it has no pods"));
     }
-    Nodes::new(context, names, &pods).await?.broker().await.map_err(|error| not_ready(names, &error))
+    Nodes::new(context, names, &pods)
+        .await?
+        .broker()
+        .await
+        .map(|(_, admin)| admin)
+        .map_err(|error| not_ready(names, &error))
 }
 
 fn not_ready(names: &Names, why: &str) -> Problem {

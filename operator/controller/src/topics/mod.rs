@@ -10,12 +10,11 @@ use klamm_api::Kind;
 use klamm_plan::Problem;
 use klamm_plan::names::Names;
 use klamm_plan::status::State;
-use klamm_plan::topic::{self, HeldTopic, LiveTopic, Task, WantedTopic};
+use klamm_plan::topic::{self, HeldTopic, LiveTopic, Synced, Task, WantedTopic};
 use kube::api::DynamicObject;
-use kube::runtime::events::EventType;
 use kube::runtime::reflector::Store;
 
-use crate::context::{ApiError, Context, event};
+use crate::context::{ApiError, Context};
 use crate::queue::{Next, Round};
 use crate::watch::cluster_of;
 use admin::{Found, Topics};
@@ -29,7 +28,7 @@ const RETRY_WHILE_UNREADY: Duration = Duration::from_secs(5);
 enum Ending {
     Release,
     Detach(State),
-    Report(State, Option<HeldTopic>),
+    Report(State, Option<Synced>),
 }
 
 pub async fn pass(
@@ -123,14 +122,13 @@ async fn sync(
             let change = topic::change(wanted, &live)?;
             if !change.is_empty() {
                 topics.change(&wanted.name, &change).await?;
-                context
-                    .event(Kind::KafkaTopic, resource, event(EventType::Normal, "TopicChanged", &change.to_string()))
-                    .await;
+                context.announce(Kind::KafkaTopic, resource, "TopicChanged", &change.to_string()).await;
             }
             live.id
         }
     };
-    Ok(Ending::Report(State::Ready, Some(HeldTopic { name: wanted.name.clone(), id })))
+    let held = HeldTopic { name: wanted.name.clone(), id };
+    Ok(Ending::Report(State::Ready, Some(Synced { held, unused_configs: topics.unused_configs(wanted).await? })))
 }
 
 async fn delete(
@@ -151,6 +149,6 @@ async fn end(resources: &Resources<'_>, resource: &DynamicObject, ending: Ending
             resources.set_finalizer(resource, false).await?;
             resources.report(resource, &state, None).await
         }
-        Ending::Report(state, held) => resources.report(resource, &state, held).await,
+        Ending::Report(state, synced) => resources.report(resource, &state, synced).await,
     }
 }

@@ -7,7 +7,7 @@ use k8s_openapi::jiff::Timestamp;
 use klamm_api::{KafkaTopicStatus, Kind, status_of};
 use klamm_plan::names::Names;
 use klamm_plan::status::State;
-use klamm_plan::topic::{self, HeldTopic};
+use klamm_plan::topic::{self, Synced};
 use kube::ResourceExt;
 use kube::api::{DynamicObject, Patch, PatchParams};
 use kube::runtime::reflector::{ObjectRef, Store};
@@ -41,9 +41,9 @@ impl<'a> Resources<'a> {
         &self,
         resource: &DynamicObject,
         state: &State,
-        held: Option<HeldTopic>,
+        synced: Option<Synced>,
     ) -> Result<(), ApiError> {
-        let status = topic::status(resource, state, held, Timestamp::now());
+        let status = topic::status(resource, state, synced, Timestamp::now());
         let Some(written) = self.context.set_status(Kind::KafkaTopic, self.names, resource, &status).await? else {
             return Ok(());
         };

@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 pub use change::{Change, LiveTopic, change};
 pub use triage::{Task, triage};
 
-use crate::Reason;
 use crate::status::{State, conditions, ready_condition};
+use crate::{Reason, Warning};
 
 const FINALIZER: &str = "topic-operator";
 
@@ -32,6 +32,12 @@ pub struct HeldTopic {
     pub id: String,
 }
 
+/// A topic that matches its resource.
+pub struct Synced {
+    pub held: HeldTopic,
+    pub unused_configs: Vec<String>,
+}
+
 impl HeldTopic {
     fn by(resource: &DynamicObject) -> Option<HeldTopic> {
         let field = |name| resource.data["status"][name].as_str().map(str::to_owned);
@@ -47,17 +53,18 @@ pub fn is_settled(group: &Group, resource: &DynamicObject) -> bool {
         && finalizer_patch(group, resource, true).is_none()
 }
 
-/// Without `held`, the resource goes on holding what it did, unless it has given that up or lost it to another.
-pub fn status(resource: &DynamicObject, state: &State, held: Option<HeldTopic>, now: Timestamp) -> KafkaTopicStatus {
+/// Unless `synced`, the resource goes on holding what it did, if it has not given that up or lost it.
+pub fn status(resource: &DynamicObject, state: &State, synced: Option<Synced>, now: Timestamp) -> KafkaTopicStatus {
+    let warning = synced.as_ref().and_then(|synced| Warning::unused_config(&synced.unused_configs));
     let previous: KafkaTopicStatus = status_of(resource);
     let held = match state {
         State::Unmanaged => None,
         State::NotReady(problem) if problem.reason == Reason::ResourceConflict => None,
-        _ => held.or_else(|| HeldTopic::by(resource)),
+        _ => synced.map(|synced| synced.held).or_else(|| HeldTopic::by(resource)),
     };
     let (topic_name, topic_id) = held.map(|held| (held.name, held.id)).unzip();
     KafkaTopicStatus {
-        conditions: Some(conditions(state, &[], &previous.conditions, now)),
+        conditions: Some(conditions(state, warning.as_slice(), &previous.conditions, now)),
         observed_generation: resource.metadata.generation,
         topic_name,
         topic_id,

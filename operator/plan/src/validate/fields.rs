@@ -35,7 +35,7 @@ pub(super) fn refuse_unsupported(spec: &KafkaSpec) -> Result<(), Problem> {
         paths.extend(present(
             &format!("spec.kafka.listeners[{}].", listener.name),
             [
-                ("type (only internal is)", listener.kind != ListenerType::Internal),
+                ("type other than internal", listener.kind != ListenerType::Internal),
                 ("authentication", listener.authentication.is_some()),
                 ("networkPolicyPeers", listener.network_policy_peers.as_ref().is_some_and(|peers| !peers.is_empty())),
                 ("configuration.brokerCertChainAndKey", own_certificate),

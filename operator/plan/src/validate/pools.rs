@@ -39,7 +39,7 @@ pub(super) fn specs(group: &Group, kafka: &KafkaSpec, observed: &Observed) -> Re
     for pool in &observed.pools {
         let name = name(&pool.metadata);
         let spec = spec_of(pool).map_err(|error| invalid(format!("KafkaNodePool {name}: {error}")))?;
-        pools.push(PoolSpec { name: name.to_owned(), path: format!("KafkaNodePool {name}'s spec."), spec });
+        pools.push(PoolSpec { name: name.to_owned(), path: format!("KafkaNodePool/{name} spec."), spec });
     }
     pools.sort_by(|one, other| one.name.cmp(&other.name));
     Ok(pools)

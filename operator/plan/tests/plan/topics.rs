@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use klamm_api::{DynamicObject, Group};
 use klamm_plan::status::State;
-use klamm_plan::topic::{self, HeldTopic, LiveTopic, Task, WantedTopic};
+use klamm_plan::topic::{self, HeldTopic, LiveTopic, Synced, Task, WantedTopic};
 use serde_json::json;
 
 use crate::world::{merge, parse, yaml};
@@ -126,7 +126,9 @@ fn a_resource_is_settled_once_it_is_guarded_ready_and_current() {
     let group = Group::default();
     let mut resource = resources(&[&["metadata: {finalizers: [example.com/theirs]}"]]).remove(0);
     let held = HeldTopic { name: "orders".to_owned(), id: "id-1".to_owned() };
-    resource.data["status"] = json!(topic::status(&resource, &State::Ready, Some(held), Default::default()));
+    let synced = Synced { held, unused_configs: vec!["preallocate".to_owned()] };
+    resource.data["status"] = json!(topic::status(&resource, &State::Ready, Some(synced), Default::default()));
+    assert_eq!(resource.data["status"]["conditions"][1]["reason"], "UnusedConfig");
     assert!(!topic::is_settled(&group, &resource));
 
     let finalizers = topic::finalizer_patch(&group, &resource, true).unwrap()["metadata"]["finalizers"].clone();
