@@ -1,7 +1,8 @@
 """What local Klamm and Apache Kafka clusters have in common, which is everything but how a node is run."""
 
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic, Self, TypeVar
@@ -163,3 +164,7 @@ class Cluster(Generic[N]):
     def _own_properties(self, node: Node) -> dict[str, object]:
         """What only this kind of broker needs."""
         return {}
+
+
+# The type of the `run_cluster` fixture.
+RunCluster = Callable[[Layout], AbstractContextManager[Cluster[Node]]]

@@ -47,9 +47,12 @@ class Node(ABC):
     def pid(self) -> int:
         return self._started().pid
 
+    def write_config(self) -> None:
+        self.config_path.write_text("".join(f"{name}={value}\n" for name, value in self.properties.items()))
+
     def start(self, *, wait: bool = True) -> None:
         assert not self.is_running, f"node {self.id} is already running"
-        self.config_path.write_text("".join(f"{name}={value}\n" for name, value in self.properties.items()))
+        self.write_config()
         command = [*self.launcher, *self.command()]
         with self.log_path.open("ab") as log:
             self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)

@@ -8,9 +8,12 @@ from pathlib import Path
 import pytest
 
 from harness.apache import ApacheKafka
-from harness.cluster import Cluster, Layout
+from harness.clients import Settings, create_topic
+from harness.cluster import Cluster, Layout, RunCluster
 from harness.klamm import ClusterFactory, Klamm
 from harness.node import Node
+from harness.protocol import OpenTopic, connect_to_leader
+from harness.wire import Connection
 
 # A node that an overloaded machine starves must not be fenced in the middle of a test that is about something else.
 # One that is killed is still noticed at once. A test that pauses a node sets its own timeout.
@@ -48,27 +51,32 @@ def steady(layout: Layout) -> Layout:
     return replace(layout, overrides={**STEADY, **layout.overrides})
 
 
-@contextmanager
-def shared(config: pytest.Config, directory: Path, layout: Layout) -> Iterator[Cluster[Node]]:
-    kind = ApacheKafka if config.getoption("--against", "klamm") == "apache-kafka" else Klamm
-    with kind(directory, steady(layout)) as cluster:
-        yield cluster
-        ended = [node.id for node in cluster.nodes.values() if not node.is_running]
-        assert not ended, f"nodes {ended} of a shared cluster ended:\n{cluster.log_tails()}"
+@pytest.fixture(scope="session")
+def run_cluster(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory) -> RunCluster:
+    """Runs whichever broker `--against` names. Every node must still be running at the end."""
+    kind = ApacheKafka if pytestconfig.getoption("--against", "klamm") == "apache-kafka" else Klamm
+
+    @contextmanager
+    def run(layout: Layout) -> Iterator[Cluster[Node]]:
+        with kind(tmp_path_factory.mktemp("cluster"), steady(layout)) as started:
+            yield started
+            ended = [node.id for node in started.nodes.values() if not node.is_running]
+            assert not ended, f"nodes {ended} are not running:\n{started.log_tails()}"
+
+    return run
 
 
 @pytest.fixture(scope="session")
-def cluster(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Cluster[Node]]:
+def cluster(run_cluster: RunCluster) -> Iterator[Cluster[Node]]:
     """Three nodes with both roles, shared by all tests: use topics of your own, and stop nothing."""
-    with shared(pytestconfig, tmp_path_factory.mktemp("cluster"), Layout()) as started:
+    with run_cluster(Layout()) as started:
         yield started
 
 
 @pytest.fixture(scope="session")
-def single(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Cluster[Node]]:
+def single(run_cluster: RunCluster) -> Iterator[Cluster[Node]]:
     """One node that applies retention often, shared like `cluster`."""
-    layout = Layout(brokers=1, overrides={"log.retention.check.interval.ms": 200})
-    with shared(pytestconfig, tmp_path_factory.mktemp("single"), layout) as started:
+    with run_cluster(Layout(brokers=1, overrides={"log.retention.check.interval.ms": 200})) as started:
         yield started
 
 
@@ -97,3 +105,15 @@ def start_cluster(new_cluster: ClusterFactory) -> ClusterFactory:
         return started
 
     return start
+
+
+@pytest.fixture
+def open_topic(single: Cluster[Node]) -> Iterator[OpenTopic]:
+    """Creates a topic on `single`, and returns it with a raw connection to its leader."""
+    with ExitStack() as stack:
+
+        def create(config: Settings | None = None, partition_count: int = 1) -> tuple[str, Connection]:
+            topic = create_topic(single.bootstrap, partition_count=partition_count, config=config)
+            return topic, stack.enter_context(connect_to_leader(single.bootstrap, topic, partition_count))
+
+        yield create
