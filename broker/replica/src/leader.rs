@@ -103,12 +103,22 @@ impl Leader {
         self.isr.members()
     }
 
+    pub fn replica_count(&self) -> usize {
+        self.followers.len() + 1
+    }
+
     pub fn min_isr(&self) -> usize {
         self.min_isr
     }
 
     pub fn has_enough_in_sync(&self) -> bool {
         self.in_sync().len() >= self.min_isr
+    }
+
+    /// Whether the high watermark waits for this follower.
+    pub fn awaits(&self, node: NodeId) -> bool {
+        self.isr.must_acknowledge(node)
+            || self.followers.iter().any(|follower| follower.node == node && follower.is_close)
     }
 
     pub fn has_follower(&self, node: NodeId) -> bool {

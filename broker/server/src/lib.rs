@@ -1,3 +1,18 @@
-//! The Klamm broker.
+//! The Klamm broker. [`node::run`] is a node's whole life; [`cli`] and [`process`] put it on the real machine.
 
+mod admin;
+mod api;
+pub mod cli;
+pub mod config;
+pub mod control;
 pub mod env;
+pub mod groups;
+mod http;
+pub mod net;
+pub mod node;
+pub mod partitions;
+pub mod process;
+mod producer_ids;
+mod queue;
+pub mod replication;
+pub mod tls;

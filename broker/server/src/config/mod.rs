@@ -54,6 +54,7 @@ pub struct Config {
     pub election_timeout: Duration,
     pub replica_lag_max: Duration,
     pub retention_check_interval: Duration,
+    pub scrub_interval: Duration,
     pub controlled_shutdown: bool,
     /// How often leadership returns to the preferred replicas, if it does so by itself.
     pub auto_leader_rebalance: Option<Duration>,

@@ -2,10 +2,12 @@
 //!
 //! The simulation replaces [`Host`] and runs all the rest unchanged. Timers are tokio's, which it also controls.
 
+mod os;
 mod watch;
 
-use std::io;
+use std::io::{self, IoSlice};
 use std::net::IpAddr;
+use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Instant;
@@ -16,10 +18,13 @@ use klamm_types::{Address, Timestamp, Uuid};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::oneshot;
 
+pub use os::{OsHost, bind};
 pub use watch::{Watch, Watcher};
 
 pub trait Host: Send + Sync + 'static {
     fn disk(&self) -> Arc<dyn Disk>;
+    /// How many segments may be open at a time.
+    fn open_file_budget(&self) -> usize;
     /// The listener and its streams belong to the thread that calls this.
     fn listen(&self, address: Address) -> BoxFuture<'static, io::Result<Box<dyn Listener>>>;
     /// Fails with `ConnectionRefused` only if the host is up and nothing listens.
@@ -46,6 +51,15 @@ pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin + 'static {
         _len: usize,
     ) -> Option<Poll<io::Result<usize>>> {
         None
+    }
+
+    /// Writes bytes that a file range follows, so that they may wait to share a packet with it.
+    fn poll_write_before_file(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        parts: &[IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        self.poll_write_vectored(cx, parts)
     }
 }
 

@@ -1,0 +1,57 @@
+use klamm_wire::ErrorCode;
+use klamm_wire::messages::find_coordinator::{Coordinator, FindCoordinatorRequest, FindCoordinatorResponse};
+
+use super::Call;
+use crate::groups::coordinating_node;
+
+const GROUP: i8 = 0;
+const TRANSACTION: i8 = 1;
+const SHARE: i8 = 2;
+
+type Refusal = (ErrorCode, String);
+
+pub async fn handle(call: Call, request: FindCoordinatorRequest) -> FindCoordinatorResponse {
+    let served = prepare(&call, request.key_type).await;
+    let find = |key: String| match served.clone().and_then(|()| locate(&call, &key)) {
+        Ok(found) => Coordinator { key, ..found },
+        Err((error_code, message)) => {
+            Coordinator { key, node_id: -1, host: String::new(), port: -1, error_code, error_message: Some(message) }
+        }
+    };
+    if call.version >= 4 {
+        let coordinators = request.coordinator_keys.into_iter().map(find).collect();
+        return FindCoordinatorResponse { coordinators, ..Default::default() };
+    }
+    let Coordinator { node_id, host, port, error_code, error_message, .. } = find(request.key);
+    FindCoordinatorResponse { node_id, host, port, error_code, error_message, ..Default::default() }
+}
+
+async fn prepare(call: &Call, key_type: i8) -> Result<(), Refusal> {
+    match key_type {
+        GROUP => call.node.groups.ensure_offsets_topic().await.map_err(unavailable),
+        // Not retriable, so that the client fails at once.
+        TRANSACTION => Err((ErrorCode::UNSUPPORTED_VERSION, "Klamm does not support transactions.".to_owned())),
+        SHARE => Err((ErrorCode::UNSUPPORTED_VERSION, "Klamm does not support share groups.".to_owned())),
+        other => Err((ErrorCode::INVALID_REQUEST, format!("{other} is not a type of coordinator."))),
+    }
+}
+
+fn locate(call: &Call, group: &str) -> Result<Coordinator, Refusal> {
+    let image = call.node.image();
+    let broker = coordinating_node(&image, group).and_then(|node| image.broker(node));
+    let broker = broker.ok_or_else(|| unavailable("The group's partition of __consumer_offsets has no leader."))?;
+    let listener = &call.listener.name;
+    let address = broker.listeners.get(listener);
+    let address = address.ok_or_else(|| unavailable(format!("Broker {} has no listener {listener}.", broker.id)))?;
+    Ok(Coordinator {
+        node_id: broker.id.0,
+        host: address.host.clone(),
+        port: address.port.into(),
+        error_message: None,
+        ..Default::default()
+    })
+}
+
+fn unavailable(why: impl Into<String>) -> Refusal {
+    (ErrorCode::COORDINATOR_NOT_AVAILABLE, why.into())
+}

@@ -1,0 +1,25 @@
+use klamm_coordinator::{Caller, Reply};
+use klamm_wire::messages::join_group::{JoinGroupRequest, JoinGroupResponse};
+
+use super::Call;
+
+pub async fn handle(call: Call, request: JoinGroupRequest) -> JoinGroupResponse {
+    let caller = Caller {
+        client_id: call.client_id,
+        // As Java prints an address, which is what tools expect to strip.
+        client_host: format!("/{}", call.peer.to_canonical()),
+        version: call.version,
+        random: call.node.env.random_uuid(),
+    };
+    let pending = call.node.groups.submit(&request.group_id, |shard, ticket, now| {
+        shard.join(ticket, &request, &caller, now);
+    });
+    let mut response = match pending.reply().await {
+        Reply::Join(response) => response,
+        other => JoinGroupResponse { error_code: other.code(), member_id: request.member_id, ..Default::default() },
+    };
+    if response.error_code.is_error() {
+        response.protocol_name = None;
+    }
+    response
+}

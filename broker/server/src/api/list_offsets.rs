@@ -1,0 +1,68 @@
+use std::collections::BTreeSet;
+
+use klamm_types::Timestamp;
+use klamm_wire::ErrorCode;
+use klamm_wire::messages::list_offsets::{
+    ListOffsetsPartition, ListOffsetsPartitionResponse, ListOffsetsRequest, ListOffsetsResponse,
+    ListOffsetsTopicResponse,
+};
+
+use super::Call;
+use super::partition_lookup::{self, FoundTopic};
+use crate::partitions::{Landmark, Located};
+
+const FIRST_WITH_OFFSET_NOT_AVAILABLE: i16 = 5;
+
+pub async fn handle(call: Call, request: ListOffsetsRequest) -> ListOffsetsResponse {
+    let image = call.node.image();
+    let mut seen = BTreeSet::new();
+    let named =
+        request.topics.iter().flat_map(|topic| topic.partitions.iter().map(|p| (&topic.name, p.partition_index)));
+    let repeated: BTreeSet<_> = named.filter(|&name| !seen.insert(name)).collect();
+    let mut response = ListOffsetsResponse::default();
+    for topic in &request.topics {
+        let mut partitions = Vec::with_capacity(topic.partitions.len());
+        for asked in &topic.partitions {
+            let mut answer =
+                ListOffsetsPartitionResponse { partition_index: asked.partition_index, ..Default::default() };
+            let outcome = if repeated.contains(&(&topic.name, asked.partition_index)) {
+                Err(ErrorCode::INVALID_REQUEST)
+            } else {
+                locate(&call, partition_lookup::by_name(&image, &topic.name), asked).await
+            };
+            match outcome {
+                Ok(Some(Located { offset, timestamp, epoch })) => {
+                    answer.offset = offset.0;
+                    answer.timestamp = timestamp.map_or(-1, |timestamp| timestamp.0);
+                    answer.leader_epoch = epoch.map_or(-1, |epoch| epoch.0);
+                }
+                Ok(None) => {}
+                Err(ErrorCode::OFFSET_NOT_AVAILABLE) if call.version < FIRST_WITH_OFFSET_NOT_AVAILABLE => {
+                    answer.error_code = ErrorCode::LEADER_NOT_AVAILABLE;
+                }
+                Err(code) => answer.error_code = code,
+            }
+            partitions.push(answer);
+        }
+        response.topics.push(ListOffsetsTopicResponse { name: topic.name.clone(), partitions });
+    }
+    response
+}
+
+async fn locate(
+    call: &Call,
+    topic: FoundTopic<'_>,
+    asked: &ListOffsetsPartition,
+) -> Result<Option<Located>, ErrorCode> {
+    let landmark = match (asked.timestamp, call.version) {
+        (0.., _) => Landmark::Time(Timestamp(asked.timestamp)),
+        (-1, _) => Landmark::Latest,
+        // The earliest local offset is the earliest of all, since nothing is tiered.
+        (-2, _) | (-4, 8..) => Landmark::Earliest,
+        (-3, 7..) => Landmark::MaxTimestamp,
+        (-5, 9..) | (-6, 11..) => Landmark::Tiered,
+        _ => return Err(ErrorCode::UNSUPPORTED_VERSION),
+    };
+    let partition = partition_lookup::replica(call, topic, asked.partition_index)?;
+    partition.locate(landmark, partition_lookup::epoch(asked.current_leader_epoch)).await.map_err(|error| error.code())
+}

@@ -1,0 +1,82 @@
+use klamm_coordinator::{Commit, CommittedOffset, Identity};
+use klamm_metadata::Image;
+use klamm_types::{Offset, PartitionId, Timestamp, TopicId};
+use klamm_wire::ErrorCode;
+use klamm_wire::messages::offset_commit::{
+    OffsetCommitRequest, OffsetCommitRequestPartition, OffsetCommitRequestTopic, OffsetCommitResponse,
+    OffsetCommitResponsePartition, OffsetCommitResponseTopic,
+};
+
+use super::Call;
+use super::partition_lookup::{FoundTopic, by_name, epoch};
+
+pub async fn handle(call: Call, request: OffsetCommitRequest) -> OffsetCommitResponse {
+    let image = call.node.image();
+    let committed_at = call.node.env.wall_clock();
+    let retention_ms = Some(request.retention_time_ms).filter(|ms| *ms != -1);
+    let expires_at = retention_ms.map(|ms| Timestamp(committed_at.0.saturating_add(ms)));
+
+    let mut offsets = Vec::new();
+    let mut topics = Vec::new();
+    for topic in request.topics {
+        let found = find(&call, &image, &topic);
+        let partitions = topic.partitions.into_iter().map(|partition| {
+            let partition_index = partition.partition_index;
+            let checked = check(&call, found, &partition).map(|id| {
+                let offset = CommittedOffset {
+                    offset: Offset(partition.committed_offset),
+                    leader_epoch: epoch(partition.committed_leader_epoch),
+                    metadata: partition.committed_metadata.unwrap_or_default(),
+                    committed_at,
+                    expires_at,
+                };
+                offsets.push((id, offset));
+            });
+            OffsetCommitResponsePartition { partition_index, error_code: checked.err().unwrap_or_default() }
+        });
+        let partitions = partitions.collect();
+        topics.push(OffsetCommitResponseTopic { name: topic.name, topic_id: topic.topic_id, partitions });
+    }
+
+    let commit = Commit {
+        group: &request.group_id,
+        member: Identity { member: &request.member_id, instance: request.group_instance_id.as_deref() },
+        generation: Some(request.generation_id_or_member_epoch).filter(|generation| *generation >= 0),
+        offsets,
+    };
+    let pending = call.node.groups.submit(commit.group, |shard, ticket, now| shard.commit(ticket, commit, now));
+    let stored = match pending.reply().await.code() {
+        ErrorCode::GROUP_ID_NOT_FOUND if call.version < 9 => ErrorCode::ILLEGAL_GENERATION,
+        code => code,
+    };
+    // A node that is still starting knows no topics, and must send the client on instead of denying them.
+    let is_misdirected = stored == ErrorCode::NOT_COORDINATOR;
+    for partition in topics.iter_mut().flat_map(|topic| &mut topic.partitions) {
+        if is_misdirected || !partition.error_code.is_error() {
+            partition.error_code = stored;
+        }
+    }
+    OffsetCommitResponse { topics, ..Default::default() }
+}
+
+fn find<'a>(call: &Call, image: &'a Image, topic: &OffsetCommitRequestTopic) -> FoundTopic<'a> {
+    match call.version {
+        ..10 => by_name(image, &topic.name),
+        _ => image.topic_by_id(TopicId(topic.topic_id)).ok_or(ErrorCode::UNKNOWN_TOPIC_ID),
+    }
+}
+
+fn check(
+    call: &Call,
+    topic: FoundTopic<'_>,
+    partition: &OffsetCommitRequestPartition,
+) -> Result<PartitionId, ErrorCode> {
+    let (topic, index) = (topic?, partition.partition_index);
+    topic.partition(index).ok_or(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION)?;
+    // Kafka counts the characters of a Java string, whatever the setting's name says.
+    let length = partition.committed_metadata.as_deref().map_or(0, |text| text.encode_utf16().count());
+    if length > call.node.config.groups.metadata_max_bytes {
+        return Err(ErrorCode::OFFSET_METADATA_TOO_LARGE);
+    }
+    Ok(PartitionId { topic: topic.id, index })
+}

@@ -1,0 +1,129 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use klamm_coordinator::CommittedOffset;
+use klamm_metadata::Image;
+use klamm_types::{PartitionId, TopicId};
+use klamm_wire::ErrorCode;
+use klamm_wire::messages::offset_fetch::{
+    OffsetFetchRequest, OffsetFetchRequestTopic, OffsetFetchRequestTopics, OffsetFetchResponse,
+    OffsetFetchResponseGroup, OffsetFetchResponsePartition, OffsetFetchResponsePartitions, OffsetFetchResponseTopic,
+    OffsetFetchResponseTopics,
+};
+
+use super::Call;
+
+type Offsets = BTreeMap<PartitionId, CommittedOffset>;
+
+/// `require_stable` always holds, since no commit is transactional.
+pub async fn handle(call: Call, request: OffsetFetchRequest) -> OffsetFetchResponse {
+    if call.version < 8 {
+        return fetch_one_group(&call, request);
+    }
+    // A group or a stored offset is answered once, or a short request could repeat it into a response of any size.
+    let mut seen = BTreeSet::new();
+    let groups = request.groups.iter().filter(|group| seen.insert(&group.group_id)).map(|group| {
+        let (topics, error_code) = match fetch(&call, &group.group_id, group.topics.as_deref()) {
+            Ok(topics) => (topics, ErrorCode::NONE),
+            Err(code) => (Vec::new(), code),
+        };
+        OffsetFetchResponseGroup { group_id: group.group_id.clone(), topics, error_code }
+    });
+    OffsetFetchResponse { groups: groups.collect(), ..Default::default() }
+}
+
+fn fetch_one_group(call: &Call, request: OffsetFetchRequest) -> OffsetFetchResponse {
+    let wanted = |OffsetFetchRequestTopic { name, partition_indexes }| OffsetFetchRequestTopics {
+        name,
+        partition_indexes,
+        ..Default::default()
+    };
+    let wanted: Option<Vec<_>> = request.topics.map(|topics| topics.into_iter().map(wanted).collect());
+    let (topics, error_code) = match fetch(call, &request.group_id, wanted.as_deref()) {
+        Ok(topics) => (topics, ErrorCode::NONE),
+        // Version 1 has no code of its own, and a client that saw "no offset" would reset its position.
+        Err(code) if call.version < 2 => (
+            wanted.iter().flatten().map(|topic| answer(topic, |index| Some(position(index, None, code)))).collect(),
+            code,
+        ),
+        Err(code) => (Vec::new(), code),
+    };
+    let partition = |found: OffsetFetchResponsePartitions| OffsetFetchResponsePartition {
+        partition_index: found.partition_index,
+        committed_offset: found.committed_offset,
+        committed_leader_epoch: found.committed_leader_epoch,
+        metadata: found.metadata,
+        error_code: found.error_code,
+    };
+    let topics = topics.into_iter().map(|topic| OffsetFetchResponseTopic {
+        name: topic.name,
+        partitions: topic.partitions.into_iter().map(partition).collect(),
+    });
+    OffsetFetchResponse { topics: topics.collect(), error_code, ..Default::default() }
+}
+
+fn fetch(
+    call: &Call,
+    group: &str,
+    wanted: Option<&[OffsetFetchRequestTopics]>,
+) -> Result<Vec<OffsetFetchResponseTopics>, ErrorCode> {
+    call.node.groups.with_shard(group, |shard, _| {
+        // Taken under the lock, so that it knows the topic of every offset.
+        let (image, offsets) = (call.node.image(), shard.offsets(group));
+        match wanted {
+            Some(topics) => look_up(call, &image, offsets, topics),
+            None => list(&image, offsets),
+        }
+    })
+}
+
+fn look_up(
+    call: &Call,
+    image: &Image,
+    offsets: &Offsets,
+    wanted: &[OffsetFetchRequestTopics],
+) -> Vec<OffsetFetchResponseTopics> {
+    let mut seen = BTreeSet::new();
+    let topics = wanted.iter().map(|wanted| {
+        let (topic, if_unknown) = match call.version {
+            ..10 => (image.topic(&wanted.name), ErrorCode::NONE),
+            _ => (image.topic_by_id(TopicId(wanted.topic_id)), ErrorCode::UNKNOWN_TOPIC_ID),
+        };
+        answer(wanted, |index| {
+            let Some(topic) = topic else { return Some(position(index, None, if_unknown)) };
+            let id = PartitionId { topic: topic.id, index };
+            let committed = offsets.get(&id);
+            (committed.is_none() || seen.insert(id)).then(|| position(index, committed, ErrorCode::NONE))
+        })
+    });
+    topics.collect()
+}
+
+/// Leaves out the offsets of deleted topics.
+fn list(image: &Image, offsets: &Offsets) -> Vec<OffsetFetchResponseTopics> {
+    let mut by_topic = BTreeMap::<TopicId, Vec<_>>::new();
+    for (id, offset) in offsets {
+        by_topic.entry(id.topic).or_default().push(position(id.index, Some(offset), ErrorCode::NONE));
+    }
+    let topics = by_topic.into_iter().filter_map(|(id, partitions)| {
+        Some(OffsetFetchResponseTopics { name: image.topic_by_id(id)?.name.clone(), topic_id: id.0, partitions })
+    });
+    topics.collect()
+}
+
+fn answer(
+    wanted: &OffsetFetchRequestTopics,
+    partition: impl FnMut(i32) -> Option<OffsetFetchResponsePartitions>,
+) -> OffsetFetchResponseTopics {
+    let partitions = wanted.partition_indexes.iter().copied().filter_map(partition).collect();
+    OffsetFetchResponseTopics { name: wanted.name.clone(), topic_id: wanted.topic_id, partitions }
+}
+
+fn position(index: i32, committed: Option<&CommittedOffset>, error_code: ErrorCode) -> OffsetFetchResponsePartitions {
+    OffsetFetchResponsePartitions {
+        partition_index: index,
+        committed_offset: committed.map_or(-1, |committed| committed.offset.0),
+        committed_leader_epoch: committed.and_then(|committed| committed.leader_epoch).map_or(-1, |epoch| epoch.0),
+        metadata: Some(committed.map_or_else(String::new, |committed| committed.metadata.clone())),
+        error_code,
+    }
+}

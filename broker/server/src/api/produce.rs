@@ -1,0 +1,143 @@
+use std::task::{Context, Poll};
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use futures::FutureExt;
+use klamm_metadata::Topic;
+use klamm_types::Timestamp;
+use klamm_wire::messages::produce::{
+    LeaderIdAndEpoch, NodeEndpoint, PartitionProduceData, PartitionProduceResponse, ProduceRequest, ProduceResponse,
+    TopicProduceResponse,
+};
+use klamm_wire::{ErrorCode, Records, decode_request, encode_response};
+
+use super::dispatch::{Api, Incoming, Served};
+use super::partition_lookup::{self, FoundTopic, Hints};
+use super::{Call, Hangup, Reply};
+use crate::partitions::{Acks, ProduceError, Receipt, Written};
+
+pub const API: Api = Api::of::<ProduceRequest>(Served::ByBrokers, start);
+
+const FIRST_WITH_STORAGE_ERROR: i16 = 4;
+const FIRST_WITH_ZSTD: i16 = 7;
+/// Leaves time for the append itself, whose outcome Kafka reports even when the timeout is 0.
+const SHORTEST_TIMEOUT: Duration = Duration::from_millis(100);
+
+/// A request whose writes are queued, and whose answer waits for them.
+pub struct Pending {
+    pub deadline: Instant,
+    call: Call,
+    correlation_id: i32,
+    is_answered: bool,
+    response: ProduceResponse,
+    /// With the places of their topic and partition in `response`.
+    receipts: Vec<(usize, usize, Receipt)>,
+}
+
+fn start(call: Call, incoming: Incoming) -> Result<Reply, Hangup> {
+    let request: ProduceRequest = decode_request(incoming.body, call.version)?;
+    let (image, now) = (call.node.image(), call.node.env.wall_clock());
+    let (mut response, mut receipts) = (ProduceResponse::default(), Vec::new());
+    for (topic_place, topic) in request.topic_data.into_iter().enumerate() {
+        let found = partition_lookup::by_name_or_id(&call, &image, &topic.name, topic.topic_id);
+        let mut answers = Vec::with_capacity(topic.partition_data.len());
+        for (place, data) in topic.partition_data.into_iter().enumerate() {
+            let mut answer = PartitionProduceResponse { index: data.index, base_offset: -1, ..Default::default() };
+            match submit(&call, found, data, request.acks, now) {
+                Ok(receipt) => receipts.push((topic_place, place, receipt)),
+                Err((code, message)) => (answer.error_code, answer.error_message) = (code, message),
+            }
+            answers.push(answer);
+        }
+        let (name, topic_id) = (topic.name, topic.topic_id);
+        response.responses.push(TopicProduceResponse { name, topic_id, partition_responses: answers });
+    }
+    // The timeout limits only the wait for other replicas.
+    let timeout = if request.acks == -1 { request.timeout_ms.max(0) } else { i32::MAX };
+    let deadline = incoming.at + Duration::from_millis(timeout as u64).max(SHORTEST_TIMEOUT);
+    let (correlation_id, is_answered) = (incoming.correlation_id, request.acks != 0);
+    Ok(Reply::Produce(Pending { deadline, call, correlation_id, is_answered, response, receipts }))
+}
+
+fn submit(
+    call: &Call,
+    topic: FoundTopic<'_>,
+    data: PartitionProduceData,
+    acks: i16,
+    now: Timestamp,
+) -> Result<Receipt, (ErrorCode, Option<String>)> {
+    let acks = match acks {
+        0 | 1 => Acks::Leader,
+        -1 => Acks::All,
+        other => {
+            return Err((ErrorCode::INVALID_REQUIRED_ACKS, Some(format!("acks must be 0, 1 or -1, not {other}."))));
+        }
+    };
+    if topic.is_ok_and(|topic| Topic::is_internal(topic)) {
+        return Err((ErrorCode::INVALID_TOPIC_EXCEPTION, Some("Only brokers write to an internal topic.".to_owned())));
+    }
+    let partition = partition_lookup::replica(call, topic, data.index).map_err(|code| (code, None))?;
+    let records = match data.records {
+        Records::Bytes(records) => records,
+        _ => Bytes::new(),
+    };
+    if call.version < FIRST_WITH_ZSTD && partition_lookup::holds_zstd(&records) {
+        return Err((ErrorCode::UNSUPPORTED_COMPRESSION_TYPE, None));
+    }
+    partition.produce(records, acks, now).map_err(|error| refusal(call, &error))
+}
+
+fn refusal(call: &Call, error: &ProduceError) -> (ErrorCode, Option<String>) {
+    match error.code() {
+        ErrorCode::KAFKA_STORAGE_ERROR if call.version < FIRST_WITH_STORAGE_ERROR => {
+            (ErrorCode::NOT_LEADER_OR_FOLLOWER, None)
+        }
+        code => (code, Some(error.to_string())),
+    }
+}
+
+impl Pending {
+    /// The response frame, which is empty if the producer wants none.
+    pub fn poll(&mut self, cx: &mut Context<'_>, now: Instant) -> Poll<Result<Bytes, Hangup>> {
+        // From the back, since the last write tends to finish last, and one wake-up then serves for all.
+        while let Some((topic, place, receipt)) = self.receipts.last_mut() {
+            let answer = &mut self.response.responses[*topic].partition_responses[*place];
+            match receipt.poll_unpin(cx) {
+                Poll::Ready(Ok(Written { base, log_start, append_time })) => {
+                    (answer.base_offset, answer.log_start_offset) = (base.0, log_start.0);
+                    answer.log_append_time_ms = append_time.map_or(-1, |time| time.0);
+                }
+                Poll::Ready(Err(error)) => (answer.error_code, answer.error_message) = refusal(&self.call, &error),
+                Poll::Pending if now >= self.deadline => {
+                    answer.error_code = ErrorCode::REQUEST_TIMED_OUT;
+                }
+                Poll::Pending => return Poll::Pending,
+            }
+            self.receipts.pop();
+        }
+        let mut answers = self.response.responses.iter().flat_map(|topic| &topic.partition_responses);
+        let failure = answers.find(|answer| answer.error_code != ErrorCode::NONE);
+        if !self.is_answered {
+            let hangup = failure.map(|answer| Hangup::UnansweredFailure(format!("{:?}", answer.error_code)));
+            return Poll::Ready(hangup.map_or(Ok(Bytes::new()), Err));
+        }
+        if failure.is_some() {
+            self.point_to_leaders();
+        }
+        Poll::Ready(Ok(encode_response::<ProduceRequest>(self.correlation_id, self.call.version, &self.response).bytes))
+    }
+
+    fn point_to_leaders(&mut self) {
+        let (call, image, mut hints) = (&self.call, self.call.node.image(), Hints::default());
+        for topic in &mut self.response.responses {
+            let found = partition_lookup::by_name_or_id(call, &image, &topic.name, topic.topic_id);
+            for answer in &mut topic.partition_responses {
+                if let Some((leader_id, leader_epoch)) = hints.leader(call, found, answer.index, answer.error_code) {
+                    answer.current_leader = LeaderIdAndEpoch { leader_id, leader_epoch };
+                }
+            }
+        }
+        self.response.node_endpoints =
+            hints.endpoints(|node_id, host, port, rack| NodeEndpoint { node_id, host, port, rack });
+    }
+}

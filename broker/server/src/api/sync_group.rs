@@ -1,0 +1,16 @@
+use klamm_coordinator::Reply;
+use klamm_wire::ErrorCode;
+use klamm_wire::messages::sync_group::{SyncGroupRequest, SyncGroupResponse};
+
+use super::Call;
+
+pub async fn handle(call: Call, request: SyncGroupRequest) -> SyncGroupResponse {
+    let pending = call.node.groups.submit(&request.group_id, |shard, ticket, now| shard.sync(ticket, &request, now));
+    let error_code = match pending.reply().await {
+        Reply::Sync(response) => return response,
+        // Older clients take that code for fatal here, and the rebalance has not survived the move anyway.
+        Reply::Code(ErrorCode::COORDINATOR_LOAD_IN_PROGRESS) => ErrorCode::REBALANCE_IN_PROGRESS,
+        other => other.code(),
+    };
+    SyncGroupResponse { error_code, ..Default::default() }
+}

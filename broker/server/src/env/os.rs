@@ -1,0 +1,142 @@
+//! The real machine.
+
+use std::io::{self, IoSlice};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use futures::future::BoxFuture;
+use klamm_disk::{Disk, File, OsDisk};
+use klamm_types::{Address, Timestamp};
+use ring::rand::SystemRandom;
+use rustix::net::{SendAncillaryBuffer, SendFlags};
+use rustix::process::{Resource, getrlimit};
+use tokio::io::Interest;
+use tokio::net::{TcpListener, TcpSocket, TcpStream, lookup_host};
+use tokio::runtime::Handle;
+
+use super::{Host, Listener, Stream};
+
+const BACKLOG: u32 = 4096;
+const MAX_OPEN_FILES: usize = 32_768;
+
+pub struct OsHost {
+    pub data: Handle,
+    pub control: Handle,
+}
+
+impl Host for OsHost {
+    fn disk(&self) -> Arc<dyn Disk> {
+        Arc::new(OsDisk)
+    }
+
+    fn open_file_budget(&self) -> usize {
+        // The other half is for sockets.
+        getrlimit(Resource::Nofile).current.map_or(MAX_OPEN_FILES, |limit| MAX_OPEN_FILES.min(limit as usize / 2))
+    }
+
+    fn listen(&self, address: Address) -> BoxFuture<'static, io::Result<Box<dyn Listener>>> {
+        Box::pin(async move { Ok(Box::new(bind(&address).await?) as Box<dyn Listener>) })
+    }
+
+    fn connect(&self, address: Address) -> BoxFuture<'static, io::Result<Box<dyn Stream>>> {
+        Box::pin(async move {
+            let stream = TcpStream::connect((address.host.as_str(), address.port)).await?;
+            // Dialling a free local port can connect a socket to itself, which would keep its owner from binding it.
+            if stream.local_addr()? == stream.peer_addr()? {
+                return Err(io::ErrorKind::ConnectionRefused.into());
+            }
+            stream.set_nodelay(true)?;
+            Ok(Box::new(stream) as Box<dyn Stream>)
+        })
+    }
+
+    #[expect(clippy::disallowed_methods, reason = "this is the seam")]
+    fn wall_clock(&self) -> Timestamp {
+        Timestamp(SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as i64)
+    }
+
+    fn random(&self) -> u64 {
+        let bytes = ring::rand::generate(&SystemRandom::new()).expect("the kernel provides randomness");
+        u64::from_ne_bytes(bytes.expose())
+    }
+
+    fn spawn_blocking(&self, job: Box<dyn FnOnce() + Send>) {
+        // Each runtime has a pool of its own, so Raft's syncs never queue behind those of the logs.
+        Handle::try_current().as_ref().unwrap_or(&self.data).spawn_blocking(job);
+    }
+
+    fn spawn_control(&self, task: BoxFuture<'static, ()>) {
+        self.control.spawn(task);
+    }
+}
+
+/// An empty host stands for every interface.
+pub async fn bind(address: &Address) -> io::Result<TcpListener> {
+    if address.host.is_empty() {
+        return bind_socket((Ipv6Addr::UNSPECIFIED, address.port).into())
+            .or_else(|_| bind_socket((Ipv4Addr::UNSPECIFIED, address.port).into()));
+    }
+    // Like Java, prefer IPv4 where a name such as `localhost` has both.
+    let found = lookup_host((address.host.as_str(), address.port)).await?.min_by_key(SocketAddr::is_ipv6);
+    bind_socket(found.ok_or(io::ErrorKind::AddrNotAvailable)?)
+}
+
+fn bind_socket(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
+    if address.is_ipv6() {
+        rustix::net::sockopt::set_ipv6_v6only(&socket, false)?;
+    }
+    socket.set_reuseaddr(true)?;
+    socket.set_keepalive(true)?;
+    socket.bind(address)?;
+    socket.listen(BACKLOG)
+}
+
+impl Listener for TcpListener {
+    fn accept(&mut self) -> BoxFuture<'_, io::Result<(Box<dyn Stream>, IpAddr)>> {
+        Box::pin(async move {
+            let (stream, peer) = TcpListener::accept(self).await?;
+            stream.set_nodelay(true)?;
+            Ok((Box::new(stream) as Box<dyn Stream>, peer.ip().to_canonical()))
+        })
+    }
+}
+
+impl Stream for TcpStream {
+    fn poll_send_file(
+        &mut self,
+        cx: &mut Context<'_>,
+        file: &dyn File,
+        position: u64,
+        len: usize,
+    ) -> Option<Poll<io::Result<usize>>> {
+        let file = file.descriptor()?;
+        Some(poll_send(self, cx, || rustix::fs::sendfile(&*self, file, Some(&mut { position }), len)))
+    }
+
+    fn poll_write_before_file(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        parts: &[IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        let flags = SendFlags::MORE | SendFlags::NOSIGNAL;
+        poll_send(&self, cx, || rustix::net::sendmsg(&*self, parts, &mut SendAncillaryBuffer::default(), flags))
+    }
+}
+
+fn poll_send(
+    stream: &TcpStream,
+    cx: &mut Context<'_>,
+    send: impl Fn() -> rustix::io::Result<usize>,
+) -> Poll<io::Result<usize>> {
+    loop {
+        ready!(stream.poll_write_ready(cx))?;
+        match stream.try_io(Interest::WRITABLE, || Ok(send()?)) {
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+            sent => return Poll::Ready(sent),
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! One node, from opening its disks to closing them.
+
+use std::io;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::AbortHandle;
+use klamm_metadata::Image;
+use klamm_types::Address;
+use tokio::sync::{Semaphore, oneshot};
+use tracing::info;
+
+use crate::config::{Config, ListenerConfig, TlsConfig};
+use crate::control::Control;
+use crate::env::{Env, Watch};
+use crate::groups::Groups;
+use crate::net::buffers::BufferPool;
+use crate::net::listener::Endpoint;
+use crate::net::peer::Dialer;
+use crate::partitions::{Partitions, Storage, StorageError};
+use crate::producer_ids::ProducerIds;
+use crate::replication::Replication;
+use crate::tls::{Acceptor, Connector, TlsError};
+
+/// After the handover, clients get this long to hear where their partitions went.
+const FAREWELL: Duration = Duration::from_millis(100);
+
+pub struct Node {
+    pub env: Env,
+    pub config: Arc<Config>,
+    pub control: Control,
+    pub partitions: Arc<Partitions>,
+    pub groups: Arc<Groups>,
+    pub replication: Arc<Replication>,
+    pub producer_ids: ProducerIds,
+    pub dialer: Dialer,
+    pub pool: BufferPool,
+    pub request_memory: Arc<Semaphore>,
+}
+
+/// Why a node does not start, or stops by itself.
+#[derive(Debug, thiserror::Error)]
+pub enum NodeError {
+    #[error("{property}: cannot listen on {address}: {source}")]
+    Listen { property: &'static str, address: Address, source: io::Error },
+    #[error(transparent)]
+    Tls(#[from] TlsError),
+    #[error(transparent)]
+    Storage(#[from] StorageError),
+    #[error("{0}")]
+    Quorum(String),
+    #[error("cannot set up the process: {0}")]
+    System(io::Error),
+}
+
+impl Node {
+    pub fn image(&self) -> Arc<Image> {
+        self.control.image()
+    }
+
+    /// What keeps the node from serving, if anything does.
+    pub fn readiness(&self) -> Result<(), String> {
+        self.control.readiness()?;
+        if self.config.roles.broker { self.partitions.readiness() } else { Ok(()) }
+    }
+}
+
+/// Runs a node until `stop` resolves. `published` gets the node once its logs are open.
+pub async fn run(
+    env: Env,
+    config: Arc<Config>,
+    published: Watch<Option<Arc<Node>>>,
+    stop: impl Future<Output = ()>,
+) -> Result<(), NodeError> {
+    let connector = |tls: Option<&TlsConfig>| tls.map(|tls| Connector::new(&env, tls).map(Arc::new)).transpose();
+    let dialer = Dialer {
+        env: env.clone(),
+        node: config.node_id,
+        pool: BufferPool::default(),
+        control_tls: connector(config.controller_tls.as_ref())?,
+        replication_tls: connector(config.inter_broker_listener().and_then(|listener| listener.tls.as_ref()))?,
+    };
+    let storage = Storage::open(&env, &config).await?;
+    // Before the quorum is joined, or a second process with the same id would take the first one's place and then fail.
+    let mut listeners = Vec::new();
+    for listener in &config.listeners {
+        listeners.push(listen(&env, listener, published.clone()).await?);
+    }
+
+    let (control, updates) = Control::start(env.clone(), config.clone(), dialer.clone(), storage.local_state())
+        .await
+        .map_err(|error| NodeError::Quorum(error.to_string()))?;
+    let partitions = Partitions::start(env.clone(), config.clone(), control.clone(), storage, updates);
+    let node = Arc::new(Node {
+        groups: Groups::start(env.clone(), config.clone(), control.clone(), partitions.clone()),
+        replication: Replication::start(config.clone(), control.clone(), partitions.clone(), dialer.clone()),
+        producer_ids: ProducerIds::default(),
+        pool: dialer.pool.clone(),
+        request_memory: Arc::new(Semaphore::new(config.request_memory)),
+        env,
+        config,
+        control,
+        partitions,
+        dialer,
+    });
+    published.set(Some(node.clone()));
+    info!(node = %node.config.node_id, version = env!("CARGO_PKG_VERSION"), "started");
+
+    let ended = serve(&node, stop).await;
+    listeners.iter().for_each(AbortHandle::abort);
+    node.partitions.shut_down().await;
+    info!("stopped");
+    ended
+}
+
+async fn serve(node: &Node, stop: impl Future<Output = ()>) -> Result<(), NodeError> {
+    tokio::select! {
+        biased;
+        () = pin!(stop) => {}
+        status = node.control.status().wait_for(|status| status.fatal.is_some()) => {
+            return Err(NodeError::Quorum(status.fatal.clone().unwrap_or_default()));
+        }
+        error = node.partitions.fatal_error() => return Err(error.into()),
+    }
+    info!("stopping");
+    node.control.hand_over().await;
+    tokio::time::sleep(FAREWELL).await;
+    Ok(())
+}
+
+/// Binds a listener, which starts to accept once the node is there.
+async fn listen(env: &Env, config: &ListenerConfig, node: Watch<Option<Arc<Node>>>) -> Result<AbortHandle, NodeError> {
+    let tls = config.tls.as_ref().map(|tls| Acceptor::new(env, tls)).transpose()?;
+    let (report, bound) = oneshot::channel();
+    let (binding, endpoint_config) = (env.listen(config.bind.clone()), Arc::new(config.clone()));
+    let (accepting, handle) = futures::future::abortable(async move {
+        let listener = match binding.await {
+            Ok(listener) => listener,
+            Err(error) => return drop(report.send(error)),
+        };
+        drop(report);
+        if let Some(node) = node.wait_for(Option::is_some).await {
+            Endpoint { node, config: endpoint_config, tls }.accept_from(listener).await;
+        }
+    });
+    let task = Box::pin(async move { accepting.await.unwrap_or(()) });
+    // A socket belongs to the thread that binds it, and the quorum's must not wait behind data.
+    if config.is_controller {
+        env.spawn_control(task);
+    } else {
+        tokio::spawn(task);
+    }
+    match bound.await {
+        Ok(source) => Err(NodeError::Listen { property: "listeners", address: config.bind.clone(), source }),
+        Err(_) => Ok(handle),
+    }
+}

@@ -1,0 +1,65 @@
+//! Keeps each log directory's record of high watermarks, and gives up a directory that can no longer be written.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use klamm_log::{DirError, LogError};
+use tokio::time::sleep;
+use tracing::error;
+
+use super::{Dir, Partitions, StorageError};
+
+const POLL: Duration = Duration::from_secs(1);
+const POLLS_PER_SAVE: usize = 5;
+
+impl Partitions {
+    pub(super) async fn watch_dir(self: Arc<Self>, dir: Arc<Dir>) {
+        self.has_joined.wait_for(|&joined| joined).await;
+        let mut saved = Vec::new();
+        for poll in (1..).take_while(|_| dir.works()) {
+            sleep(POLL).await;
+            let is_suspect = dir.take_suspicion();
+            if !is_suspect && poll % POLLS_PER_SAVE != 0 {
+                continue;
+            }
+            let is_open = self.is_open.read().await;
+            if !*is_open {
+                return;
+            }
+            let in_dir = self.in_dir(&dir).into_iter();
+            let marks: Vec<_> = in_dir
+                .filter_map(|partition| partition.with(|replica| (partition.id, replica.high_watermark)))
+                .collect();
+            if marks == saved && !is_suspect {
+                continue;
+            }
+            let (saving, content) = (dir.clone(), marks.clone());
+            match self.shared.env.blocking(move || saving.logs.save_high_watermarks(content)).await {
+                Ok(()) => saved = marks,
+                Err(LogError::Full { .. }) => dir.note_full(self.shared.env.wall_clock()),
+                Err(error) => self.lose_dir(&dir, &error).await,
+            }
+        }
+    }
+
+    async fn lose_dir(&self, dir: &Arc<Dir>, cause: &LogError) {
+        error!(dir = %dir.logs.path().display(), %cause, "the log directory failed, and its partitions are offline");
+        dir.mark_failed();
+        for partition in self.in_dir(dir) {
+            let _at_hand = partition.loan.lock().await;
+            partition.fail(cause);
+        }
+        if !self.dirs.iter().any(|dir| dir.works()) {
+            self.fatal.set(Some(StorageError(format!("every directory has failed: {cause}"))));
+        }
+    }
+
+    /// Marks the directories as this cluster's, before anything is stored in them.
+    pub(super) async fn bind_dirs(&self, cluster_id: &str) -> Result<(), DirError> {
+        for dir in self.dirs.iter().chain(&self.metadata_dir) {
+            let (dir, cluster_id) = (dir.clone(), cluster_id.to_owned());
+            self.shared.env.blocking(move || dir.logs.bind_cluster(&cluster_id)).await?;
+        }
+        Ok(())
+    }
+}

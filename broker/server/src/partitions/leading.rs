@@ -1,0 +1,112 @@
+//! A leader's side of a partition: who waits for the high watermark, and who belongs in the ISR.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Weak};
+use std::time::Instant;
+
+use klamm_replica::{Leader, Proposal};
+use klamm_types::{LeaderEpoch, Offset};
+use tokio::sync::Notify;
+
+use super::errands::Errand;
+use super::feeding::Feed;
+use super::partition::{Partition, Replica, Role};
+use super::produce::{ProduceError, Waiter};
+
+/// Dropping this ends every wait: producers and consumers alike are told that this node does not lead.
+pub(super) struct Leading {
+    pub rules: Leader,
+    pub since: Instant,
+    pub feeds: Vec<Feed>,
+    pub awaiting_commit: VecDeque<Waiter>,
+    pub awaiting_sync: VecDeque<Waiter>,
+    /// A write was refused for lack of space since the last tick.
+    pub is_full: bool,
+    readers: Vec<Weak<Notify>>,
+}
+
+impl Leading {
+    pub fn new(rules: Leader, now: Instant) -> Leading {
+        Leading {
+            rules,
+            since: now,
+            feeds: Vec::new(),
+            awaiting_commit: VecDeque::new(),
+            awaiting_sync: VecDeque::new(),
+            is_full: false,
+            readers: Vec::new(),
+        }
+    }
+
+    /// Wakes `reader` once, when the high watermark next moves or the leadership ends.
+    pub fn wake_on_commit(&mut self, reader: &Arc<Notify>) {
+        let reader = Arc::downgrade(reader);
+        self.readers.retain(|other| other.strong_count() > 0 && !other.ptr_eq(&reader));
+        self.readers.push(reader);
+    }
+
+    fn wake_readers(&mut self) {
+        self.readers.drain(..).filter_map(|reader| reader.upgrade()).for_each(|reader| reader.notify_one());
+    }
+}
+
+impl Drop for Leading {
+    fn drop(&mut self) {
+        self.wake_readers();
+    }
+}
+
+fn release(waiters: &mut VecDeque<Waiter>, upto: Offset) {
+    while let Some(waiter) = waiters.pop_front_if(|waiter| waiter.next <= upto) {
+        waiter.succeed();
+    }
+}
+
+impl Partition {
+    /// The epoch in which this node leads, if it does.
+    pub fn leader_epoch(&self) -> Option<LeaderEpoch> {
+        self.with(|replica| match &replica.role {
+            Role::Leading(leading) => Some(leading.rules.epoch()),
+            _ => None,
+        })?
+    }
+
+    /// Acts on whatever may have moved the high watermark. Does nothing unless the replica leads.
+    pub(super) fn settle(self: &Arc<Self>, replica: &mut Replica) {
+        let stored = replica.stored();
+        let Role::Leading(leading) = &mut replica.role else { return };
+        leading.rules.stored(stored);
+        release(&mut leading.awaiting_sync, stored);
+        let high_watermark = leading.rules.high_watermark();
+        release(&mut leading.awaiting_commit, high_watermark);
+        if !leading.rules.has_enough_in_sync() {
+            leading.awaiting_commit.drain(..).for_each(|waiter| waiter.fail(ProduceError::TooFewAfterAppend));
+        }
+        if high_watermark > replica.high_watermark {
+            replica.high_watermark = high_watermark;
+            leading.wake_readers();
+        }
+        replica.tombstone_floor = leading.rules.tombstone_floor(replica.log.compacted_to());
+        self.note_outdated_marks(replica);
+    }
+
+    /// Asks the controller for another ISR, if the present one is out of date.
+    pub(super) fn review_isr(self: &Arc<Self>, replica: &mut Replica, now: Instant) {
+        let Role::Leading(leading) = &mut replica.role else { return };
+        let is_active = |node, life| {
+            self.shared.control.image().broker(node).is_some_and(|broker| broker.is_active() && broker.epoch == life)
+        };
+        if let Some(proposal) = leading.rules.propose(now, self.shared.config.replica_lag_max, is_active) {
+            self.shared.errands.push(Errand::ChangeIsr(self.clone(), proposal));
+        }
+        self.settle(replica);
+    }
+
+    pub(super) fn proposal_failed(&self, proposal: &Proposal) {
+        self.with(|replica| {
+            if let Role::Leading(leading) = &mut replica.role {
+                leading.rules.proposal_failed(proposal);
+            }
+        });
+    }
+}

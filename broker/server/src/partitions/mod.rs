@@ -1,0 +1,195 @@
+//! The replicas on this node: their logs, their roles, and the tasks that keep them.
+
+mod apply;
+mod directories;
+mod errands;
+mod feeding;
+mod following;
+mod jobs;
+mod leading;
+mod partition;
+mod placing;
+mod produce;
+mod read;
+mod repair;
+mod roles;
+mod shutdown;
+mod storage;
+mod upkeep;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use klamm_disk::Space;
+use klamm_types::{BrokerEpoch, NodeId, PartitionId};
+use parking_lot::{Mutex, RwLock};
+use tokio::sync::mpsc::UnboundedReceiver;
+
+use errands::Errand;
+pub use feeding::Throttles;
+pub use partition::{Partition, PartitionStats};
+pub use produce::{Acks, ProduceError, Receipt, Written};
+pub use read::{Fetched, Landmark, Located, ReadError, Wanted};
+use storage::Dir;
+pub use storage::{Storage, StorageError};
+
+use crate::config::Config;
+use crate::control::{Control, Update};
+use crate::env::{Env, Watch};
+use crate::net::buffers::BufferPool;
+use crate::queue::Queue;
+use crate::replication::Inlet;
+
+pub struct Partitions {
+    shared: Arc<Shared>,
+    by_id: RwLock<BTreeMap<PartitionId, Arc<Partition>>>,
+    /// The log directories that worked at the start.
+    dirs: Vec<Arc<Dir>>,
+    /// Holds the lock on a metadata directory that stores no partitions.
+    metadata_dir: Option<Arc<Dir>>,
+    leadership_changes: Watch<()>,
+    has_joined: Watch<bool>,
+    has_caught_up: AtomicBool,
+    fatal: Watch<Option<StorageError>>,
+    /// Read-locked while a directory is written to. `false` once the node is stopping.
+    is_open: tokio::sync::RwLock<bool>,
+    has_adopted_logs: AtomicBool,
+}
+
+/// What each partition needs of its node.
+struct Shared {
+    env: Env,
+    config: Arc<Config>,
+    control: Control,
+    pool: BufferPool,
+    broker_epoch: Mutex<Option<BrokerEpoch>>,
+    /// Partitions with writes in their inbox, one queue for each appending task.
+    appenders: Vec<Queue<Arc<Partition>>>,
+    errands: Queue<Errand>,
+    inlets: Mutex<BTreeMap<NodeId, Arc<Inlet>>>,
+    sessions: AtomicU64,
+    /// Partitions whose log may hold a corrupt batch.
+    suspects: Queue<Arc<Partition>>,
+}
+
+impl Shared {
+    fn inlet(&self, leader: NodeId) -> Arc<Inlet> {
+        self.inlets.lock().entry(leader).or_default().clone()
+    }
+}
+
+impl Partitions {
+    pub fn start(
+        env: Env,
+        config: Arc<Config>,
+        control: Control,
+        storage: Storage,
+        updates: UnboundedReceiver<Update>,
+    ) -> Arc<Partitions> {
+        let shared = Arc::new(Shared {
+            appenders: (0..config.network_threads).map(|_| Queue::default()).collect(),
+            env,
+            config,
+            control,
+            pool: BufferPool::default(),
+            broker_epoch: Mutex::default(),
+            errands: Queue::default(),
+            inlets: Mutex::default(),
+            sessions: AtomicU64::new(1),
+            suspects: Queue::default(),
+        });
+        let partitions = Arc::new(Partitions {
+            shared: shared.clone(),
+            by_id: RwLock::default(),
+            dirs: storage.dirs,
+            metadata_dir: storage.metadata_only,
+            leadership_changes: Watch::new(()),
+            has_joined: Watch::new(false),
+            has_caught_up: AtomicBool::new(false),
+            fatal: Watch::new(None),
+            is_open: tokio::sync::RwLock::new(true),
+            has_adopted_logs: AtomicBool::new(false),
+        });
+        tokio::spawn(partitions.clone().apply_updates(storage.found, updates));
+        if shared.config.roles.broker {
+            (0..shared.appenders.len()).for_each(|lane| drop(tokio::spawn(shared.clone().append_in_lane(lane))));
+            tokio::spawn(shared.run_errands());
+            partitions.start_upkeep();
+            partitions.start_repairs();
+        }
+        partitions
+    }
+
+    pub fn get(&self, id: PartitionId) -> Option<Arc<Partition>> {
+        self.by_id.read().get(&id).cloned()
+    }
+
+    pub fn all(&self) -> Vec<Arc<Partition>> {
+        self.by_id.read().values().cloned().collect()
+    }
+
+    pub fn inlet(&self, leader: NodeId) -> Arc<Inlet> {
+        self.shared.inlet(leader)
+    }
+
+    /// Changes after partitions have taken new roles.
+    pub fn leadership_changes(&self) -> &Watch<()> {
+        &self.leadership_changes
+    }
+
+    /// True once this life of the broker has been unfenced, and so knows the cluster as it now is.
+    pub fn has_joined(&self) -> &Watch<bool> {
+        &self.has_joined
+    }
+
+    pub fn stats(&self) -> Vec<PartitionStats> {
+        self.all().iter().filter_map(|partition| partition.stats()).collect()
+    }
+
+    pub fn offline_dirs(&self) -> usize {
+        let expected = if self.shared.config.roles.broker { self.shared.config.log_dirs.len() } else { 0 };
+        expected - self.dirs.iter().filter(|dir| dir.works()).count()
+    }
+
+    /// `None` if the directory is offline.
+    pub async fn describe_dir(&self, path: &Path) -> Option<(Space, Vec<PartitionStats>)> {
+        let dir = self.dirs.iter().find(|dir| dir.logs.path() == path && dir.works())?;
+        let measured = dir.clone();
+        let space = self.shared.env.blocking(move || measured.logs.space()).await.ok()?;
+        Some((space, self.in_dir(dir).iter().filter_map(|partition| partition.stats()).collect()))
+    }
+
+    fn in_dir(&self, dir: &Arc<Dir>) -> Vec<Arc<Partition>> {
+        self.by_id.read().values().filter(|partition| Arc::ptr_eq(&partition.dir, dir)).cloned().collect()
+    }
+
+    /// Ready means unfenced and, once since the start, in sync wherever there is a leader to follow.
+    pub fn readiness(&self) -> Result<(), String> {
+        let (image, node) = (self.shared.control.image(), self.shared.config.node_id);
+        if !self.has_joined.get() || !image.is_active(node) {
+            return Err("the broker is not registered and unfenced".to_owned());
+        }
+        if !self.has_caught_up.load(Ordering::Relaxed) {
+            let behind = image.partitions().filter(|(_, _, partition)| {
+                let is_expected = partition.replicas.contains(&node) && !partition.offline.contains(&node);
+                // A reassignment may be throttled for days, and nothing relies on its new replicas yet.
+                is_expected
+                    && partition.leader.is_some()
+                    && !partition.isr.contains(&node)
+                    && !partition.adding().contains(&node)
+            });
+            match behind.count() {
+                0 => self.has_caught_up.store(true, Ordering::Relaxed),
+                count => return Err(format!("{count} partitions are catching up")),
+            }
+        }
+        Ok(())
+    }
+
+    /// Resolves if the node cannot go on.
+    pub async fn fatal_error(&self) -> StorageError {
+        self.fatal.wait_for(Option::is_some).await.expect("it was awaited")
+    }
+}

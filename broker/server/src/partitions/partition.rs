@@ -1,0 +1,209 @@
+//! One replica: its log and its role, under one lock that is never held while waiting for a disk to sync.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use klamm_log::{Log, LogConfig, LogError, StoredPartition};
+use klamm_metadata::TopicSettings;
+use klamm_types::{Offset, PartitionId};
+use parking_lot::Mutex;
+use tracing::error;
+
+use super::errands::Errand;
+use super::following::Following;
+use super::leading::Leading;
+use super::produce::Write;
+use super::roles::Tuning;
+use super::{Dir, Shared};
+
+pub struct Partition {
+    pub id: PartitionId,
+    pub topic: String,
+    pub(super) shared: Arc<Shared>,
+    pub(super) dir: Arc<Dir>,
+    pub(super) inbox: Mutex<Inbox>,
+    pub(super) state: Mutex<State>,
+    /// Held for as long as the state is [`State::Lent`].
+    pub(super) loan: tokio::sync::Mutex<()>,
+    pub(super) bytes_out: AtomicU64,
+}
+
+/// Apart from the state, so that producers can check and queue batches while earlier ones are being written.
+pub(super) struct Inbox {
+    pub config: Arc<LogConfig>,
+    pub writes: Vec<Write>,
+}
+
+pub(super) enum State {
+    Open(Box<Replica>),
+    /// A follower's log is being cut on another thread.
+    Lent,
+    /// The log failed. It stays offline until the node restarts.
+    Failed(Box<Log>),
+    Closed,
+}
+
+pub(super) struct Replica {
+    pub log: Log,
+    pub settings: Arc<TopicSettings>,
+    pub role: Role,
+    pub high_watermark: Offset,
+    /// Compaction keeps every tombstone from here on.
+    pub tombstone_floor: Offset,
+    pub is_flushing: bool,
+    /// The log's end at the last two ticks. What lies beyond the older was written just now, and is surely cached.
+    pub recent_ends: [Offset; 2],
+    pub bytes_in: u64,
+    pub records_in: u64,
+}
+
+pub(super) enum Role {
+    /// The partition has no leader.
+    Idle,
+    Leading(Leading),
+    Following(Following),
+}
+
+#[derive(Clone, Debug)]
+pub struct PartitionStats {
+    pub topic: String,
+    pub index: i32,
+    pub is_leader: bool,
+    pub start: Offset,
+    pub end: Offset,
+    pub high_watermark: Offset,
+    pub size_bytes: u64,
+    /// This and the next two are known only to the leader, and are 0 elsewhere.
+    pub replicas: usize,
+    pub in_sync: usize,
+    pub min_isr: usize,
+    pub bytes_in: u64,
+    pub records_in: u64,
+    pub bytes_out: u64,
+}
+
+impl Replica {
+    /// Whether a record counts as stored only once it is synced.
+    pub fn syncs_every_write(&self) -> bool {
+        self.settings.flush_messages.is_some_and(|messages| messages <= 1)
+    }
+
+    /// How much of its log this replica vouches for.
+    pub fn stored(&self) -> Offset {
+        if self.syncs_every_write() { self.log.synced_offset() } else { self.log.end_offset() }
+    }
+}
+
+impl Partition {
+    pub(super) fn new(
+        shared: Arc<Shared>,
+        dir: Arc<Dir>,
+        StoredPartition { topic, id }: StoredPartition,
+        mut log: Log,
+        high_watermark: Offset,
+        Tuning { settings, config }: Tuning,
+    ) -> Arc<Partition> {
+        log.set_config(config.clone());
+        let replica = Replica {
+            settings,
+            role: Role::Idle,
+            high_watermark: high_watermark.clamp(log.start_offset(), log.end_offset()),
+            tombstone_floor: Offset(0),
+            is_flushing: false,
+            recent_ends: [log.end_offset(); 2],
+            bytes_in: 0,
+            records_in: 0,
+            log,
+        };
+        Arc::new(Partition {
+            id,
+            topic,
+            shared,
+            dir,
+            inbox: Mutex::new(Inbox { config, writes: Vec::new() }),
+            state: Mutex::new(State::Open(Box::new(replica))),
+            loan: tokio::sync::Mutex::default(),
+            bytes_out: AtomicU64::new(0),
+        })
+    }
+
+    /// `None` if the log is not at hand.
+    pub(super) fn with<T>(&self, act: impl FnOnce(&mut Replica) -> T) -> Option<T> {
+        match &mut *self.state.lock() {
+            State::Open(replica) => Some(act(replica)),
+            _ => None,
+        }
+    }
+
+    /// Like [`Partition::with`], but waits for a lent log to return.
+    pub(super) async fn when_at_hand<T>(&self, act: impl FnOnce(&mut Replica) -> T) -> Option<T> {
+        let _at_hand = self.loan.lock().await;
+        self.with(act)
+    }
+
+    /// Takes the log offline for good: after a failed write or sync, the kernel may have dropped what it had taken.
+    pub(super) fn fail(&self, cause: &dyn std::fmt::Display) {
+        let mut state = self.state.lock();
+        *state = match std::mem::replace(&mut *state, State::Closed) {
+            State::Open(replica) => State::Failed(Box::new(replica.log)),
+            other => return *state = other,
+        };
+        drop(state);
+        error!(partition = %self, %cause, "the log failed, and is offline until this node restarts");
+        self.dir.suspect();
+        self.shared.errands.push(Errand::Offline(self.id));
+    }
+
+    /// Only a failing device is a reason to give the log up.
+    pub(super) fn report(&self, error: &LogError) {
+        match error {
+            LogError::Io { .. } => self.fail(error),
+            LogError::Full { .. } => self.dir.note_full(self.shared.env.wall_clock()),
+            LogError::Corrupt { .. } => error!(partition = %self, %error, "a log cannot be used as it is"),
+        }
+    }
+
+    /// Ends the role, and with it every wait on the partition. Returns the log and its high watermark.
+    pub(super) async fn close(&self) -> Option<(Log, Option<Offset>)> {
+        let _at_hand = self.loan.lock().await;
+        match std::mem::replace(&mut *self.state.lock(), State::Closed) {
+            State::Open(replica) => Some((replica.log, Some(replica.high_watermark))),
+            State::Failed(log) => Some((*log, None)),
+            State::Lent | State::Closed => None,
+        }
+    }
+
+    pub(super) fn name(&self) -> StoredPartition {
+        StoredPartition { topic: self.topic.clone(), id: self.id }
+    }
+
+    pub fn stats(&self) -> Option<PartitionStats> {
+        self.with(|replica| {
+            let rules = match &replica.role {
+                Role::Leading(leading) => Some(&leading.rules),
+                _ => None,
+            };
+            PartitionStats {
+                topic: self.topic.clone(),
+                index: self.id.index,
+                is_leader: rules.is_some(),
+                start: replica.log.start_offset(),
+                end: replica.log.end_offset(),
+                high_watermark: replica.high_watermark,
+                size_bytes: replica.log.size_bytes(),
+                replicas: rules.map_or(0, |rules| rules.replica_count()),
+                in_sync: rules.map_or(0, |rules| rules.in_sync().len()),
+                min_isr: rules.map_or(0, |rules| rules.min_isr()),
+                bytes_in: replica.bytes_in,
+                records_in: replica.records_in,
+                bytes_out: self.bytes_out.load(Ordering::Relaxed),
+            }
+        })
+    }
+}
+
+impl std::fmt::Display for Partition {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}-{}", self.topic, self.id.index)
+    }
+}

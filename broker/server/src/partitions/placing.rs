@@ -1,0 +1,175 @@
+//! Makes, adopts and removes logs, and picks the directory for each.
+
+use std::sync::Arc;
+
+use klamm_log::{Log, LogError, StoredPartition};
+use klamm_metadata::DirAssignment;
+use klamm_types::{Offset, PartitionId};
+use tracing::{error, info, warn};
+
+use super::apply::Applier;
+use super::errands::Errand;
+use super::partition::State;
+use super::storage::Found;
+use super::{Dir, Partition};
+
+/// A log that this node no longer serves.
+struct Discard {
+    dir: Arc<Dir>,
+    name: StoredPartition,
+    log: Option<Log>,
+    /// The metadata has said that it is gone. Any other log is kept, out of the way.
+    may_delete: bool,
+}
+
+impl Discard {
+    fn run(self) {
+        self.log.iter().for_each(Log::close);
+        let partition = format!("{}-{}", self.name.topic, self.name.id.index);
+        let outcome = if self.may_delete {
+            self.dir.logs.delete_log(&self.name).map(|()| info!(partition, "deleted the log"))
+        } else {
+            let moved = self.dir.logs.set_aside(&self.name);
+            moved.map(|path| warn!(partition, path = %path.display(), "set aside a log that the metadata does not expect here"))
+        };
+        if let Err(error) = outcome {
+            error!(partition, %error, "cannot remove a log");
+            self.dir.suspect();
+        }
+    }
+}
+
+impl Applier {
+    /// Decides about the logs from before this start, now that the image is current.
+    pub(super) async fn adopt_found(&mut self) {
+        let (image, node) = (self.image.clone(), self.partitions.shared.config.node_id);
+        let mut found = std::mem::take(&mut self.found);
+        // Of two copies, the one in the directory that the controller knows about counts.
+        found.sort_by_key(|it| {
+            image.partition(it.name.id).and_then(|partition| partition.dirs.get(&node)) != Some(&it.dir.logs.id())
+        });
+        let mut discards = Vec::new();
+        for Found { dir, name, log, high_watermark } in found {
+            let id = name.id;
+            if !self.is_assigned(id) {
+                let has_moved = self.once_assigned.contains(&id) && image.partition(id).is_some();
+                discards.push(Discard {
+                    dir,
+                    name,
+                    log,
+                    may_delete: has_moved || self.deleted_topics.contains(&id.topic),
+                });
+            } else if self.partitions.get(id).is_some() || self.offline.contains(&id) {
+                discards.push(Discard { dir, name, log, may_delete: false });
+            } else if let Some(log) = log {
+                self.install(dir, name, log, high_watermark);
+            } else {
+                self.offline.insert(id);
+            }
+        }
+        self.deleted_topics.clear();
+        self.once_assigned.clear();
+        self.discard(discards).await;
+    }
+
+    /// A registration clears the controller's note of offline replicas.
+    pub(super) fn report_offline_again(&self) {
+        let failed =
+            self.partitions.all().into_iter().filter(|partition| matches!(*partition.state.lock(), State::Failed(_)));
+        for id in failed.map(|partition| partition.id).chain(self.offline.iter().copied()) {
+            self.partitions.shared.errands.push(Errand::Offline(id));
+        }
+    }
+
+    fn install(
+        &mut self,
+        dir: Arc<Dir>,
+        name: StoredPartition,
+        log: Log,
+        high_watermark: Offset,
+    ) -> Option<Arc<Partition>> {
+        let (image, shared, id) = (self.image.clone(), self.partitions.shared.clone(), name.id);
+        if image.partition(id)?.dirs.get(&shared.config.node_id) != Some(&dir.logs.id()) {
+            shared.errands.push(Errand::AssignDir(DirAssignment { partition: id, dir: dir.logs.id() }));
+        }
+        let partition =
+            Partition::new(shared, dir, name, log, high_watermark, self.tuning(image.topic_by_id(id.topic)?));
+        self.partitions.by_id.write().insert(id, partition.clone());
+        Some(partition)
+    }
+
+    pub(super) async fn delete(&mut self, unwanted: Vec<Arc<Partition>>) {
+        let mut discards = Vec::new();
+        for partition in unwanted {
+            self.partitions.by_id.write().remove(&partition.id);
+            let log = partition.close().await.map(|(log, _)| log);
+            discards.push(Discard { dir: partition.dir.clone(), name: partition.name(), log, may_delete: true });
+        }
+        self.discard(discards).await;
+    }
+
+    async fn discard(&self, discards: Vec<Discard>) {
+        if !discards.is_empty() {
+            self.partitions.leadership_changes.set(());
+            self.partitions.shared.env.blocking(move || discards.into_iter().for_each(Discard::run)).await;
+        }
+    }
+
+    /// A replica whose disk is full stays missing, and is tried again.
+    pub(super) async fn create_missing(&mut self) -> Vec<Arc<Partition>> {
+        let (image, partitions) = (self.image.clone(), self.partitions.clone());
+        let working = partitions.dirs.iter().filter(|dir| dir.works());
+        let mut loads: Vec<_> = working
+            .map(|dir| (if partitions.dirs.len() > 1 { partitions.in_dir(dir).len() } else { 0 }, dir.clone()))
+            .collect();
+        let mut orders = Vec::new();
+        for id in std::mem::take(&mut self.missing) {
+            let Some(topic) = image.topic_by_id(id.topic) else { continue };
+            match loads.iter_mut().min_by_key(|(count, _)| *count).filter(|_| !self.may_lie_on_lost_dir(id)) {
+                Some((count, dir)) => {
+                    *count += 1;
+                    orders.push((
+                        dir.clone(),
+                        StoredPartition { topic: topic.name.clone(), id },
+                        self.tuning(topic).config,
+                    ));
+                }
+                None => self.give_up(id),
+            }
+        }
+        let create = move || {
+            Vec::from_iter(
+                orders.into_iter().map(|(dir, name, config)| (dir.logs.create_log(&name, config), dir, name)),
+            )
+        };
+        let mut created = Vec::new();
+        for (log, dir, name) in partitions.shared.env.blocking(create).await {
+            match log {
+                Ok(log) => created.extend(self.install(dir, name, log, Offset(0))),
+                Err(LogError::Full { .. }) => {
+                    dir.note_full(partitions.shared.env.wall_clock());
+                    self.missing.insert(name.id);
+                    partitions.shared.errands.push(Errand::Resign(name.id));
+                }
+                Err(error) => {
+                    error!(topic = name.topic, partition = name.id.index, %error, "cannot create a log");
+                    dir.suspect();
+                    self.give_up(name.id);
+                }
+            }
+        }
+        created
+    }
+
+    /// Such a replica is not made anew elsewhere: its directory may come back, with data that nobody else has.
+    fn may_lie_on_lost_dir(&self, id: PartitionId) -> bool {
+        let config = &self.partitions.shared.config;
+        self.partitions.dirs.len() < config.log_dirs.len()
+            && self.image.partition(id).is_some_and(|partition| partition.wiped.contains(&config.node_id))
+    }
+
+    fn give_up(&mut self, id: PartitionId) {
+        self.offline.insert(id);
+        self.partitions.shared.errands.push(Errand::Offline(id));
+    }
+}

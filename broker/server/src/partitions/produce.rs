@@ -1,0 +1,205 @@
+//! The leader's write path. Whatever arrives while one write is under way goes into the next, together.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use bytes::Bytes;
+use futures::FutureExt;
+use klamm_log::{Batch, LogError, Rejected};
+use klamm_types::{LeaderEpoch, Offset, Timestamp};
+use klamm_wire::ErrorCode;
+use tokio::sync::oneshot;
+
+use super::Shared;
+use super::partition::{Partition, Replica, Role};
+use crate::env;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Acks {
+    Leader,
+    All,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Written {
+    pub base: Offset,
+    pub log_start: Offset,
+    pub append_time: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ProduceError {
+    /// The batch may have been appended before the leadership ended.
+    #[error("This broker does not lead the partition.")]
+    NotLeader,
+    #[error("{in_sync} replicas are in sync, and min.insync.replicas is {required}.")]
+    TooFewInSync { in_sync: usize, required: usize },
+    #[error("The batch was appended, and then fewer than min.insync.replicas were left in sync.")]
+    TooFewAfterAppend,
+    #[error(transparent)]
+    Rejected(#[from] Rejected),
+    #[error("The leader's disk is full.")]
+    Full,
+    #[error("The leader's disk failed.")]
+    Disk,
+}
+
+impl ProduceError {
+    pub fn code(&self) -> ErrorCode {
+        match self {
+            ProduceError::NotLeader => ErrorCode::NOT_LEADER_OR_FOLLOWER,
+            ProduceError::TooFewInSync { .. } => ErrorCode::NOT_ENOUGH_REPLICAS,
+            ProduceError::TooFewAfterAppend => ErrorCode::NOT_ENOUGH_REPLICAS_AFTER_APPEND,
+            ProduceError::Rejected(rejected) => ErrorCode(rejected.code()),
+            ProduceError::Full | ProduceError::Disk => ErrorCode::KAFKA_STORAGE_ERROR,
+        }
+    }
+}
+
+type Answer = oneshot::Sender<Result<Written, ProduceError>>;
+
+/// The outcome of a write, once it is as safe as its producer asked.
+pub struct Receipt(oneshot::Receiver<Result<Written, ProduceError>>);
+
+impl Future for Receipt {
+    type Output = Result<Written, ProduceError>;
+
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        self.0.poll_unpin(cx).map(|answer| answer.unwrap_or(Err(ProduceError::NotLeader)))
+    }
+}
+
+pub(super) struct Write {
+    batch: Batch,
+    acks: Acks,
+    /// Set by a coordinator, whose records hold only under the leadership in which it loaded its state.
+    only_in: Option<LeaderEpoch>,
+    answer: Answer,
+}
+
+pub(super) struct Waiter {
+    pub next: Offset,
+    written: Written,
+    answer: Answer,
+}
+
+impl Waiter {
+    pub fn succeed(self) {
+        let _ = self.answer.send(Ok(self.written));
+    }
+
+    pub fn fail(self, error: ProduceError) {
+        refuse(self.answer, error);
+    }
+}
+
+fn refuse(answer: Answer, error: ProduceError) {
+    let _ = answer.send(Err(error));
+}
+
+impl Shared {
+    pub(super) async fn append_in_lane(self: Arc<Self>, lane: usize) {
+        loop {
+            for partition in self.appenders[lane].take().await {
+                partition.append_inbox();
+                tokio::task::coop::consume_budget().await;
+            }
+        }
+    }
+}
+
+impl Partition {
+    /// Checks a producer's batch and queues it. Batches are appended in the order of these calls.
+    pub fn produce(self: &Arc<Self>, records: Bytes, acks: Acks, now: Timestamp) -> Result<Receipt, ProduceError> {
+        let config = self.inbox.lock().config.clone();
+        Ok(self.queue(Batch::from_producer(records, &config, now)?, acks, None))
+    }
+
+    /// Queues a coordinator's batch at once, and resolves to its offset when it is committed.
+    pub fn write_internal(
+        self: &Arc<Self>,
+        batch: Batch,
+        epoch: LeaderEpoch,
+    ) -> impl Future<Output = Result<Offset, ProduceError>> + Send + use<> {
+        let (size, max) = (batch.size(), self.inbox.lock().config.max_message_bytes);
+        let queued = if size > max {
+            Err(Rejected::TooLarge { size, max })
+        } else {
+            Ok(self.queue(batch, Acks::All, Some(epoch)))
+        };
+        async move { Ok(queued?.await?.base) }
+    }
+
+    fn queue(self: &Arc<Self>, batch: Batch, acks: Acks, only_in: Option<LeaderEpoch>) -> Receipt {
+        let (answer, receipt) = oneshot::channel();
+        let mut inbox = self.inbox.lock();
+        inbox.writes.push(Write { batch, acks, only_in, answer });
+        if inbox.writes.len() == 1 {
+            // Always the same lane, or two of them could append a producer's batches out of order.
+            let (lanes, topic) = (&self.shared.appenders, self.id.topic.0.0 as usize);
+            lanes[topic.wrapping_add(self.id.index as usize) % lanes.len()].push(self.clone());
+        }
+        Receipt(receipt)
+    }
+
+    fn append_inbox(self: &Arc<Self>) {
+        let writes = std::mem::take(&mut self.inbox.lock().writes);
+        if let Some(Err(error)) = self.with(|replica| self.append(replica, writes)) {
+            self.report(&error);
+        }
+    }
+
+    /// A write that is dropped here is answered with [`ProduceError::NotLeader`].
+    fn append(self: &Arc<Self>, replica: &mut Replica, writes: Vec<Write>) -> Result<(), LogError> {
+        let syncs = replica.syncs_every_write();
+        let Role::Leading(leading) = &mut replica.role else { return Ok(()) };
+        let (epoch, from) = (leading.rules.epoch(), replica.log.end_offset());
+        let (mut batches, mut askers) = (Vec::with_capacity(writes.len()), Vec::with_capacity(writes.len()));
+        for write in writes.into_iter().filter(|write| write.only_in.is_none_or(|only_in| only_in == epoch)) {
+            if write.acks == Acks::All && !leading.rules.has_enough_in_sync() {
+                let (in_sync, required) = (leading.rules.in_sync().len(), leading.rules.min_isr());
+                refuse(write.answer, ProduceError::TooFewInSync { in_sync, required });
+            } else {
+                batches.push(write.batch);
+                askers.push((write.acks, write.answer));
+            }
+        }
+        let outcomes = match replica.log.append_as_leader(&mut batches, epoch, self.shared.env.wall_clock()) {
+            Ok(outcomes) => outcomes,
+            Err(error) => {
+                let is_full = matches!(error, LogError::Full { .. });
+                leading.is_full |= is_full;
+                let refusal = if is_full { ProduceError::Full } else { ProduceError::Disk };
+                askers.into_iter().for_each(|(_, answer)| refuse(answer, refusal.clone()));
+                return Err(error);
+            }
+        };
+        let log_start = replica.log.start_offset();
+        let mut results = outcomes.into_iter().zip(askers);
+        batches.retain(|batch| match results.next() {
+            Some((Ok(appended), (acks, answer))) => {
+                let written = Written { base: appended.base, log_start, append_time: batch.log_append_time() };
+                let waiter = Waiter { next: appended.next, written, answer };
+                match acks {
+                    Acks::All => leading.awaiting_commit.push_back(waiter),
+                    Acks::Leader if syncs => leading.awaiting_sync.push_back(waiter),
+                    Acks::Leader => waiter.succeed(),
+                }
+                !appended.duplicate
+            }
+            Some((Err(rejected), (_, answer))) => {
+                refuse(answer, rejected.into());
+                false
+            }
+            None => false,
+        });
+        leading.rules.appended(replica.log.end_offset(), env::now());
+        replica.bytes_in += batches.iter().map(Batch::size).sum::<usize>() as u64;
+        replica.records_in += (replica.log.end_offset() - from) as u64;
+        self.feed_new(replica, from, &batches);
+        self.flush_if_required(replica);
+        self.settle(replica);
+        Ok(())
+    }
+}
