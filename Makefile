@@ -15,7 +15,7 @@ ON_LINUX := $(filter Linux,$(shell uname))
 VENV := $(KLAMM_TOOLS)/venv/bin
 WITH_HELM := PATH="$(KLAMM_TOOLS)/kubernetes/bin:$$PATH"
 
-.PHONY: help demo demo-down binaries image load generate test tools rust go \
+.PHONY: bench bench-speed help demo demo-down binaries image load generate test tools rust go \
 	lint lint-format lint-rust lint-shell lint-python lint-go lint-helm lint-wire \
 	build-rust-tests test-rust test-load test-local test-kube
 
@@ -111,8 +111,14 @@ test-load: go ## Test the load tool
 	go -C e2e/load test ./...
 
 test-local: binaries ## Run real clients and Apache Kafka's tools against local nodes
-	@e2e/tools/install-venv && e2e/tools/install-kcat && e2e/tools/install-kafka
+	@e2e/tools/install-venv && e2e/tools/install-kcat && e2e/tools/install-kafka && e2e/tools/install-strace
 	cd e2e && $(VENV)/pytest local $(PYTEST_ARGS)
 
 test-kube: image load ## Run the demo and the operator's tests on a real Kubernetes (needs root)
 	e2e/kube/run $(PYTEST_ARGS)
+
+bench: bench-speed ## Measure Klamm beside Apache Kafka, on a machine that is otherwise idle
+
+bench-speed: binaries load
+	@e2e/tools/install-venv && e2e/tools/install-kafka
+	cd e2e && $(VENV)/python -m bench.speed $(BENCH_ARGS)

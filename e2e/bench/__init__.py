@@ -1,0 +1,1 @@
+"""Klamm and Apache Kafka, measured side by side in one run."""

@@ -1,0 +1,46 @@
+"""Prints paired measurements as a Markdown table."""
+
+import os
+import platform
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from harness import paths
+
+
+@dataclass(frozen=True)
+class Row:
+    """One figure from each round. The two lists pair up: a round measures both brokers, one after the other."""
+
+    label: str
+    klamm: Sequence[float]
+    kafka: Sequence[float]
+
+    @property
+    def ratios(self) -> list[float]:
+        return [ours / theirs for ours, theirs in zip(self.klamm, self.kafka, strict=True)]
+
+
+def machine() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    model = next(
+        (line.partition(":")[2].strip() for line in lines if line.startswith("model name")), platform.machine()
+    )
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    kafka = next((paths.kafka() / "libs").glob("kafka-clients-*.jar")).stem.rpartition("-")[2]
+    cores = len(os.sched_getaffinity(0))
+    return f"{cores} cores of {model}, {memory:.0f} GiB, Linux {platform.release()}; Apache Kafka {kafka}"
+
+
+def figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def print_table(title: str, rows: Iterable[Row]) -> None:
+    print(f"\n| {title} | Klamm | Kafka | Klamm / Kafka (range) |\n|---|---|---|---|")
+    for row in rows:
+        ratios = row.ratios
+        ratio = f"{median(ratios):.2f} ({min(ratios):.2f}-{max(ratios):.2f})"
+        print(f"| {row.label} | {figure(median(row.klamm))} | {figure(median(row.kafka))} | {ratio} |", flush=True)
