@@ -4,7 +4,6 @@ use std::fs;
 use std::sync::Arc;
 
 use klamm_client::{Admin, Broker, ConfigChanges, Error, ErrorCode, NewTopic, NodeId, PerTopic, Setting};
-use rustls::crypto::ring::default_provider;
 use rustls::{ClientConfig, RootCertStore};
 use tempfile::TempDir;
 
@@ -105,7 +104,8 @@ async fn tls_checks_the_name_that_the_caller_gives() {
     );
     let mut roots = RootCertStore::empty();
     roots.add(identity.cert.der().clone()).unwrap();
-    let builder = ClientConfig::builder_with_provider(Arc::new(default_provider()));
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange, and is the one provider that Klamm links")]
+    let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
     let builder = builder.with_safe_default_protocol_versions().unwrap();
     let tls = Some(Arc::new(builder.with_root_certificates(roots).with_no_client_auth()));
 

@@ -3,6 +3,7 @@
 use klamm_types::Uuid;
 use klamm_wire::messages::delete_groups::DeleteGroupsRequest;
 use klamm_wire::messages::delete_topics::DeleteTopicsRequest;
+use klamm_wire::messages::describe_log_dirs::DescribeLogDirsRequest;
 use klamm_wire::messages::offset_commit::{
     OffsetCommitRequest, OffsetCommitRequestPartition, OffsetCommitRequestTopic,
 };
@@ -214,4 +215,28 @@ fn a_group_goes_once_its_offsets_have_expired_or_lost_their_topic() {
         eventually("the group to go", || (describe(&mut client, 6, group).group_state == "Dead").then_some(()));
     }
     assert_eq!(offsets(&mut client, "kept"), [(0, 1)]);
+}
+
+#[test]
+fn compaction_keeps_the_latest_offset_of_every_partition() {
+    let (mut node, mut client, orders) =
+        start("offsets.topic.segment.bytes=1048576\nlog.retention.check.interval.ms=50");
+    commit(&mut client, 9, commit_request("busy", orders, &[(1, 7, "")]));
+    let metadata = "m".repeat(4096);
+    for offset in 1..=1000 {
+        assert_eq!(
+            commit(&mut client, 9, commit_request("busy", orders, &[(0, offset, &metadata)])),
+            [ErrorCode::NONE]
+        );
+    }
+    eventually("half of the four megabytes to be compacted away", || {
+        let dir = client.call(4, DescribeLogDirsRequest { topics: None }).results.remove(0);
+        let size: i64 = dir.topics.iter().flat_map(|topic| &topic.partitions).map(|log| log.partition_size).sum();
+        (size < 2_000_000).then_some(())
+    });
+
+    node.kill_and_restart();
+    let mut client = node.connect();
+    client.wait_for_coordinators();
+    assert_eq!(offsets(&mut client, "busy"), [(0, 1000), (1, 7)]);
 }
