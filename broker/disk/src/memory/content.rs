@@ -67,8 +67,12 @@ impl Content {
     }
 
     pub fn flip(&mut self, position: usize) {
-        for copy in [&mut self.live, &mut self.durable] {
-            if let Some(byte) = copy.get_mut(position) {
+        let unsynced = self.unsynced.iter_mut().filter_map(|change| match change {
+            Change::Write { position, bytes } => Some((*position, bytes)),
+            Change::Resize(_) => None,
+        });
+        for (start, copy) in unsynced.chain([(0, &mut self.live), (0, &mut self.durable)]) {
+            if let Some(byte) = position.checked_sub(start).and_then(|index| copy.get_mut(index)) {
                 *byte ^= 0xff;
             }
         }

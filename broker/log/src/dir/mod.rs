@@ -147,7 +147,7 @@ impl LogDir {
     fn discard_unidentified(&self, folder: &Folder, name: &str) -> Result<()> {
         for base in segment_bases(&folder.list()?) {
             if folder.open(&file_name(base, LOG))?.size().at(&folder.path)? > 0 {
-                let kept = self.move_under(SET_ASIDE, name, "unidentified")?;
+                let kept = self.move_aside(name, "unidentified")?;
                 warn!(path = %kept.display(), "set aside a log that names no topic id");
                 return Ok(());
             }
@@ -225,9 +225,12 @@ impl LogDir {
         if !self.holds(partition) {
             return Ok(());
         }
+        let (path, bin) = (self.path().join(partition.name()), self.path().join(DELETED));
+        let binned = bin.join(format!("{}-{}", partition.id.topic, partition.id.index));
         // The rename keeps a crash from leaving half a log. A full disk may have no room for it, and needs the space.
-        let moved = unless_full(self.move_under(DELETED, &partition.name(), &partition.id.topic.to_string()))?;
-        let path = moved.unwrap_or_else(|| self.path().join(partition.name()));
+        let moved = self.disk().create_dir_all(&bin).and_then(|()| self.disk().rename(&path, &binned));
+        let path = unless_full(moved.at(&path))?.map_or(path, |()| binned);
+        self.disk().sync_dir(self.path()).at(self.path())?;
         self.disk().remove_dir_all(&path).at(&path)?;
         self.partitions.lock().remove(&partition.name());
         Ok(())
@@ -238,7 +241,7 @@ impl LogDir {
         if !self.holds(partition) {
             return Err(LogError::corrupt(self.path().join(partition.name()), "this log is not there"));
         }
-        let path = self.move_under(SET_ASIDE, &partition.name(), &partition.id.topic.to_string())?;
+        let path = self.move_aside(&partition.name(), &partition.id.topic.to_string())?;
         self.partitions.lock().remove(&partition.name());
         Ok(path)
     }
@@ -248,8 +251,8 @@ impl LogDir {
     }
 
     /// The label is a directory of its own, since the longest partition names leave no room for a suffix.
-    fn move_under(&self, parent: &str, name: &str, label: &str) -> Result<PathBuf> {
-        let (from, parent) = (self.path().join(name), self.path().join(parent));
+    fn move_aside(&self, name: &str, label: &str) -> Result<PathBuf> {
+        let (from, parent) = (self.path().join(name), self.path().join(SET_ASIDE));
         let holders = (0..).map(|attempt| parent.join(format!("{label}.{attempt}")));
         let mut free = holders.filter(|holder| self.disk().list(&holder.join(name)).is_err());
         let holder = free.next().expect("the candidates never end");

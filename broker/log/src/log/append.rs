@@ -6,10 +6,10 @@ use klamm_disk::File;
 use klamm_types::{LeaderEpoch, Offset, Timestamp};
 
 use super::Log;
+use crate::batch::{Batch, Header};
 use crate::error::{At, LogError, Rejected, Result};
 use crate::producers::Producer;
 use crate::segment::Segment;
-use crate::{Batch, batch::Header};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Appended {
@@ -153,7 +153,11 @@ impl Log {
 
     /// Starts a new segment, unless the active one is empty or must first be synced.
     pub(super) fn roll(&mut self) -> Result<()> {
-        if self.active().summary.size() > 0 && self.durability.may_roll() {
+        if self.active().summary.size() == 0 {
+            return Ok(());
+        }
+        self.durability.want_checkpoint();
+        if !self.durability.has_unsynced_cut {
             self.segments.push_back(Segment::create(&self.folder, self.end_offset())?);
         }
         Ok(())

@@ -23,7 +23,9 @@ pub(super) struct Durability {
     pub synced: Offset,
     /// The last segment whose name is durable.
     pub named: Option<Offset>,
-    pub cut: Cut,
+    /// The active segment was shortened since its last sync. A power loss can undo that, and the old tail could then
+    /// join up with a newer segment, so none is started meanwhile.
+    pub has_unsynced_cut: bool,
     unsynced_since: Option<Timestamp>,
     /// Counts the changes that a checkpoint would record.
     serial: u64,
@@ -32,16 +34,6 @@ pub(super) struct Durability {
     urgent_serial: u64,
     unsaved_since: Option<Timestamp>,
     unsaved_bytes: u64,
-}
-
-/// Whether the active segment was shortened since its last sync. A power loss can undo that, and the old tail could
-/// then join up with a newer segment, so none is started meanwhile.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Cut {
-    #[default]
-    None,
-    Unsynced,
-    BlockingRoll,
 }
 
 impl Durability {
@@ -61,18 +53,10 @@ impl Durability {
         self.serial += 1;
     }
 
-    pub fn may_roll(&mut self) -> bool {
-        self.want_checkpoint();
-        if self.cut != Cut::None {
-            self.cut = Cut::BlockingRoll;
-        }
-        self.cut == Cut::None
-    }
-
     pub fn apply(&mut self, flushed: Flushed) {
         self.synced = self.synced.max(flushed.end);
         self.named = self.named.max(Some(flushed.tip));
-        self.cut = Cut::None;
+        self.has_unsynced_cut = false;
         self.saved_serial = self.saved_serial.max(flushed.saved_serial.unwrap_or(0));
     }
 
@@ -105,7 +89,8 @@ pub(super) struct Flushed {
 impl Flush {
     pub fn run(self, folder: &Folder, ledger: &Ledger, is_current: impl FnOnce() -> bool) -> Result<Flushed> {
         let mut turn = ledger.lock()?;
-        for segment in &self.segments {
+        // Until a dropped segment is deleted, a tear in it would make recovery cut off all that follows.
+        for segment in ledger.doomed().iter().chain(&self.segments) {
             segment.try_open()?.map_or(Ok(()), |file| folder.sync(&*file))?;
         }
         turn.sync_identity()?;
@@ -150,7 +135,7 @@ impl Log {
     fn flush_job(&mut self, snapshot: Option<Snapshot>) -> Job {
         self.durability.unsynced_since = None;
         let (end, tip) = (self.end_offset(), self.active().summary.base);
-        let is_dirty = self.durability.synced < end || self.durability.cut != Cut::None;
+        let is_dirty = self.durability.synced < end || self.durability.has_unsynced_cut;
         let dirty = self.segments.range(self.segment_of(self.durability.synced)..).filter(|_| is_dirty);
         let segments = dirty.map(|segment| segment.file.clone()).collect();
         let has_new_names = self.durability.named < Some(tip);

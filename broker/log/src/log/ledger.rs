@@ -82,6 +82,10 @@ impl Ledger {
         self.doomed.lock().extend(files);
     }
 
+    pub fn doomed(&self) -> VecDeque<Arc<SegmentFile>> {
+        self.doomed.lock().clone()
+    }
+
     pub fn has_doomed(&self) -> bool {
         !self.doomed.lock().is_empty()
     }

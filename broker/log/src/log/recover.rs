@@ -62,25 +62,19 @@ impl Log {
             log.state.producers.0.clear();
             log.state.epochs.0.clear();
         }
-        let is_torn = log.load_segments(&bases, &summaries, now)?;
+        log.load_segments(&bases, &summaries, now)?;
         log.remove_strays(&names)?;
         if log.segments.is_empty() {
             log.segments.push_back(Segment::create(&log.folder, Offset(0))?);
-        } else {
-            log.durability.named = Some(log.active().summary.base);
+            log.folder.sync_names()?;
         }
-        if is_torn {
-            // Valid batches beyond the tear must not come back behind new ones.
-            log.active().cut_file()?;
-            log.folder.sync(&*log.active().file.open()?)?;
-        }
+        log.durability.named = Some(log.active().summary.base);
         log.advance_start(log.segments[0].summary.base);
         log.durability.synced = log.end_offset();
         Ok(log)
     }
 
-    /// Returns whether the last segment loaded has bytes beyond its valid batches.
-    fn load_segments(&mut self, bases: &[Offset], summaries: &[Summary], now: Timestamp) -> Result<bool> {
+    fn load_segments(&mut self, bases: &[Offset], summaries: &[Summary], now: Timestamp) -> Result<()> {
         let tip = summaries.last();
         for (index, &base) in bases.iter().enumerate() {
             let end = self.segments.back().map_or(base, |previous| previous.summary.end.offset);
@@ -97,11 +91,11 @@ impl Log {
             if tip.is_some_and(|tip| base < tip.base) {
                 let later = &bases[index + 1..];
                 self.segments.push_back(self.load_sealed(base, known, later, now)?);
-            } else if self.replay(known.unwrap_or(Summary::empty(base)), now)? {
-                return Ok(true);
+            } else {
+                self.replay(known.unwrap_or(Summary::empty(base)), now)?;
             }
         }
-        Ok(false)
+        Ok(())
     }
 
     /// A segment before the checkpoint's last. It may have been rewritten since, but it was synced: damage in it is
@@ -122,21 +116,21 @@ impl Log {
             segment.push(&batch.header, written);
         }
         let mut summary = segment.summary;
-        if summary.size() == size && later.contains(&summary.end.offset) {
-            return Ok(segment);
+        if later.contains(&summary.end.offset) {
+            return cut_tail(&segment, size).map(|()| segment);
         }
         warn!(path = %segment.file.path().display(), byte = summary.size(), "a synced segment is damaged");
         *self.folder.suspect.lock() = Some(base);
         let next = later.iter().copied().find(|&next| next > summary.end.offset).filter(|_| summary.size() < size);
         let next = next.or(later.first().copied()).unwrap_or(summary.end.offset);
-        summary.end =
-            Boundary { offset: next, position: size.max(known.map_or(1, |known| known.size().min(size + 1))) };
+        // A file that ends early on a batch boundary must fail its readers, not pass for a gap left by compaction.
+        summary.end = Boundary { offset: next, position: size.max(summary.size() + 1) };
         summary.max_timestamp = known.map_or(now, |known| known.max_timestamp).max(summary.max_timestamp);
         Ok(Segment::new(&self.folder, summary, None))
     }
 
-    /// Adds a segment and verifies what follows `known` in it. Returns whether it is torn.
-    fn replay(&mut self, known: Summary, now: Timestamp) -> Result<bool> {
+    /// Adds a segment and verifies what follows `known` in it.
+    fn replay(&mut self, known: Summary, now: Timestamp) -> Result<()> {
         self.segments.push_back(Segment::new(&self.folder, known, None));
         let view = self.active().view()?;
         view.with_index(|_| ())?;
@@ -154,11 +148,7 @@ impl Log {
         if self.ledger.saved().map_or(self.segments.len() > 1, |saved| known.base > saved.tip) {
             self.durability.want_checkpoint();
         }
-        let dropped_bytes = size - self.active().summary.size();
-        if dropped_bytes > 0 {
-            warn!(path = %view.source.path().display(), end = %self.end_offset(), dropped_bytes, "cutting a torn tail");
-        }
-        Ok(dropped_bytes > 0)
+        cut_tail(self.active(), size)
     }
 
     fn remove_strays(&self, names: &[String]) -> Result<()> {
@@ -172,6 +162,18 @@ impl Log {
         strays.try_for_each(|name| self.folder.remove(name))?;
         self.folder.sync_names()
     }
+}
+
+/// The next segment may still follow on: a write that met a full disk leaves part of a batch before a roll.
+fn cut_tail(segment: &Segment, file_size: u64) -> Result<()> {
+    let (end, dropped_bytes) = (segment.summary.end.offset, file_size - segment.summary.size());
+    if dropped_bytes == 0 {
+        return Ok(());
+    }
+    warn!(path = %segment.file.path().display(), %end, dropped_bytes, "cutting a torn tail");
+    segment.cut_file()?;
+    // Valid batches beyond the tear must not come back behind new ones.
+    segment.file.folder.sync(&*segment.file.open()?)
 }
 
 fn usable_checkpoint(folder: &Folder, bases: &[Offset]) -> Result<Option<Checkpoint>> {

@@ -3,7 +3,6 @@
 use klamm_types::Offset;
 
 use super::Log;
-use super::flush::Cut;
 use crate::checkpoint::State;
 use crate::error::{LogError, Result};
 use crate::segment::Segment;
@@ -55,7 +54,7 @@ impl Log {
             dropped.iter().rev().try_for_each(|segment| segment.file.delete().map(drop))?;
             self.folder.sync_names()?;
         }
-        self.durability.cut = Cut::Unsynced;
+        self.durability.has_unsynced_cut = true;
         self.active().cut_file()
     }
 
@@ -66,18 +65,22 @@ impl Log {
         folder.or_fail(|| {
             let mut turn = ledger.lock()?;
             turn.delete_doomed()?;
+            turn.sync_identity()?;
             turn.remove_checkpoint()?;
             self.segments.iter().skip(1).rev().try_for_each(|segment| segment.file.delete().map(drop))?;
+            // The first goes last, or what a power loss brings back could pass for a log trimmed by retention.
+            folder.sync_names()?;
             turn.mark_trimmed(&self.segments[0].file)?;
             self.segments[0].file.delete()?;
             // An old segment that came back could pass for the one before or after the new one.
             folder.sync_names()?;
             self.segments = [Segment::create(&folder, offset)?].into();
-            Ok(())
+            folder.sync_names()
         })?;
         self.state = State { start: offset, ..State::default() };
         self.forget_from(offset, offset);
-        (self.durability.synced, self.durability.named, self.durability.cut) = (offset, None, Cut::None);
+        (self.durability.synced, self.durability.named) = (offset, Some(offset));
+        self.durability.has_unsynced_cut = false;
         Ok(())
     }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use klamm_disk::File;
 use klamm_types::Offset;
 use parking_lot::Mutex;
+use tracing::warn;
 
 use super::{Boundary, CHUNK_BYTES, Index, Scanner, Summary, until_corrupt};
 use crate::error::{At, Result, unless_full};
@@ -71,7 +72,7 @@ impl SegmentFile {
     }
 
     pub fn open(&self) -> Result<Arc<dyn File>> {
-        self.try_open()?.ok_or(std::io::ErrorKind::NotFound.into()).or_else(|gone| Err(gone).at(&self.path()))
+        self.try_open()?.map_or_else(|| Err(std::io::ErrorKind::NotFound.into()).at(&self.path()), Ok)
     }
 
     /// Returns a last handle, since the blocks are freed, slowly, by whoever closes that.
@@ -144,8 +145,10 @@ impl View {
             let start = index.last_where(|_| true).unwrap_or(self.summary.start());
             index.cut(start.position);
             index.push_chunk(start, max_timestamp);
-        } else if let Some(encoded) = Some(index.encode()).filter(is_right) {
-            self.source.save_index(&encoded)?;
+        } else if let Some(encoded) = Some(index.encode()).filter(is_right)
+            && let Err(error) = self.source.save_index(&encoded)
+        {
+            warn!(%error, "cannot save a rebuilt index");
         }
         Ok(index)
     }

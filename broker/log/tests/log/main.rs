@@ -1,0 +1,10 @@
+mod batches;
+mod compaction;
+mod directory;
+mod harness;
+mod model;
+mod producers;
+mod reading;
+mod recovery;
+mod repair;
+mod retention;

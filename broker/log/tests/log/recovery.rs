@@ -1,0 +1,110 @@
+use std::time::Duration;
+
+use klamm_disk::Disk;
+use klamm_log::{LogConfig, LogError};
+use klamm_types::{LeaderEpoch, Offset};
+
+use crate::harness::*;
+
+#[test]
+fn appends_rolls_and_a_short_truncation_never_sync() {
+    let mut node = Node::new(segments_of(1000));
+    let before = node.disk.counts().syncs;
+    node.fill(48, 100);
+    node.log.truncate_to(Offset(47)).unwrap();
+    node.fill(5, 100);
+    assert_eq!((node.log.segment_count(), node.disk.counts().syncs), (10, before));
+}
+
+#[test]
+fn recovery_reads_only_what_follows_the_checkpoint() {
+    let mut node = Node::new(segments_of(500_000));
+    node.fill(130, 10_000);
+    node.checkpoint();
+    node.fill(3, 10_000);
+    assert!((30_000..35_000).contains(&node.bytes_read_by(Node::kill_and_restart)));
+    node.shut_down();
+    assert!(node.bytes_read_by(Node::kill_and_restart) < 2000);
+    assert_eq!(node.offsets(), Vec::from_iter(0..133));
+}
+
+#[test]
+fn a_bad_batch_in_the_tail_ends_the_log_for_good() {
+    let mut node = Node::new(segments_of(1000));
+    node.fill(12, 100);
+    node.disk.flip_byte(&node.files(".log")[1], 250).unwrap();
+    node.kill_and_restart();
+    node.fill(1, 100);
+    node.kill_and_restart();
+    assert_eq!(node.offsets(), Vec::from_iter(0..7));
+}
+
+#[test]
+fn a_missing_synced_segment_is_reported_and_nothing_is_deleted() {
+    let mut node = Node::new(segments_of(1000));
+    node.fill(12, 100);
+    node.shut_down();
+    node.disk.remove_file(&node.files(".log")[1]).unwrap();
+    node.disk.end_process();
+    let refusal = Node::start(node.disk.clone(), node.config.clone()).err().unwrap();
+    assert!(refusal.to_string().contains("no segment holds offsets 5 to 10"), "{refusal}");
+    assert_eq!(node.files(".log").len(), 2);
+}
+
+#[test]
+fn a_damaged_checkpoint_costs_only_a_full_scan() {
+    let mut node = Node::new(segments_of(1000));
+    node.fill(12, 100);
+    node.shut_down();
+    node.disk.flip_byte(&node.files(".checkpoint")[0], 9).unwrap();
+    node.kill_and_restart();
+    assert_eq!(node.offsets(), Vec::from_iter(0..12));
+}
+
+#[test]
+fn a_failed_write_or_sync_takes_the_log_offline_for_good() {
+    for fail_sync in [false, true] {
+        let mut node = Node::new(LogConfig::default());
+        node.fill(1, 1);
+        node.disk.fail_under("/data");
+        let append =
+            |node: &mut Node| node.log.append_as_leader(&mut [Sent::of("k", "v").batch()], LeaderEpoch(0), NOW);
+        let flush = |node: &mut Node| node.log.flush().map(|job| node.log.complete(Some(job))).unwrap();
+        assert!(if fail_sync { flush(&mut node).is_err() } else { append(&mut node).is_err() });
+        node.disk.heal();
+        assert!(matches!((append(&mut node), flush(&mut node)), (Err(LogError::Io { .. }), Err(LogError::Io { .. }))));
+        assert!(node.dir.shut_down([], None).is_err());
+        node.kill_and_restart();
+        let recovered = node.offsets();
+        node.disk.lose_power(0);
+        node.kill_and_restart();
+        assert_eq!(node.offsets(), recovered, "recovery took for durable what only the cache held");
+    }
+}
+
+#[test]
+fn a_flush_is_one_sync_and_comes_when_the_topic_asks() {
+    let config = LogConfig { flush_messages: Some(3), flush_age: Some(Duration::from_secs(5)), ..LogConfig::default() };
+    let mut node = Node::new(config);
+    let mut tick = |batches, now| {
+        node.fill(batches, 1);
+        let (before, job) = (node.disk.counts().syncs, node.log.background_flush(after(now)));
+        node.log.complete(job).unwrap();
+        (node.log.synced_offset().0, node.disk.counts().syncs - before)
+    };
+    assert_eq!(tick(2, 0), (0, 0));
+    assert_eq!(tick(1, 0).0, 3);
+    assert_eq!([tick(1, 4999), tick(0, 5000), tick(0, 9000)], [(3, 0), (4, 1), (4, 0)]);
+}
+
+#[test]
+fn a_quiet_log_is_checkpointed_once() {
+    let mut node = Node::new(LogConfig::default());
+    assert!(node.log.background_flush(after(DAY)).is_none());
+    node.fill(1, 1);
+    assert!(node.log.background_flush(after(60_000)).is_none());
+    let job = node.log.background_flush(after(600_000));
+    node.log.complete(job).unwrap();
+    assert_eq!(node.log.synced_offset(), Offset(1));
+    assert!(node.log.background_flush(after(DAY)).is_none());
+}
