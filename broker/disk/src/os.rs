@@ -82,6 +82,14 @@ impl Disk for OsDisk {
         file.try_lock()?;
         Ok(Box::new(file))
     }
+
+    /// Asks for no write access, which a mounted Secret does not give.
+    fn read(&self, path: &Path) -> io::Result<Option<Vec<u8>>> {
+        match fs::read(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            read => read.map(Some),
+        }
+    }
 }
 
 impl OsFile {

@@ -109,3 +109,10 @@ fn locks_and_handles_end_with_their_process() {
     drop(old_lock);
     assert!(disk.lock(path).is_err() && old_file.size().is_err());
 }
+
+#[test]
+fn a_file_that_nobody_may_write_can_be_read() {
+    // Not even root may open a running program for writing.
+    let program = std::env::current_exe().unwrap();
+    assert!(OsDisk.read(&program).unwrap().unwrap().starts_with(b"\x7fELF"));
+}
