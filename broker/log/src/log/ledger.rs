@@ -125,11 +125,15 @@ impl Turn<'_> {
     /// Returns whether it was saved. The segments that it describes must have been synced.
     pub fn save_checkpoint(&self, snapshot: &Snapshot, is_wanted: impl FnOnce() -> bool) -> Result<bool> {
         let Some(draft) = self.draft_checkpoint(snapshot)? else { return Ok(false) };
+        let previous = self.ledger.saved();
         if unless_full(draft.sync().at(&self.folder().path))?.is_none() || !self.ledger.claim(snapshot.saved, is_wanted)
         {
             return Ok(false);
         }
-        self.folder().or_fail(|| self.folder().rename(CHECKPOINT_DRAFT, CHECKPOINT_FILE))?;
+        if self.folder().or_fail(|| unless_full(self.folder().rename(CHECKPOINT_DRAFT, CHECKPOINT_FILE)))?.is_none() {
+            *self.ledger.saved.lock() = previous;
+            return Ok(false);
+        }
         self.folder().sync_names().map(|()| true)
     }
 

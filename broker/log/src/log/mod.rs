@@ -41,7 +41,7 @@ pub struct Log {
     segments: VecDeque<Segment>,
     state: State,
     durability: Durability,
-    wound: Option<Wound>,
+    wounds: Vec<Wound>,
     /// A job that rewrites segments holds a clone, so that there is one such job at a time even if it is dropped.
     rewriting: Arc<()>,
 }

@@ -31,7 +31,7 @@ impl Log {
             segments: VecDeque::new(),
             state,
             durability,
-            wound: None,
+            wounds: Vec::new(),
             rewriting: Arc::new(()),
         }
     }

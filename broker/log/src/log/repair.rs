@@ -15,6 +15,9 @@ use crate::error::{At, LogError, Result};
 use crate::folder::Folder;
 use crate::segment::{Boundary, Chunk, Draft, SegmentFile, View, until_corrupt};
 
+/// Any beyond these are found again by the next round.
+const REMEMBERED_WOUNDS: usize = 64;
+
 /// Offsets among which a batch is corrupt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Damage {
@@ -27,6 +30,12 @@ pub(super) struct Wound {
     segment: Arc<SegmentFile>,
     start: Boundary,
     end: Boundary,
+}
+
+impl Wound {
+    fn is(&self, other: &Wound) -> bool {
+        Arc::ptr_eq(&self.segment, &other.segment) && self.start == other.start
+    }
 }
 
 pub(super) struct Scrub {
@@ -92,7 +101,7 @@ pub(super) struct Patch {
 
 pub(super) struct Patched {
     draft: Option<Box<Draft>>,
-    segment: Arc<SegmentFile>,
+    wound: Wound,
     _exclusive: Arc<()>,
 }
 
@@ -102,7 +111,7 @@ impl Patch {
             Some((copy, epoch)) => Some(Box::new(self.draft(folder, copy, *epoch)?)),
             None => ledger.lock().and_then(|_turn| folder.sync(&*self.segment.file)).map(|()| None)?,
         };
-        Ok(Patched { draft, segment: self.segment.source, _exclusive: self.exclusive })
+        Ok(Patched { draft, wound: self.wound, _exclusive: self.exclusive })
     }
 
     fn draft(&self, folder: &Arc<Folder>, copy: &[Batch], epoch: LeaderEpoch) -> Result<Draft> {
@@ -154,14 +163,21 @@ impl Log {
 
     pub(super) fn apply_scrub(&mut self, scrubbed: Scrubbed) {
         self.state.scrubbed_to = scrubbed.reached;
-        if self.damage().is_none() {
-            self.wound = scrubbed.wound;
-        }
+        let mut wounds = std::mem::take(&mut self.wounds);
+        wounds.retain(|wound| {
+            self.damage_of(wound).is_some() && !scrubbed.wound.as_ref().is_some_and(|new| new.is(wound))
+        });
+        wounds.extend(scrubbed.wound);
+        wounds.truncate(REMEMBERED_WOUNDS);
+        self.wounds = wounds;
     }
 
-    /// What a scrub has found and no repair has yet replaced.
+    /// The first thing that a scrub has found and no repair has yet replaced.
     pub fn damage(&self) -> Option<Damage> {
-        let Wound { segment, start, end } = self.wound.as_ref()?;
+        self.wounds.iter().find_map(|wound| self.damage_of(wound))
+    }
+
+    fn damage_of(&self, Wound { segment, start, end }: &Wound) -> Option<Damage> {
         let damage = Damage { from: start.offset.max(self.start_offset()), to: end.offset };
         let is_live = Arc::ptr_eq(segment, &self.segments[self.segment_of(start.offset)].file);
         (is_live && damage.from < damage.to).then_some(damage)
@@ -170,7 +186,8 @@ impl Log {
     /// Replaces the damage. `copy` is a replica's log from the batch that holds `from` to at least `to`.
     /// If [`Log::damage`] is still there after the job, or there is no job, try again after the next background flush.
     pub fn repair(&mut self, copy: &[Batch]) -> Result<Option<Job>> {
-        let (Some(damage), Some(wound), false) = (self.damage(), self.wound.clone(), self.is_rewriting()) else {
+        let first = self.wounds.iter().find_map(|wound| Some((self.damage_of(wound)?, wound.clone())));
+        let (Some((damage, wound)), false) = (first, self.is_rewriting()) else {
             return Ok(None);
         };
         let copy = self.check_copy(copy, damage, &wound)?;
@@ -227,16 +244,16 @@ impl Log {
     }
 
     pub(super) fn apply_patch(&mut self, patched: Patched) -> Result<Option<Job>> {
-        let Some(Damage { from, to }) = self.damage() else { return Ok(None) };
+        let Some(Damage { from, to }) = self.damage_of(&patched.wound) else { return Ok(None) };
         let replaced = match patched.draft {
             Some(draft) => {
                 // The copy may hold records that this replica had already compacted away.
                 self.state.compaction.truncate(from);
-                self.replace(*draft, &patched.segment, 1)?
+                self.replace(*draft, &patched.wound.segment, 1)?
             }
             None => None,
         };
-        self.wound = None;
+        self.wounds.retain(|wound| !wound.is(&patched.wound));
         info!(path = %self.path().display(), %from, %to, "repaired from a replica");
         Ok(replaced.is_some().then(|| self.job(Work::Settle(replaced))))
     }

@@ -85,7 +85,7 @@ impl Log {
     }
 
     fn forget_from(&mut self, end: Offset, tip: Offset) {
-        self.wound = None;
+        self.wounds.clear();
         self.state.scrubbed_to = self.state.scrubbed_to.min(end);
         self.durability.synced = self.durability.synced.min(end);
         self.durability.named = self.durability.named.min(Some(tip));

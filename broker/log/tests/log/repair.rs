@@ -60,6 +60,19 @@ fn only_the_damaged_chunk_is_fetched_and_written() {
 }
 
 #[test]
+fn one_round_finds_every_damaged_chunk() {
+    let (mut node, replica) = replicas(segments_of(230), 12, 1);
+    node.files(".log").iter().for_each(|path| node.disk.flip_byte(path, 70).unwrap());
+    scrub(&mut node);
+    while let Some(damage) = node.log.damage() {
+        let job = node.log.repair(&replica.batches_from(damage.from)).unwrap();
+        assert!(job.is_some());
+        node.log.complete(job).unwrap();
+    }
+    assert_eq!(node.batches(), replica.batches());
+}
+
+#[test]
 fn a_reader_that_meets_damage_sends_the_scrub_there() {
     let (mut node, _) = replicas(segments_of(230), 12, 1);
     node.kill_and_restart();
