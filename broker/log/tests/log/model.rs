@@ -1,5 +1,5 @@
 //! Random operations, with jobs that run and finish late, on a disk that fills, fails and loses power at any step.
-//! `KLAMM_LOG_SEEDS` sets how many runs there are.
+//! `KLAMM_LOG_SEEDS` picks the range of seeds.
 
 use std::collections::BTreeMap;
 
@@ -33,13 +33,15 @@ impl History {
         if start == end || start < self.start || end > self.end() {
             return start == end;
         }
+        // Without a checkpoint, nothing tells the epoch of a gap at the very start.
+        let first_batch = node.batches()[0].base_offset();
         self.records.iter().filter(|(record, _)| (start..end).contains(&record.offset)).all(|(record, epoch)| {
             let is_same_key = |(later, _): &(Record, _)| {
                 (record.offset + 1..self.committed).contains(&later.offset) && later.key == record.key
             };
             let is_spent = node.config.compact && self.records.iter().any(is_same_key);
             held.get(&record.offset).map_or(is_spent, |held| held == record)
-                && node.log.epoch_at(record.offset) == Some(*epoch)
+                && (record.offset < first_batch || node.log.epoch_at(record.offset) == Some(*epoch))
         })
     }
 }
@@ -253,8 +255,9 @@ impl Run {
 
 #[test]
 fn a_log_is_always_a_stretch_of_what_was_written_and_holds_all_that_was_synced() {
-    let seeds = std::env::var("KLAMM_LOG_SEEDS").map_or(200, |count| count.parse().unwrap());
-    for seed in 0..seeds {
+    let seeds = std::env::var("KLAMM_LOG_SEEDS").unwrap_or("0..200".into());
+    let (first, end) = seeds.split_once("..").expect("KLAMM_LOG_SEEDS is a range, such as 0..200");
+    for seed in first.parse().unwrap()..end.parse().unwrap() {
         let mut run = Run::new(seed);
         for step in 0..400 {
             match run.step() {
