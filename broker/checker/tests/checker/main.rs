@@ -1,0 +1,4 @@
+mod command;
+mod history;
+mod relaxing;
+mod rules;
