@@ -98,7 +98,9 @@ def test_dump_log_segments_finds_every_replicas_segments_valid(cluster: Cluster[
     assert len(files) > 3
 
     dump = run_tool("dump-log", "--files", ",".join(files), "--deep-iteration", "--print-data-log")
-    assert (dump.returncode, dump.stderr) == (0, "")
+    # The tool sees a gap before the first record of each later segment, in Kafka's own files too.
+    complaints = re.sub(r"Non-consecutive offsets in \S+/0*(\d+)\.log\n  -1 is followed by \1\n", "", dump.stderr)
+    assert (dump.returncode, complaints) == (0, "")
     assert "invalid bytes" not in dump.stdout
     verdicts = re.findall(r"^baseOffset: .* compresscodec: (\w+) .* isvalid: (\w+)", dump.stdout, re.MULTILINE)
     assert set(verdicts) == {(codec, "true") for codec in CODECS}

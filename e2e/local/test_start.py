@@ -86,7 +86,7 @@ def test_unknown_and_inert_properties_get_a_warning(start_cluster: ClusterFactor
 
 def test_data_that_is_in_use_or_belongs_to_another_stops_the_start(start_cluster: ClusterFactory) -> None:
     node = start_cluster(Layout(brokers=1, overrides={"cluster.id": CLUSTER_ID}))[1]
-    assert str(node.log_dirs[0]) in refusal(node.config_path)
+    assert str(node.log_dirs[0]) in refusal(node.config_path, "--override", "klamm.http.listener=")
     assert node.stop() == 0
     assert CLUSTER_ID in refusal(node.config_path, "--override", "cluster.id=another")
     voters = f"controller.quorum.voters=7@{node.controller_address}"

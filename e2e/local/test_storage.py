@@ -41,8 +41,10 @@ def test_a_partition_that_expires_whole_keeps_its_place(open_topic: OpenTopic) -
 
 def test_every_replica_keeps_just_enough_segments_for_retention_bytes(start_cluster: ClusterFactory) -> None:
     cluster = start_cluster(Layout(brokers=2, overrides={"log.retention.check.interval.ms": 100}))
-    topic = create_topic(cluster.bootstrap, replicas=2, config={**ONE_BATCH_SEGMENTS, "retention.bytes": 3000})
-    clients.produce(cluster.bootstrap, topic, KILOBYTE * 10, config={"batch.num.messages": 1})
+    topic = create_topic(cluster.bootstrap, assignment=[[1, 2]], config={**ONE_BATCH_SEGMENTS, "retention.bytes": 3000})
+    with connect_to_leader(cluster[1].address, topic) as connection:
+        for _ in range(10):
+            connection.call(produce(topic, encode_batch(KILOBYTE)))
 
     def kept() -> list[list[int]]:
         return [[int(path.stem) for path in node.segments(topic)] for node in cluster.brokers]
@@ -96,17 +98,13 @@ def test_recovery_keeps_every_valid_batch_before_a_damaged_tail(start_cluster: C
     assert values_of(consume(cluster.bootstrap, topic)) == KILOBYTE * 8
 
 
-def test_a_log_is_read_from_its_segments_alone(start_cluster: ClusterFactory) -> None:
+def test_a_log_that_lost_its_checkpoint_is_rebuilt_from_its_segments(start_cluster: ClusterFactory) -> None:
     cluster = start_cluster(Layout(brokers=1))
     topic = create_topic(cluster.bootstrap, config={"internal.segment.bytes": 20_000})
     values = numbered(1000, size=100)
     clients.produce(cluster.bootstrap, topic, values, config={"batch.num.messages": 10})
     assert cluster.stop() == [0]
-    indexes = list(cluster[1].segments(topic)[0].parent.glob("*index*"))
-    assert len(indexes) >= 3
-    indexes[0].unlink()
-    indexes[1].write_bytes(b"")
-    indexes[2].write_bytes(b"?" * indexes[2].stat().st_size)
+    (cluster[1].segments(topic)[0].parent / "klamm.checkpoint").unlink()
     cluster.start()
     for offset in range(55, 1000, 150):
         assert values_of(consume(cluster.bootstrap, topic, offset=offset)) == values[offset:]

@@ -47,6 +47,7 @@ pub(super) fn client(config: &TlsConfig, contents: &Contents) -> Result<ClientCo
     })
 }
 
+#[expect(deprecated, reason = "rustls objects only that ring has no post-quantum key exchange")]
 fn provider(config: &TlsConfig) -> Arc<CryptoProvider> {
     let find = |wanted| ring::ALL_CIPHER_SUITES.iter().copied().find(|suite| suite.suite() == wanted);
     let cipher_suites = config.cipher_suites.iter().copied().filter_map(find).collect();

@@ -39,6 +39,13 @@ impl AsyncRead for ReadAhead {
             let mut buffer = ReadBuf::new(&mut this.buffer);
             ready!(Pin::new(&mut this.socket).poll_read(cx, &mut buffer))?;
             this.unread = 0..buffer.filled().len();
+            if this.unread.is_empty() {
+                // rustls would report every peer that dies as a breach of protocol, with a link to its manual.
+                return Poll::Ready(Err(io::Error::new(
+                    io::ErrorKind::UnexpectedEof,
+                    "the peer closed the connection",
+                )));
+            }
         }
         let count = this.unread.len().min(out.remaining());
         out.put_slice(&this.buffer[this.unread.start..][..count]);

@@ -113,6 +113,17 @@ async fn more_than_any_buffer_holds_arrives_intact() {
 }
 
 #[tokio::test]
+async fn what_a_peer_sent_before_it_vanished_is_still_read() {
+    let side = Side::of(&Authority::new("ours"));
+    let [mut client, mut server] = connect(&side.acceptor(), &side.connector(), HOST).await.unwrap();
+    client.write_all(&[7; 40_000]).await.and(client.flush().await).unwrap();
+    drop(client);
+    let mut received = Vec::new();
+    let end = server.read_to_end(&mut received).await.unwrap_err();
+    assert_eq!((received.len(), end.to_string().as_str()), (40_000, "the peer closed the connection"));
+}
+
+#[tokio::test]
 async fn a_certificate_from_another_authority_is_refused_by_either_end() {
     let (ours, theirs) = (Authority::new("ours"), Authority::new("theirs"));
     let (member, stranger) = (Side::of(&ours), Side::new(theirs.keystore(), &ours, &[]));

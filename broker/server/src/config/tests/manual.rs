@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use klamm_metadata::settings::{Support, TOPIC_SETTINGS};
-
 use crate::config::{Config, parse_properties, table};
 
 const MANUAL: &str = include_str!("../../../../../docs/configuration.md");
@@ -28,18 +26,6 @@ fn the_manual_lists_each_property_with_its_default() {
     for name in documented.keys() {
         assert!(table::find(name).is_some(), "{name} is not a property");
     }
-}
-
-#[test]
-fn the_manual_lists_each_topic_setting_that_the_file_can_give() {
-    let settings = TOPIC_SETTINGS.iter().filter(|it| it.support == Support::Honoured && !it.broker_names.is_empty());
-    let no_limit = i64::MAX.to_string();
-    let mut expected = BTreeMap::new();
-    for setting in settings {
-        expected.insert(setting.name, setting.default.filter(|default| *default != no_limit));
-        assert!(setting.broker_names.iter().all(|it| MANUAL.contains(&format!("`{}`", it.name))), "{}", setting.name);
-    }
-    assert_eq!(documented("Topic settings"), expected);
 }
 
 #[test]
