@@ -9,7 +9,7 @@ use std::io;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -22,6 +22,8 @@ use crate::api::{self, Client, Hangup, Reply};
 use crate::env::{self, Stream};
 
 const MAX_IN_FLIGHT: usize = 128;
+/// A request that stops halfway holds memory that other producers may be waiting for.
+const ARRIVAL_LIMIT: Duration = Duration::from_secs(30);
 
 pub struct Connection {
     client: Client,
@@ -106,8 +108,11 @@ impl Connection {
         let size = ready!(self.frames.poll_size(cx, &mut *self.stream))?;
         loop {
             match &mut self.admission {
-                Admission::Unasked => self.admission = self.ask_for(size),
-                Admission::Waiting(permit) => self.admission = Admission::Granted(ready!(permit.poll_unpin(cx)).ok()),
+                Admission::Unasked => (self.admission, self.last_active) = (self.ask_for(size), now),
+                Admission::Waiting(permit) => {
+                    self.admission = Admission::Granted(ready!(permit.poll_unpin(cx)).ok());
+                    self.last_active = now;
+                }
                 Admission::Granted(permit) => {
                     let frame = ready!(self.frames.poll_frame(cx, &mut *self.stream))?;
                     let reply = api::start(&self.client, frame, now)?;
@@ -136,7 +141,10 @@ impl Connection {
     }
 
     fn poll_timer(&mut self, cx: &mut Context<'_>, now: Instant) -> Poll<Result<(), Hangup>> {
-        let idle_at = self.last_active + self.client.node.config.idle_timeout;
+        let idle_at = match (&self.admission, self.client.node.config.idle_timeout) {
+            (Admission::Granted(Some(_)), limit) => self.last_active + limit.min(ARRIVAL_LIMIT),
+            (_, limit) => self.last_active + limit,
+        };
         let deadline = match self.replies.front() {
             Some((reply, _)) => ready!(reply.deadline().map_or(Poll::Pending, Poll::Ready)),
             None if now >= idle_at => return Poll::Ready(Err(io::Error::from(io::ErrorKind::TimedOut).into())),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use klamm_log::Job;
 
 use super::partition::{Partition, Replica};
+use crate::env;
 
 impl Partition {
     /// Runs a job and all that follow from it. Says whether they succeeded.
@@ -27,21 +28,21 @@ impl Partition {
     /// Starts the sync that `flush.messages` calls for. What is appended during one sync shares the next.
     pub(super) fn flush_if_required(self: &Arc<Self>, replica: &mut Replica) {
         let unsynced = (replica.log.end_offset() - replica.log.synced_offset()) as u64;
-        if !replica.is_flushing
+        if replica.flushing_since.is_none()
             && replica.settings.flush_messages.is_some_and(|limit| unsynced >= limit)
             // Not a plain flush, or a log that is never idle would never get its checkpoint.
             && let Some(job) = replica.log.background_flush(self.shared.env.wall_clock())
         {
-            replica.is_flushing = true;
+            replica.flushing_since = Some(env::now());
             tokio::spawn(self.clone().flush(job));
         }
     }
 
-    /// The caller has set `is_flushing`.
+    /// The caller has set `flushing_since`.
     pub(super) async fn flush(self: Arc<Self>, job: Job) {
         let succeeded = self.run_job(job).await;
         let resume = |replica: &mut Replica| {
-            replica.is_flushing = false;
+            replica.flushing_since = None;
             if succeeded {
                 self.flush_if_required(replica);
             }

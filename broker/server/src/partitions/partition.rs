@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
 
 use klamm_log::{Log, LogConfig, LogError, StoredPartition};
 use klamm_metadata::TopicSettings;
@@ -50,7 +51,8 @@ pub(super) struct Replica {
     pub high_watermark: Offset,
     /// Compaction keeps every tombstone from here on.
     pub tombstone_floor: Offset,
-    pub is_flushing: bool,
+    /// When the sync that is under way began. There is one at a time.
+    pub flushing_since: Option<Instant>,
     /// The log's end at the last two ticks. What lies beyond the older was written just now, and is surely cached.
     pub recent_ends: [Offset; 2],
     pub bytes_in: u64,
@@ -109,7 +111,7 @@ impl Partition {
             role: Role::Idle,
             high_watermark: high_watermark.clamp(log.start_offset(), log.end_offset()),
             tombstone_floor: Offset(0),
-            is_flushing: false,
+            flushing_since: None,
             recent_ends: [log.end_offset(); 2],
             bytes_in: 0,
             records_in: 0,

@@ -20,7 +20,7 @@ const STEP_BYTES: u64 = 1 << 20;
 const STEP_PAUSE: Duration = Duration::from_millis(250);
 /// Lets a reader that keeps meeting the same damage cause only so many checks.
 const SUSPECT_PAUSE: Duration = Duration::from_millis(200);
-const COPY_CHUNK: usize = 1 << 20;
+const COPY_CHUNK: usize = 64 << 10;
 
 impl Partitions {
     pub(super) fn start_repairs(self: &Arc<Self>) {
@@ -82,7 +82,8 @@ impl Partition {
         while next < range.end {
             let read = self.with(|replica| {
                 let has_it = replica.log.start_offset() <= next && range.end <= replica.high_watermark;
-                has_it.then(|| replica.log.read(next, range.end, COPY_CHUNK, true))
+                // Past the range if need be: after compaction, no batch may end just where it does.
+                has_it.then(|| replica.log.read(next, replica.high_watermark, COPY_CHUNK, true))
             });
             let Some(read) = read.flatten() else { return };
             let Some((bytes, reached)) = self.read_checked(read, next, false).await else { return };

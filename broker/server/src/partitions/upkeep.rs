@@ -89,14 +89,17 @@ impl Partition {
     /// Returns the sync that is due.
     fn tick(self: &Arc<Self>, replica: &mut Replica, tick: Tick) -> Option<(Job, Urgency)> {
         replica.recent_ends = [replica.recent_ends[1], replica.log.end_offset()];
+        let age = |since| tick.now.saturating_duration_since(since);
+        let is_sync_overdue = replica.syncs_every_write()
+            && replica.flushing_since.is_some_and(|since| age(since) > self.shared.config.replica_lag_max);
         match &mut replica.role {
             Role::Leading(leading) => {
                 if tick.follows_stall {
                     leading.rules.restart_timers(tick.now);
                 }
-                if std::mem::take(&mut leading.is_full)
-                    && tick.now.saturating_duration_since(leading.since) > SHORTEST_REIGN
-                {
+                // The controller sees only heartbeats, and those go on while a log's disk is full or hangs.
+                let is_stuck = !leading.awaiting_commit.is_empty() && is_sync_overdue && !tick.follows_stall;
+                if (std::mem::take(&mut leading.is_full) || is_stuck) && age(leading.since) > SHORTEST_REIGN {
                     self.shared.errands.push(Errand::Resign(self.id));
                 }
                 self.review_isr(replica, tick.now);
@@ -109,11 +112,11 @@ impl Partition {
         if let Some(damage) = replica.log.damage() {
             self.ask_for_copy(damage, tick.number);
         }
-        if replica.is_flushing {
+        if replica.flushing_since.is_some() {
             return None;
         }
         let job = replica.log.background_flush(tick.wall_clock)?;
-        replica.is_flushing = true;
+        replica.flushing_since = Some(tick.now);
         Some((job, if replica.syncs_every_write() { Urgency::Awaited } else { Urgency::Background }))
     }
 }
