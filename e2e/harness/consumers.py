@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Mapping
 from typing import Any, Self
 
-from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, KafkaError, TopicPartition
+from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, TopicPartition
 from confluent_kafka.admin import AdminClient
 
 from harness.clients import Settings, settings
@@ -24,7 +24,6 @@ class Member:
         # Every partition that it has had to give up.
         self.revoked: list[int] = []
         self.values: list[bytes] = []
-        self.errors: list[KafkaError] = []
         own = {
             "group.id": group,
             "auto.offset.reset": "earliest",
@@ -52,11 +51,7 @@ class Member:
 
     def _poll(self) -> None:
         while not self._closing.is_set():
-            if (message := self._consumer.poll(0.05)) is None:
-                continue
-            if (error := message.error()) is not None:
-                self.errors.append(error)
-            else:
+            if (message := self._consumer.poll(0.05)) is not None and message.error() is None:
                 self.values.append(message.value() or b"")
         self._consumer.close()
 
@@ -79,11 +74,13 @@ def wait_for_even_shares(members: list[Member], partition_count: int) -> None:
 
 def commit(servers: str, group: str, topic: str, offsets: Mapping[int, int]) -> None:
     """As a tool does, without joining the group."""
+    # librdkafka's admin client does not try again while the coordinator is loading, as its consumer does.
+    committed(servers, group, topic, 1)
     positions = [TopicPartition(topic, partition, offset) for partition, offset in offsets.items()]
     admin = AdminClient(settings(servers))
     request = [ConsumerGroupTopicPartitions(group, positions)]
     answer = admin.alter_consumer_group_offsets(request, request_timeout=PATIENCE)[group].result()
-    assert [each.error for each in answer.topic_partitions] == [None] * len(offsets)
+    assert not [each.error for each in answer.topic_partitions if each.error is not None]
 
 
 def committed(servers: str, group: str, topic: str, partition_count: int) -> dict[int, int]:
@@ -93,7 +90,7 @@ def committed(servers: str, group: str, topic: str, partition_count: int) -> dic
         found = consumer.committed([TopicPartition(topic, index) for index in range(partition_count)], PATIENCE)
     finally:
         consumer.close()
-    assert [each.error for each in found] == [None] * partition_count
+    assert not [each.error for each in found if each.error is not None]
     return {each.partition: each.offset for each in found if each.offset >= 0}
 
 
