@@ -47,6 +47,7 @@ pub(super) fn build(properties: BTreeMap<String, String>) -> Result<Config, Conf
         replica_lag_max: values.millis("replica.lag.time.max.ms")?,
         retention_check_interval: values.millis("log.retention.check.interval.ms")?,
         scrub_interval: values.millis("klamm.log.scrub.interval.ms")?,
+        compaction_interval: values.millis("log.cleaner.backoff.ms")?,
         controlled_shutdown: values.flag("controlled.shutdown.enable"),
         auto_leader_rebalance: values.flag("auto.leader.rebalance.enable").then_some(rebalance_interval),
         auto_create_topics: values.flag("auto.create.topics.enable"),

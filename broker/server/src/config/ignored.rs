@@ -23,7 +23,6 @@ const NO_EFFECT: &[(&str, &[&str])] = &[
             "background.threads",
             "group.coordinator.append.*",
             "group.coordinator.threads",
-            "log.cleaner.backoff.ms",
             "log.cleaner.dedupe.buffer.size",
             "log.cleaner.io.*",
             "log.cleaner.threads",

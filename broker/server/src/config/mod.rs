@@ -55,6 +55,7 @@ pub struct Config {
     pub replica_lag_max: Duration,
     pub retention_check_interval: Duration,
     pub scrub_interval: Duration,
+    pub compaction_interval: Duration,
     pub controlled_shutdown: bool,
     /// How often leadership returns to the preferred replicas, if it does so by itself.
     pub auto_leader_rebalance: Option<Duration>,

@@ -84,6 +84,7 @@ pub const PROPERTIES: &[Property] = &[
     with("num.partitions", Int { min: 1 }, "1"),
     with("default.replication.factor", Int { min: 1 }, "1"),
     with("log.retention.check.interval.ms", Long { min: 1 }, "300000"),
+    with("log.cleaner.backoff.ms", Long { min: 0 }, "15000"),
     with("klamm.log.scrub.interval.ms", Long { min: 1 }, "86400000"),
     // Groups
     with("offsets.topic.num.partitions", Int { min: 1 }, "50"),

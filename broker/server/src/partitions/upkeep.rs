@@ -16,7 +16,7 @@ use crate::env;
 const TICK: Duration = Duration::from_secs(1);
 /// A tick that comes this late means that the node stood still.
 const STALL: Duration = Duration::from_secs(2);
-const COMPACTION_INTERVAL: Duration = Duration::from_secs(15);
+const SHORTEST_INTERVAL: Duration = Duration::from_millis(10);
 /// Leaves most disk threads to the syncs and reads that clients wait for.
 const BACKGROUND_SYNCS: usize = 8;
 /// If every disk is full, leadership must not hop so fast that consumers cannot follow.
@@ -36,9 +36,11 @@ impl Partitions {
         tokio::spawn(self.clone().every(self.shared.config.retention_check_interval, |replica, now| {
             replica.log.retention(replica.high_watermark, now)
         }));
-        tokio::spawn(self.clone().every(COMPACTION_INTERVAL, |replica, now| {
-            replica.log.compaction(replica.high_watermark, replica.tombstone_floor, now)
-        }));
+        tokio::spawn(
+            self.clone().every(self.shared.config.compaction_interval.max(SHORTEST_INTERVAL), |replica, now| {
+                replica.log.compaction(replica.high_watermark, replica.tombstone_floor, now)
+            }),
+        );
         self.dirs.iter().for_each(|dir| drop(tokio::spawn(self.clone().watch_dir(dir.clone()))));
     }
 

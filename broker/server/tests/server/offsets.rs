@@ -219,7 +219,7 @@ fn a_group_goes_once_its_offsets_have_expired_or_lost_their_topic() {
 
 #[test]
 fn compaction_keeps_the_latest_offset_of_every_partition() {
-    let (mut node, mut client, orders) = start("offsets.topic.segment.bytes=1048576");
+    let (mut node, mut client, orders) = start("offsets.topic.segment.bytes=1048576\nlog.cleaner.backoff.ms=100");
     commit(&mut client, 9, commit_request("busy", orders, &[(1, 7, "")]));
     let metadata = "m".repeat(4096);
     for offset in 1..=1000 {
