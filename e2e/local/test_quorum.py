@@ -124,6 +124,28 @@ def test_replaced_disks_rejoin_one_after_another_with_no_manual_step(start_clust
     assert values_of(consume(cluster.bootstrap, topic)) == numbered(100)
 
 
+def test_a_second_process_takes_a_node_id_only_once_the_first_has_ended(start_cluster: ClusterFactory) -> None:
+    cluster = start_cluster(Layout(brokers=1))
+    first, second = cluster.add_node(2), cluster.add_node(3)
+    second.properties["node.id"] = "2"
+    first.start()
+    second.start(wait=False)
+    wait_for("the second process to be kept out", lambda: "claims node id 2" in cluster[1].log())
+    assert (first.is_ready(), second.is_ready()) == (True, False)
+    first.kill()
+    second.wait_until_ready()
+
+
+def test_a_node_of_another_cluster_stops_and_says_why(start_cluster: ClusterFactory) -> None:
+    cluster = start_cluster(Layout(brokers=1, overrides={"cluster.id": "A" * 21 + "Q"}))
+    stray = cluster.add_node(2)
+    stray.properties["cluster.id"] = "A" * 21 + "g"
+    stray.start(wait=False)
+    assert stray.wait_for_exit() != 0
+    assert f"node 1 has cluster id {'A' * 21}Q" in stray.log()
+    assert live(cluster[1]).active_brokers == [1]
+
+
 def test_kafkas_tool_adds_a_voter_and_removes_the_leader(start_cluster: ClusterFactory) -> None:
     cluster = start_cluster(Layout())
     added = cluster.add_node(4, broker=False, controller=True)
@@ -177,6 +199,8 @@ def test_a_node_from_before_a_recovery_sets_its_log_aside_and_keeps_its_records(
     topic = create_topic(cluster.bootstrap, replicas=3)
     cluster[3].stop()
     produce(cluster.bootstrap, topic, numbered(100))
+    forgotten = create_topic(cluster.bootstrap, assignment=[[2]])
+    produce(cluster.bootstrap, forgotten, [b"kept aside"])
     cluster.kill()
     cluster[1].wipe()
     assert broker_command("recover-quorum", "--config", cluster[3].config_path, "--execute").returncode == 0
@@ -188,6 +212,9 @@ def test_a_node_from_before_a_recovery_sets_its_log_aside_and_keeps_its_records(
     cluster.start()
     wait_for_isr(cluster.bootstrap, topic, [1, 2, 3])
     assert values_of(consume(cluster.bootstrap, topic)) == numbered(100)
+    assert not partitions(cluster.bootstrap, forgotten)
+    wait_for("the forgotten topic to be moved", lambda: not cluster[2].segments(forgotten))
+    assert any(b"kept aside" in path.read_bytes() for path in cluster[2].log_dirs[0].rglob(f"{forgotten}-0/*.log"))
 
 
 def test_inspect_shows_the_same_from_a_broker_and_from_its_disk(cluster: Cluster[Node]) -> None:

@@ -3,7 +3,8 @@ use std::path::Path;
 use klamm_quorum::{Fault, OfflineError, Recovery, StorageError, inspect, recover};
 
 use crate::node::{DIR, Ledger};
-use crate::world::{ELECTION, World};
+use crate::voters::seat;
+use crate::world::{ELECTION, World, address};
 
 fn recover_on(world: &mut World, node: usize) -> Result<Recovery, OfflineError> {
     let (random, mut ledger) = (world.draw(), Ledger::default());
@@ -63,6 +64,26 @@ fn a_voter_from_before_the_recovery_gives_up_its_longer_log() {
     world.start(0);
     world.settle();
     assert!(world.ledger(0).holds(kept) && !world.ledger(0).holds(lost));
+}
+
+#[test]
+fn a_plain_broker_can_recover_the_quorum_and_drop_the_lost_seats() {
+    let mut world = World::founded(1, 3);
+    let (value, broker) = (world.commit(), world.add(0..3, None));
+    world.start(broker);
+    world.settle();
+    world.run(ELECTION);
+    (0..4).for_each(|node| world.kill(node));
+    recover_on(&mut world, broker).unwrap();
+    world.nodes[broker].settings.address = Some(address(broker));
+    world.start(broker);
+    for lost in 0..3 {
+        world.settle();
+        seat(&mut world, lost, false).unwrap();
+    }
+    world.settle();
+    assert!(world.ledger(broker).holds(value));
+    assert_eq!(world.quorum(broker).stop_blocker(world.nodes[broker].id, world.now), None);
 }
 
 #[test]
