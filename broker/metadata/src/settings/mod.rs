@@ -50,7 +50,7 @@ pub enum Support {
 }
 
 impl Setting {
-    /// What DescribeConfigs says about it.
+    /// What DescribeConfigs says about it. The operator looks for the words "Has no effect" at the start.
     pub fn documentation(&self) -> String {
         match self.support {
             Support::Honoured => self.purpose.to_owned(),
@@ -139,7 +139,9 @@ pub(crate) fn check_broker_configs(configs: &Configs, resource: &ConfigResource)
             let message = format!("{name} cannot differ between brokers. Set it on a topic, or for all brokers.");
             return Err(RefusalKind::InvalidConfig.because(message));
         }
-        setting.check(value).map_err(|problem| invalid_value(name, &problem))?;
+        // Kafka gives a broker's bad value another code than a topic's.
+        let invalid = |problem: String| Refusal { kind: RefusalKind::InvalidRequest, ..invalid_value(name, &problem) };
+        setting.check(value).map_err(invalid)?;
     }
     check_compaction_lags(configs, "log.cleaner.min.compaction.lag.ms", "log.cleaner.max.compaction.lag.ms")
 }

@@ -60,8 +60,9 @@ fn property(name: &str, properties: &Configs) -> Described {
         Some(value) => (Some(value.as_str()), Source::File),
         None => (known.and_then(|property| property.default), Source::Default),
     };
-    if let Some((setting, _)) = settings::defaulted_by(name) {
-        return plain(name, value, source, type_of(setting.kind));
+    if let Some((setting, broker_name)) = settings::defaulted_by(name) {
+        let kind = if broker_name.scale == 1 { type_of(setting.kind) } else { Type::Int };
+        return Described { documentation: Some(setting.documentation()), ..plain(name, value, source, kind) };
     }
     let kind = known.map_or(Type::Unknown, |property| match property.kind {
         table::Kind::Boolean => Type::Boolean,

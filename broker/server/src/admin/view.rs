@@ -1,12 +1,10 @@
 //! The cluster as a client on one listener sees it.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use klamm_metadata::{Broker, Image, Partition, TopicRef, check_topic_name};
+use klamm_metadata::{Broker, Image, Partition, check_topic_name};
 use klamm_types::{Address, NodeId};
 use klamm_wire::ErrorCode;
-use tokio::time::timeout;
 
 use crate::api::Call;
 
@@ -14,36 +12,14 @@ use crate::api::Call;
 pub const TOPIC_OPERATIONS: i32 = 0b0_1101_1111_1000;
 pub const CLUSTER_OPERATIONS: i32 = 0b1_1111_1010_0000;
 
-const STARTUP_PATIENCE: Duration = Duration::from_secs(3);
-
 pub struct View<'a> {
     pub image: Arc<Image>,
-    is_current: bool,
     call: &'a Call,
 }
 
 impl View<'_> {
-    /// A broker that is starting waits a moment for its registration. Its image may be old or empty until then, and a
-    /// client that is told that its topic does not exist drops its assignment, or creates the topic.
-    pub async fn of(call: &Call) -> View<'_> {
-        let registered = call.node.control.status().wait_for(|status| status.broker_epoch.is_some());
-        let is_current = call.listener.is_controller || timeout(STARTUP_PATIENCE, registered).await.is_ok();
-        View { image: call.node.image(), is_current, call }
-    }
-
-    /// The error for a topic that the image lacks.
-    pub fn missing(&self, topic: &TopicRef) -> ErrorCode {
-        match topic {
-            TopicRef::Name(name) if check_topic_name(name).is_err() => ErrorCode::INVALID_TOPIC_EXCEPTION,
-            _ if !self.is_current => ErrorCode::LEADER_NOT_AVAILABLE,
-            TopicRef::Name(_) => ErrorCode::UNKNOWN_TOPIC_OR_PARTITION,
-            TopicRef::Id(_) => ErrorCode::UNKNOWN_TOPIC_ID,
-        }
-    }
-
-    /// Catches up with a change that this request has made.
-    pub fn refresh(&mut self) {
-        self.image = self.call.node.image();
+    pub fn of(call: &Call) -> View<'_> {
+        View { image: call.node.image(), call }
     }
 
     /// The brokers that have this listener, fenced ones too.
@@ -71,5 +47,13 @@ impl View<'_> {
     pub fn offline_replicas(&self, partition: &Partition) -> Vec<i32> {
         let is_offline = |node: &&NodeId| !self.is_reachable(**node) || partition.offline.contains(node);
         partition.replicas.iter().filter(is_offline).map(|node| node.0).collect()
+    }
+}
+
+/// The error for a name that no topic has.
+pub fn missing_topic(name: &str) -> ErrorCode {
+    match check_topic_name(name) {
+        Ok(()) => ErrorCode::UNKNOWN_TOPIC_OR_PARTITION,
+        Err(_) => ErrorCode::INVALID_TOPIC_EXCEPTION,
     }
 }

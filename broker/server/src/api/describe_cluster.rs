@@ -20,7 +20,7 @@ pub async fn handle(call: Call, request: DescribeClusterRequest) -> DescribeClus
         let error_message = Some(format!("This is a {role}'s listener, and describes only {role}s."));
         return DescribeClusterResponse { error_code, error_message, ..Default::default() };
     }
-    let view = View::of(&call).await;
+    let view = View::of(&call);
     let (controller_id, brokers) = if call.listener.is_controller {
         let status = call.node.control.status().get();
         let voters = status.voters.iter().filter_map(|(id, at)| Some(endpoint(*id, at.as_ref()?)));

@@ -1,23 +1,23 @@
 use std::collections::BTreeSet;
 
-use klamm_metadata::{ConfigResource, TopicRef};
+use klamm_metadata::{ConfigResource, Image};
 use klamm_wire::messages::describe_configs::{
     DescribeConfigsRequest, DescribeConfigsResource, DescribeConfigsResourceResult, DescribeConfigsResponse,
     DescribeConfigsResult,
 };
 
 use super::Call;
-use crate::admin::view::View;
+use crate::admin::view::missing_topic;
 use crate::admin::{self, Failure, Verdict, alter, describe};
 use crate::config::Config;
 
 pub async fn handle(call: Call, mut request: DescribeConfigsRequest) -> DescribeConfigsResponse {
-    let view = View::of(&call).await;
+    let image = call.node.image();
     // Repeating one name must not turn a small request into gigabytes of answer.
     let mut seen = BTreeSet::new();
     request.resources.retain(|asked| seen.insert((asked.resource_type, asked.resource_name.clone())));
     let result = |asked: DescribeConfigsResource| {
-        let verdict = settings(&view, &call.node.config, &asked);
+        let verdict = settings(&image, &call.node.config, &asked);
         let (error_code, error_message) = admin::status(&verdict);
         let mut configs = verdict.unwrap_or_default();
         let keys = asked.configuration_keys.unwrap_or_default();
@@ -33,18 +33,14 @@ pub async fn handle(call: Call, mut request: DescribeConfigsRequest) -> Describe
 }
 
 fn settings(
-    view: &View,
+    image: &Image,
     config: &Config,
     asked: &DescribeConfigsResource,
 ) -> Verdict<Vec<DescribeConfigsResourceResult>> {
-    let image = &view.image;
     match alter::resource(asked.resource_type, &asked.resource_name)? {
         ConfigResource::Topic(name) => match image.topic(&name) {
             Some(topic) => Ok(describe::topic(image, config, &topic.configs)),
-            None => Err(Failure::new(
-                view.missing(&TopicRef::Name(name.clone())),
-                format!("Topic '{name}' does not exist."),
-            )),
+            None => Err(Failure::new(missing_topic(&name), format!("Topic '{name}' does not exist."))),
         },
         ConfigResource::Cluster => Ok(describe::cluster(image)),
         ConfigResource::Broker(node) if node == config.node_id => Ok(describe::broker(image, config)),

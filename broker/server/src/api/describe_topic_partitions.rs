@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use klamm_metadata::{Partition, TopicRef};
+use klamm_metadata::Partition;
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::describe_topic_partitions::{
     Cursor, DescribeTopicPartitionsRequest, DescribeTopicPartitionsResponse,
@@ -10,12 +10,12 @@ use klamm_wire::messages::describe_topic_partitions::{
 
 use super::Call;
 use crate::admin::ids;
-use crate::admin::view::{TOPIC_OPERATIONS, View};
+use crate::admin::view::{TOPIC_OPERATIONS, View, missing_topic};
 
 const MAX_PAGE: i32 = 2000;
 
 pub async fn handle(call: Call, request: DescribeTopicPartitionsRequest) -> DescribeTopicPartitionsResponse {
-    let view = View::of(&call).await;
+    let view = View::of(&call);
     let mut names: BTreeSet<_> = request.topics.iter().map(|topic| topic.name.as_str()).collect();
     let mut response = DescribeTopicPartitionsResponse::default();
     if let Some(cursor) = &request.cursor
@@ -31,7 +31,7 @@ pub async fn handle(call: Call, request: DescribeTopicPartitionsRequest) -> Desc
     let mut room = request.response_partition_limit.clamp(1, MAX_PAGE) as usize;
     for name in names.into_iter().skip_while(|name| *name < first_topic.as_str()) {
         let Some(topic) = view.image.topic(name) else {
-            response.topics.push(refused(name, view.missing(&TopicRef::Name(name.to_owned()))));
+            response.topics.push(refused(name, missing_topic(name)));
             continue;
         };
         let mut rest = topic.partitions_with_ids().skip(if name == first_topic { first_index as usize } else { 0 });
@@ -57,7 +57,10 @@ pub async fn handle(call: Call, request: DescribeTopicPartitionsRequest) -> Desc
 }
 
 fn refused(name: &str, error_code: ErrorCode) -> DescribedTopic {
-    DescribedTopic { error_code, name: Some(name.to_owned()), ..Default::default() }
+    let name = Some(name.to_owned());
+    let topic_authorized_operations =
+        if error_code == ErrorCode::INVALID_REQUEST { i32::MIN } else { TOPIC_OPERATIONS };
+    DescribedTopic { error_code, name, topic_authorized_operations, ..Default::default() }
 }
 
 fn describe(view: &View, partition_index: i32, partition: &Partition) -> DescribedPartition {

@@ -5,7 +5,6 @@ use klamm_wire::messages::list_config_resources::{
 
 use super::Call;
 use crate::admin::alter::resource_type::{BROKER, BROKER_LOGGER, CLIENT_METRICS, GROUP, TOPIC};
-use crate::admin::view::View;
 
 const KNOWN: [i8; 5] = [TOPIC, BROKER, BROKER_LOGGER, CLIENT_METRICS, GROUP];
 
@@ -18,7 +17,7 @@ pub async fn handle(call: Call, request: ListConfigResourcesRequest) -> ListConf
     if !wanted.iter().all(|kind| KNOWN.contains(kind)) {
         return ListConfigResourcesResponse { error_code: ErrorCode::UNSUPPORTED_VERSION, ..Default::default() };
     }
-    let image = View::of(&call).await.image;
+    let image = call.node.image();
     let mut config_resources = Vec::new();
     let mut add = |resource_type, resource_name| config_resources.push(ConfigResource { resource_name, resource_type });
     if wanted.contains(&BROKER) {

@@ -6,10 +6,9 @@ use klamm_wire::messages::list_partition_reassignments::{
 
 use super::Call;
 use crate::admin::ids;
-use crate::admin::view::View;
 
 pub async fn handle(call: Call, request: ListPartitionReassignmentsRequest) -> ListPartitionReassignmentsResponse {
-    let image = View::of(&call).await.image;
+    let image = call.node.image();
     let topics = match request.topics {
         None => image.topics().filter_map(|topic| moves(topic, 0..topic.partitions.len() as i32)).collect(),
         Some(asked) => asked.into_iter().filter_map(|it| moves(image.topic(&it.name)?, it.partition_indexes)).collect(),

@@ -14,7 +14,7 @@ use klamm_wire::messages::metadata::{
 use tokio::time::timeout;
 
 use super::Call;
-use crate::admin::view::{CLUSTER_OPERATIONS, TOPIC_OPERATIONS, View};
+use crate::admin::view::{CLUSTER_OPERATIONS, TOPIC_OPERATIONS, View, missing_topic};
 use crate::admin::{self, ids};
 use crate::node::Node;
 
@@ -28,12 +28,11 @@ pub async fn handle(call: Call, request: MetadataRequest) -> MetadataResponse {
         let mut seen = BTreeSet::new();
         topics.into_iter().map(reference).filter(|topic| seen.insert(topic.clone())).collect()
     });
-    let mut view = View::of(&call).await;
     if request.allow_auto_topic_creation && call.node.config.auto_create_topics {
         create_missing(&call.node, wanted.as_deref().unwrap_or_default()).await;
-        view.refresh();
     }
 
+    let view = View::of(&call);
     let mut topics: Vec<_> = match wanted {
         None => view.image.topics().map(|topic| describe(&view, topic, call.version)).collect(),
         Some(wanted) => wanted.into_iter().map(|topic| look_up(&view, topic, call.version)).collect(),
@@ -106,7 +105,7 @@ fn look_up(view: &View, wanted: TopicRef, version: i16) -> MetadataResponseTopic
         // Versions 10 and 11 have the id field, but no way to answer for an id that is unknown.
         _ if name.is_none() && version < 12 => ErrorCode::INVALID_REQUEST,
         Some(topic) => return describe(view, topic, version),
-        None => view.missing(&wanted),
+        None => name.as_deref().map_or(ErrorCode::UNKNOWN_TOPIC_ID, missing_topic),
     };
     let is_internal = name.as_deref().is_some_and(is_internal_topic);
     MetadataResponseTopic { error_code, name, topic_id, is_internal, ..Default::default() }

@@ -1,0 +1,130 @@
+"""Any request at any version, as a dictionary. The layouts come from the schemas in Apache Kafka's own jar.
+
+Fields have the schemas' names, and those left out get their defaults. Tagged fields are neither sent nor read.
+"""
+
+import json
+import re
+import socket
+import struct
+import zipfile
+from dataclasses import dataclass
+from functools import cache
+from io import BytesIO
+from typing import Any
+
+from harness import paths
+from harness.wait import PATIENCE
+
+Fields = dict[str, Any]
+
+FIXED = {"bool": "?", "int8": "b", "int16": ">h", "uint16": ">H", "int32": ">i", "int64": ">q", "uuid": "16s"}
+
+
+@cache
+def schema(message: str) -> Fields:
+    with zipfile.ZipFile(next((paths.kafka() / "libs").glob("kafka-clients-*.jar"))) as jar:
+        text = jar.read(f"common/message/{message}.json").decode()
+    parsed: Fields = json.loads(re.sub(r"^\s*//.*$", "", text, flags=re.MULTILINE))
+    return parsed
+
+
+def versions(api: str) -> range:
+    return _span(schema(f"{api}Request")["validVersions"])
+
+
+def ask(address: str, api: str, version: int | None = None, /, **fields: object) -> Fields:
+    """Sends one request on a connection of its own, at the newest version unless told."""
+    request = schema(f"{api}Request")
+    version = versions(api)[-1] if version is None else version
+    codec = _Codec(version, version in _span(request["flexibleVersions"]))
+    header = struct.pack(">hhih", request["apiKey"], version, 1, 4) + b"test" + b"\0" * codec.flexible
+    frame = header + codec.write_struct(request, fields)
+    host, port = address.rsplit(":", 1)
+    with socket.create_connection((host, int(port)), PATIENCE) as connection, connection.makefile("rb") as incoming:
+        connection.sendall(struct.pack(">i", len(frame)) + frame)
+        size = incoming.read(4)
+        assert size, f"{address} hung up on {api} v{version}"
+        body = BytesIO(incoming.read(int.from_bytes(size)))
+    body.read(4 + (codec.flexible and api != "ApiVersions"))
+    response = codec.read_struct(schema(f"{api}Response"), body)
+    assert not body.read(), f"{api} v{version} has bytes after its last field"
+    return response
+
+
+def _span(text: str) -> range:
+    if text == "none":
+        return range(0)
+    first, _, last = text.replace("+", "-32767").partition("-")
+    return range(int(first), int(last or first) + 1)
+
+
+def _default(field: Fields) -> object:
+    kind, default = field["type"], str(field.get("default", ""))
+    if default == "null":
+        return None
+    if kind.startswith("int") or kind == "uint16":
+        return int(default or "0", 0)
+    return {"bool": default.lower() == "true", "string": default, "uuid": bytes(16)}.get(kind, [])
+
+
+def _varint(number: int) -> bytes:
+    return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + _varint(number >> 7)
+
+
+def _read_varint(data: BytesIO) -> int:
+    byte = data.read(1)[0]
+    return byte if byte < 0x80 else byte & 0x7F | _read_varint(data) << 7
+
+
+@dataclass(frozen=True)
+class _Codec:
+    version: int
+    flexible: bool
+
+    def write_struct(self, layout: Fields, values: Fields) -> bytes:
+        unknown = values.keys() - {field["name"] for field in layout["fields"]}
+        assert not unknown, f"{layout['name']} has no {unknown}"
+        parts = [self._write(it, it["type"], values.get(it["name"], _default(it))) for it in self._present(layout)]
+        return b"".join(parts) + b"\0" * self.flexible
+
+    def read_struct(self, layout: Fields, data: BytesIO) -> Fields:
+        values = {field["name"]: self._read(field, field["type"], data) for field in self._present(layout)}
+        for _ in range(_read_varint(data) if self.flexible else 0):
+            _read_varint(data)
+            data.read(_read_varint(data))
+        return values
+
+    def _present(self, layout: Fields) -> list[Fields]:
+        return [field for field in layout["fields"] if self.version in _span(field["versions"]) and "tag" not in field]
+
+    def _is_optional_struct(self, field: Fields) -> bool:
+        return not field["type"].startswith("[]") and self.version in _span(field.get("nullableVersions", "none"))
+
+    def _write(self, field: Fields, kind: str, value: Any) -> bytes:
+        if kind in FIXED:
+            return struct.pack(FIXED[kind], value)
+        if kind == "string":
+            content = (value or "").encode()
+            return self._write_length(-1 if value is None else len(content), "int16") + content
+        if kind.startswith("[]"):
+            content = b"".join(self._write(field, kind[2:], item) for item in value or [])
+            return self._write_length(-1 if value is None else len(value), "int32") + content
+        return b"\xff" if value is None else b"\1" * self._is_optional_struct(field) + self.write_struct(field, value)
+
+    def _write_length(self, length: int, kind: str) -> bytes:
+        return _varint(length + 1) if self.flexible else struct.pack(FIXED[kind], length)
+
+    def _read(self, field: Fields, kind: str, data: BytesIO) -> Any:
+        if kind in FIXED:
+            return struct.unpack(FIXED[kind], data.read(struct.calcsize(FIXED[kind])))[0]
+        if kind != "string" and not kind.startswith("[]"):
+            is_null = self._is_optional_struct(field) and data.read(1) == b"\xff"
+            return None if is_null else self.read_struct(field, data)
+        length_kind = "int16" if kind == "string" else "int32"
+        length = _read_varint(data) - 1 if self.flexible else self._read(field, length_kind, data)
+        if length < 0:
+            return None
+        if kind == "string":
+            return data.read(length).decode()
+        return [self._read(field, kind[2:], data) for _ in range(length)]
