@@ -22,7 +22,6 @@ class Error(IntEnum):
     NOT_LEADER_OR_FOLLOWER = 6
     REQUEST_TIMED_OUT = 7
     MESSAGE_TOO_LARGE = 10
-    INVALID_TOPIC = 17
     NOT_ENOUGH_REPLICAS = 19
     INVALID_REQUIRED_ACKS = 21
     INVALID_TIMESTAMP = 32
@@ -30,6 +29,7 @@ class Error(IntEnum):
     INVALID_REQUEST = 42
     OUT_OF_ORDER_SEQUENCE_NUMBER = 45
     INVALID_PRODUCER_EPOCH = 47
+    FETCH_SESSION_ID_NOT_FOUND = 70
     UNKNOWN_LEADER_EPOCH = 75
     UNSUPPORTED_COMPRESSION_TYPE = 76
     INVALID_RECORD = 87
@@ -155,9 +155,10 @@ def fetch(
     max_bytes: int = 50 << 20,
     partition_max_bytes: int = 1 << 20,
     leader_epoch: int = -1,
+    session: tuple[int, int] = (0, -1),
     version: int = 12,
 ) -> Request[list[Fetched]]:
-    """`offsets` gives the partitions, in the order to ask for them. No session is used."""
+    """`offsets` gives the partitions, in the order to ask for them. `session` is an id and an epoch."""
     write = Writer(version >= 12)
 
     def wanted(partition: int, offset: int) -> bytes:
@@ -178,12 +179,13 @@ def fetch(
             return read.structs(one_partition)
 
         read.take(4)
-        if version >= 7:
-            assert read.unpack("hi") == (Error.NONE, 0)
-        return [fetched for partitions in read.structs(one_topic) for fetched in partitions]
+        error, _ = read.unpack("hi") if version >= 7 else (Error.NONE, 0)
+        partitions = [fetched for each in read.structs(one_topic) for fetched in each]
+        # An error of the whole request is shown as that of a partition -1.
+        return [Fetched(-1, error, -1, b"")] if error else partitions
 
     body = pack("i", -1) * (version < 15) + pack("iiib", max_wait_ms, min_bytes, max_bytes, 0)
-    body += pack("ii", 0, -1) * (version >= 7)
+    body += pack("ii", *session) * (version >= 7)
     body += write.structs([_topic(write, topic) + write.structs([wanted(*each) for each in offsets.items()])])
     body += write.structs([]) * (version >= 7) + write.string("") * (version >= 11)
     return Request(FETCH, version, write.flexible, body, response)

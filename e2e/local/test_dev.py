@@ -62,7 +62,7 @@ def is_listening(port: int) -> bool:
 def test_three_nodes_survive_losing_one_and_leave_nothing_behind(port: int) -> None:
     with dev(port) as cluster:
         assert cluster.bootstrap == f"{HOST}:{port},{HOST}:{port + 1},{HOST}:{port + 2}"
-        assert sorted(metadata(cluster.bootstrap).brokers) == [1, 2, 3]
+        wait_for("all brokers to be listed", lambda: sorted(metadata(cluster.bootstrap).brokers) == [1, 2, 3])
         produce(cluster.bootstrap, "demo", [b"before"])
         [partition] = wait_for("the topic", lambda: partitions(cluster.bootstrap, "demo"))
         assert sorted(partition.replicas) == [1, 2, 3]

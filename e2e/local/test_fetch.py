@@ -41,8 +41,8 @@ def test_a_fetch_from_any_offset_starts_with_the_batch_that_holds_it(
 ) -> None:
     topic, connection = open_topic(SMALL_SEGMENTS)
     batch = encode_batch([b"x" * 200] * 3)
-    for response in [connection.send(produce(topic, batch)) for _ in range(100)]:
-        assert response().error == Error.NONE
+    for _ in range(100):
+        connection.call(produce(topic, batch))
     assert len(single[1].segments(topic)) > 2
     for offset in range(300):
         [fetched] = connection.call(fetch(topic, {0: offset}, partition_max_bytes=2000))
@@ -67,6 +67,13 @@ def test_a_fetch_that_cannot_succeed_fails_without_waiting(open_topic: OpenTopic
         (fetch(b"\7" * 16, {0: 0}, max_wait_ms=forever, version=13), Error.UNKNOWN_TOPIC_ID),
     ]:
         assert connection.call(request)[0].error == error
+
+
+def test_a_session_may_be_asked_for_and_an_unknown_one_is_refused(open_topic: OpenTopic) -> None:
+    topic, connection = open_topic()
+    connection.call(produce(topic, encode_batch([b"x"])))
+    assert connection.call(fetch(topic, {0: 0}, session=(0, 0)))[0].base_offsets == [0]
+    assert connection.call(fetch(topic, {0: 0}, session=(12345, 1)))[0].error == Error.FETCH_SESSION_ID_NOT_FOUND
 
 
 def test_only_the_first_batch_found_may_exceed_the_limits(open_topic: OpenTopic) -> None:

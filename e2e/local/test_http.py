@@ -48,7 +48,9 @@ def test_metrics_follow_traffic_and_failures_and_are_the_manuals(start_cluster: 
     }.items():
         found = tuple(node.metric(f"klamm_partition_{name}", topic=topic, partition=0) for node in (leader, follower))
         assert found == expected, name
-    assert [node.metric("klamm_broker_leaders") for node in (leader, follower)] == [2, 0]
+    wait_for(
+        "both topics to be led", lambda: [node.metric("klamm_broker_leaders") for node in cluster.brokers] == [2, 0]
+    )
     assert controller.metric("klamm_node_info", node_id=101, roles="controller") == 1
 
     manual = (REPOSITORY / "docs/configuration.md").read_text().split("\n## Metrics")[1]

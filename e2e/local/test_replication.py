@@ -124,7 +124,7 @@ def test_leadership_returns_to_the_preferred_replica_by_itself(start_cluster: Cl
 
 def test_separate_controllers_serve_no_clients_and_survive_losing_one(start_cluster: ClusterFactory) -> None:
     cluster = start_cluster(Layout(brokers=2, controllers=3))
-    assert sorted(clients.metadata(cluster.bootstrap).brokers) == [1, 2]
+    wait_for("just the brokers to be listed", lambda: sorted(clients.metadata(cluster.bootstrap).brokers) == [1, 2])
     before = create_topic(cluster.bootstrap, replicas=2)
     clients.produce(cluster.bootstrap, before, [b"before"])
     with Connection(cluster[101].controller_address) as connection:

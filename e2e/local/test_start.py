@@ -35,8 +35,8 @@ def test_the_minimal_properties_start_a_working_node(new_cluster: ClusterFactory
     }
     node.start(wait=False)
     wait_for("the node to start", lambda: "started" in node.log())
-    assert metadata(node.address).cluster_id == CLUSTER_ID
     produce(node.address, "made-by-use", [b"hello"])
+    assert metadata(node.address).cluster_id == CLUSTER_ID
     assert kcat(node.address, "-G", "readers", "-o", "beginning", "-c", 1, "-q", "made-by-use") == b"hello\n"
     assert node.stop() == 0
 

@@ -26,8 +26,8 @@ def test_segments_past_retention_ms_are_deleted(single: Cluster[Node], open_topi
     topic, connection = open_topic({**ONE_BATCH_SEGMENTS, "retention.ms": HOUR})
     for age in (5 * HOUR, 4 * HOUR, 2 * HOUR, HOUR // 2, 0):
         connection.call(produce(topic, encode_batch(KILOBYTE, timestamps=[now_ms() - age])))
+    wait_for("the start to move", lambda: connection.call(list_offset(topic, EARLIEST)).offset == 3)
     wait_for("the old files to go", lambda: [int(path.stem) for path in single[1].segments(topic)] == [3, 4])
-    assert connection.call(list_offset(topic, EARLIEST)).offset == 3
     assert connection.call(fetch(topic, {0: 2}))[0].error == Error.OFFSET_OUT_OF_RANGE
     assert [message.offset() for message in consume(single.bootstrap, topic)] == [3, 4]
 

@@ -133,7 +133,8 @@ impl Connection {
             return Admission::Granted(None);
         }
         let node = &self.client.node;
-        let share = size.min(node.config.request_memory) as u32;
+        // At most half, or one client that stalls inside a huge request would stop every other producer.
+        let share = size.min(node.config.request_memory.div_ceil(2)) as u32;
         match Arc::clone(&node.request_memory).try_acquire_many_owned(share) {
             Ok(permit) => Admission::Granted(Some(permit)),
             Err(_) => Admission::Waiting(Arc::clone(&node.request_memory).acquire_many_owned(share).boxed()),
