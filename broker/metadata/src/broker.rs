@@ -25,7 +25,9 @@ pub struct Broker {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BrokerState {
-    /// Starting, silent or stopped. Clients are not told about it.
+    /// Registered, and expected to be active in a moment. In all else it counts as fenced.
+    Starting,
+    /// Silent or stopped. Clients are not told about it.
     Fenced,
     Active,
     /// Still answers clients, but leads nothing and is in no ISR.
@@ -68,7 +70,7 @@ impl Broker {
     }
 
     pub fn is_fenced(&self) -> bool {
-        self.state == BrokerState::Fenced
+        matches!(self.state, BrokerState::Starting | BrokerState::Fenced)
     }
 
     /// Where a new replica must be, if the broker has no choice.

@@ -24,7 +24,7 @@ pub(super) fn register(draft: &mut Draft, registration: Registration) -> Outcome
     let epoch = BrokerEpoch(image.last_broker_epoch.0 + 1);
     let defaults_before = image.registered_defaults();
 
-    let state = BrokerState::Fenced;
+    let state = BrokerState::Starting;
     let broker = Broker { id, epoch, incarnation, state, stopping: false, rack, listeners, dirs, formats, defaults };
     draft.emit(Record::BrokerChanged(broker.clone()));
     // The previous life may have ended too recently to have been fenced. Its leaderships end here, so that this life

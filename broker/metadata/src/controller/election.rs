@@ -3,7 +3,7 @@
 use klamm_types::{LeaderEpoch, NodeId, Offset};
 
 use super::reassignment;
-use crate::{Image, Partition, Topic};
+use crate::{BrokerState, Image, Partition, Topic};
 
 /// Elects a leader if one is missing and can be had, finishes a move that is ready, and drops what is out of date.
 pub(super) fn settle(image: &Image, topic: &Topic, partition: &mut Partition) {
@@ -107,6 +107,10 @@ fn clean_candidate(image: &Image, partition: &Partition) -> Option<NodeId> {
 /// Recovery after every eligible replica stopped uncleanly: the one that lost least has all that any of them has.
 fn most_complete(image: &Image, partition: &Partition) -> Option<NodeId> {
     if !partition.is_recovering() || available(image, partition).any(|node| partition.awaits_log_end_of(node)) {
+        return None;
+    }
+    // It may hold the longest log, and will soon be either active or fenced.
+    if partition.replicas.iter().any(|&node| image.broker(node).is_some_and(|it| it.state == BrokerState::Starting)) {
         return None;
     }
     let reaches = partition.last_eligible.iter().map(|&node| Some((reach(partition, node)?, node)));

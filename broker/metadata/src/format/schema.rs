@@ -10,7 +10,7 @@ message!(Address { 1: host, 2: port });
 message!(PartitionId { 1: topic, 2: index });
 message!(FormatLevels { 1: min, 2: max });
 message!(BrokerDefaults { 1: min_isr, 2: unclean_election });
-choice!(BrokerState { 1: Fenced, 2: Active, 3: ShuttingDown });
+choice!(BrokerState { 1: Fenced, 2: Active, 3: ShuttingDown, 4: Starting });
 message!(Broker {
     1: id,
     2: epoch,

@@ -126,3 +126,21 @@ fn only_replica_leads_again_after_a_crash_but_not_from_a_new_disk() {
     cluster.elect(ElectionKind::Unclean).unwrap();
     assert_eq!(cluster.leader(), Some(1));
 }
+
+#[test]
+fn a_starting_broker_is_awaited_since_its_log_may_be_the_longest() {
+    for (comes_up, leader) in [(true, 1), (false, 3)] {
+        let mut cluster = after_a_power_cut();
+        cluster.register(1, Stop::Unclean);
+        cluster.report(2, 1, 50);
+        cluster.report(3, 1, 60);
+        cluster.report(1, 1, 70);
+        assert_eq!(cluster.leader(), None);
+        if comes_up {
+            cluster.unfence(1).unwrap()
+        } else {
+            cluster.fence(&[1])
+        }
+        assert_eq!(cluster.leader(), Some(leader));
+    }
+}

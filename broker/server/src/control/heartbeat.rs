@@ -46,7 +46,8 @@ impl Pulse {
         if own != self.epoch().zip(self.state()) {
             self.registered = own.map(|(epoch, state)| Registered { epoch, state, since: index });
             match own {
-                Some((epoch, BrokerState::Fenced)) => info!(%epoch, "this broker is registered and fenced"),
+                Some((epoch, BrokerState::Starting)) => info!(%epoch, "this broker is registered"),
+                Some((epoch, BrokerState::Fenced)) => info!(%epoch, "this broker is fenced"),
                 Some((epoch, BrokerState::Active)) => info!(%epoch, "this broker is active"),
                 Some((epoch, BrokerState::ShuttingDown)) => info!(%epoch, "this broker has handed over its partitions"),
                 None => info!("this broker is no longer registered"),
@@ -58,7 +59,8 @@ impl Pulse {
     pub fn take_due(&mut self, target: Option<Target>, is_stopping: bool, now: Instant) -> Option<Heartbeat> {
         let sent = self.sent.take();
         let (target, Registered { epoch, state, since }) = target.zip(self.registered)?;
-        let wants_unfencing = state == BrokerState::Fenced && self.acted >= since && !is_stopping;
+        let wants_unfencing =
+            matches!(state, BrokerState::Starting | BrokerState::Fenced) && self.acted >= since && !is_stopping;
         let beat = Heartbeat { epoch: epoch.0, wants_unfencing };
         let recent = sent.filter(|&(to, last, at)| to == target && last == beat && now - at < self.interval);
         self.sent = recent.or(Some((target, beat, now)));

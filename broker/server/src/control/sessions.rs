@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::time::{Duration, Instant};
 
-use klamm_metadata::{Broker, Image, Request};
+use klamm_metadata::{Broker, BrokerState, Image, Request};
 use klamm_types::{BrokerEpoch, NodeId};
 use tracing::{info, warn};
 
@@ -15,11 +15,13 @@ pub struct Sessions {
     /// No silence counts from before this: the controller was not listening.
     since: Instant,
     beats: BTreeMap<NodeId, (Heartbeat, Instant)>,
+    /// Each broker's present life, and when this controller first saw it.
+    lives: BTreeMap<NodeId, (BrokerEpoch, Instant)>,
 }
 
 impl Sessions {
     pub fn new(timeout: Duration, now: Instant) -> Sessions {
-        Sessions { timeout, since: now, beats: BTreeMap::new() }
+        Sessions { timeout, since: now, beats: BTreeMap::new(), lives: BTreeMap::new() }
     }
 
     pub fn restart(&mut self, now: Instant) {
@@ -35,6 +37,14 @@ impl Sessions {
         self.beats.get(&broker.id).filter(|(beat, _)| BrokerEpoch(beat.epoch) == broker.epoch).map(|(_, at)| *at)
     }
 
+    fn age_of(&mut self, broker: &Broker, now: Instant) -> Duration {
+        let life = self.lives.entry(broker.id).or_insert((broker.epoch, now));
+        if life.0 != broker.epoch {
+            *life = (broker.epoch, now);
+        }
+        now - life.1
+    }
+
     /// The brokers to fence and to unfence.
     pub fn take_due(&mut self, image: &Image, is_dead: impl Fn(&Broker) -> bool, now: Instant) -> Vec<Request> {
         let mut due = Vec::new();
@@ -47,6 +57,10 @@ impl Sessions {
                 if is_wanted && heard.is_some() && !broker.stopping && !is_dead(broker) {
                     info!("unfencing broker {node}");
                     due.push(Request::Unfence { node, epoch });
+                } else if broker.state == BrokerState::Starting && self.age_of(broker, now).min(silence) > self.timeout
+                {
+                    warn!("fencing broker {node}: it went silent while starting");
+                    due.push(Request::Fence { node, epoch });
                 }
             } else if is_dead(broker) {
                 warn!("fencing broker {node}: its process has ended");
@@ -100,6 +114,15 @@ mod tests {
         assert_eq!(sessions.take_due(&image_after(&[UNFENCE]), |_| true, now), [FENCE]);
         sessions.heard(NODE, READY, now);
         assert_eq!(sessions.take_due(&image_after(&[]), |_| true, now), []);
+    }
+
+    #[test]
+    fn a_starting_broker_has_one_session_from_its_registration_to_be_heard() {
+        let (image, start) = (image_after(&[]), crate::env::now());
+        let mut sessions = Sessions::new(TIMEOUT, start);
+        assert_eq!(sessions.take_due(&image, |_| false, start + TIMEOUT * 5), []);
+        assert_eq!(sessions.take_due(&image, |_| false, start + TIMEOUT * 7), [FENCE]);
+        assert_eq!(sessions.take_due(&image_after(&[FENCE]), |_| false, start + TIMEOUT * 9), []);
     }
 
     #[test]

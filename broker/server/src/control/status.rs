@@ -52,6 +52,7 @@ pub(super) fn obstacle(quorum: &Quorum, roles: Roles, broker: Option<BrokerState
         _ if !roles.broker => return None,
         Some(BrokerState::Active) => return None,
         Some(BrokerState::ShuttingDown) => return Some("shutting down".to_owned()),
+        Some(BrokerState::Starting) => "this broker is starting",
         Some(BrokerState::Fenced) => "this broker is fenced",
         None => "registering with the controller",
     };

@@ -40,8 +40,12 @@ pub(super) fn write(page: &mut Page, node: &Node) {
 
 fn cluster(page: &mut Page, image: &Image) {
     let mut brokers = page.gauge("klamm_cluster_brokers", "Registered brokers.");
-    let states =
-        [("active", BrokerState::Active), ("stopping", BrokerState::ShuttingDown), ("fenced", BrokerState::Fenced)];
+    let states = [
+        ("starting", BrokerState::Starting),
+        ("active", BrokerState::Active),
+        ("stopping", BrokerState::ShuttingDown),
+        ("fenced", BrokerState::Fenced),
+    ];
     for (name, state) in states {
         brokers.sample(&[("state", &name)], image.brokers().filter(|broker| broker.state == state).count());
     }

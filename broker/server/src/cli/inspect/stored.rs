@@ -39,6 +39,7 @@ pub fn report(dir: &Path) -> anyhow::Result<Report> {
 fn broker_row(broker: &Broker) -> BrokerRow {
     let state = match broker.state {
         BrokerState::Active => "active",
+        BrokerState::Starting => "starting",
         BrokerState::Fenced => "fenced",
         BrokerState::ShuttingDown => "stopping",
     };
