@@ -152,7 +152,9 @@ impl Run {
         let committed = self.dice.between(self.high_watermark, self.node.log.end_offset());
         let mut ends = self.node.batches_from(self.high_watermark).into_iter().map(|batch| batch.next_offset());
         self.high_watermark = ends.rfind(|&end| end <= committed).unwrap_or(self.high_watermark);
-        self.history.committed = self.history.committed.max(self.high_watermark);
+        for history in self.earlier.iter_mut().chain([&mut self.history]) {
+            history.committed = history.committed.max(self.high_watermark);
+        }
         self.high_watermark
     }
 
