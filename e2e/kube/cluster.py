@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from confluent_kafka.admin import AdminClient, ConfigResource, ConfigSource
+from cryptography import x509
 
 from harness import clients
 from harness.paths import TOOLS
@@ -37,6 +38,9 @@ class Kafka:
 
     def configure(self, config: Object) -> None:
         self.namespace.patch("kafka", self.name, {"spec": {"kafka": {"config": config}}})
+
+    def authority(self) -> x509.Certificate:
+        return x509.load_pem_x509_certificate(self.namespace.secret(f"{self.name}-cluster-ca-cert", "ca.crt"))
 
     def pods(self) -> dict[str, Object]:
         [selector] = map("=".join, self.label.items())

@@ -1,14 +1,18 @@
 """What manifests/quickstart.yaml turns into."""
 
+import socket
+import ssl
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 from confluent_kafka import KafkaException, Producer
+from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding, pkcs12
 
 from harness import clients
 from harness.wait import eventually, wait_for
-from kube.api import RefusedError, conditions
+from kube.api import PATIENCE, RefusedError, conditions
 from kube.cluster import Kafka
 from kube.release import scrape, total
 
@@ -64,6 +68,27 @@ def test_tls_listener_is_trusted_through_the_cluster_ca_alone(kafka: Kafka, name
     wait_for("a failed handshake", lambda: stranger.poll(0) >= 0 and "certificate verify failed" in str(errors))
 
 
+def test_certificates_are_renewed_with_no_restart(kafka: Kafka) -> None:
+    before, first = kafka.lives(), kafka.authority()
+    # A client that still holds the first certificate of the CA must trust the new ones.
+    context = ssl.create_default_context(cadata=first.public_bytes(Encoding.PEM).decode())
+
+    def served_until(pod: str) -> datetime:
+        host = f"{pod}.my-cluster-kafka-brokers.kafka.svc"
+        with context.wrap_socket(socket.create_connection((host, 9093)), server_hostname=host) as connection:
+            return x509.load_der_x509_certificate(connection.getpeercert(binary_form=True) or b"").not_valid_after_utc
+
+    # Every present certificate falls into the renewal period.
+    days_left = (first.not_valid_after_utc - datetime.now(UTC)).days
+    lifetime = {"validityDays": days_left + 100, "renewalDays": days_left + 10}
+    kafka.namespace.patch("kafka", kafka.name, {"spec": {"clusterCa": lifetime}})
+    later = first.not_valid_after_utc + timedelta(days=90)
+    wait_for("new certificates", lambda: all(served_until(pod) > later for pod in before), PATIENCE)
+    assert kafka.authority().not_valid_after_utc > later
+    kafka.settled()
+    assert kafka.lives() == before
+
+
 def test_java_trust_store_holds_the_cluster_ca(kafka: Kafka) -> None:
     pem, store, password = (
         kafka.namespace.secret("my-cluster-cluster-ca-cert", key) for key in ("ca.crt", "ca.p12", "ca.password")
@@ -88,8 +113,8 @@ def test_brokers_serve_metrics_on_strimzis_port(kafka: Kafka) -> None:
     def check() -> None:
         samples = [sample for pod in kafka.pods().values() for sample in scrape(pod, "tcp-prometheus")]
         assert total(samples, "klamm_ready") == 3
-        assert total(samples, "kafka_controller_kafkacontroller_activecontrollercount") == 1
-        assert total(samples, "kafka_server_replicamanager_leadercount") >= 3
+        assert total(samples, "klamm_controller_active") == 1
+        assert total(samples, "klamm_broker_leaders") >= 3
 
     eventually(check)
 
@@ -107,4 +132,12 @@ def test_setting_for_the_jvm_is_named_in_a_warning_and_restarts_nothing(kafka: K
 def test_deleted_service_is_made_again(kafka: Kafka) -> None:
     kafka.namespace.delete("service", "my-cluster-kafka-bootstrap")
     wait_for("the bootstrap Service", lambda: kafka.namespace.find("service", "my-cluster-kafka-bootstrap"))
+
+    # Until kube-proxy has seen the Service, a connection hangs, and librdkafka would wait 30 s for it.
+    def accepts() -> bool:
+        with socket.socket() as probe:
+            probe.settimeout(0.5)
+            return probe.connect_ex((kafka.host, 9092)) == 0
+
+    wait_for("a connection through the Service", accepts)
     assert sorted(clients.metadata(kafka.bootstrap).brokers) == [0, 1, 2]

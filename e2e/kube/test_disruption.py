@@ -1,15 +1,19 @@
 """Pods come and go while a producer writes. `under_load` then reads every acknowledged record back."""
 
+import json
+
+import pytest
+
 from harness import clients
 from harness.wait import eventually, wait_for
-from kube.api import PATIENCE, SANDBOX, Object, conditions, is_ready, name_of, run
+from kube.api import PATIENCE, SANDBOX, Object, RefusedError, conditions, is_ready, name_of, run
 from kube.cluster import Kafka
 from kube.release import scrape, total
 
 
 def active_controller(kafka: Kafka) -> Object:
     def check() -> Object:
-        metric = "kafka_controller_kafkacontroller_activecontrollercount"
+        metric = "klamm_controller_active"
         active = [pod for pod in kafka.pods().values() if total(scrape(pod, "tcp-prometheus"), metric)]
         assert len(active) == 1
         return active[0]
@@ -60,6 +64,25 @@ def test_changed_setting_rolls_one_pod_at_a_time_and_loses_no_write(kafka: Kafka
     assert [restarts for _, restarts in kafka.lives().values()] == [0, 0, 0]
     restarts = " ".join(each["note"] for each in kafka.namespace.events(kafka.name) if each["reason"] == "PodRestart")
     assert all(pod in restarts for pod in before), restarts
+
+
+def test_disruption_budget_lets_one_pod_be_evicted_and_not_a_second(kafka: Kafka) -> None:
+    def evict(pod: Object) -> None:
+        eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name_of(pod)}}
+        path = f"/api/v1/namespaces/{kafka.namespace.name}/pods/{name_of(pod)}/eviction"
+        kafka.namespace.kubectl("create", "--raw", path, "-f", "-", stdin=json.dumps(eviction))
+
+    wait_for("the budget", lambda: kafka.namespace.get("pdb", "my-cluster-kafka")["status"]["disruptionsAllowed"])
+    first, second, _ = kafka.pods().values()
+    # As in a drain: the pod's volume is on its node, so it stays down until the node is back.
+    kafka.namespace.kubectl("cordon", first["spec"]["nodeName"])
+    try:
+        evict(first)
+        with pytest.raises(RefusedError, match="disruption budget"):
+            evict(second)
+    finally:
+        kafka.namespace.kubectl("uncordon", first["spec"]["nodeName"])
+    kafka.wait_for_replacement(first)
 
 
 def test_bad_setting_stops_one_pod_and_is_undone_by_its_removal(kafka: Kafka, name: str) -> None:

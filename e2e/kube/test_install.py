@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from harness import clients
-from kube.api import GROUP, Namespace, RefusedError, manifest
+from kube.api import GROUP, Namespace, RefusedError, conditions, manifest
 from kube.cluster import Kafka
 from kube.release import Release
 
@@ -45,7 +45,9 @@ def test_strimzis_group_is_served_with_rights_in_one_namespace(strimzi_release: 
     namespace = Namespace(strimzi_release.namespace.name, STRIMZI_GROUP)
     kafka = Kafka(namespace, "moved")
     namespace.apply(*yaml.safe_load_all(FOR_STRIMZI), kafka.topic("orders", partitions=1))
-    kafka.settled()
+    warnings = {each["reason"]: each["message"] for each in conditions(kafka.settled(), "Warning")}
+    assert "userOperator" in warnings["NoEffect"]
+    assert "transaction.state.log.replication.factor" in warnings["UnusedConfig"]
     assert namespace.settled("kafkatopic", "orders")["metadata"]["finalizers"] == ["strimzi.io/topic-operator"]
     clients.produce(kafka.bootstrap, "orders", [b"one"])
     assert clients.values_of(clients.consume(kafka.bootstrap, "orders")) == [b"one"]

@@ -1,7 +1,5 @@
 """The operator itself: its election, its rights and its metrics."""
 
-import time
-
 import pytest
 
 from harness.wait import eventually
@@ -16,7 +14,7 @@ def passes(operator: Release) -> float:
     return total(scrape(operator.leader(), "http"), "klamm_operator_reconciliations_total", kind="Kafka")
 
 
-def test_one_of_two_replicas_acts_and_the_other_takes_over(kafka: Kafka, name: str, changed_operator: Release) -> None:
+def test_one_of_two_replicas_acts_and_another_takes_over(kafka: Kafka, name: str, changed_operator: Release) -> None:
     operator, before = changed_operator, kafka.lives()
     operator.install(replicas=2)
     first = name_of(operator.leader())
@@ -59,12 +57,11 @@ def test_pass_over_an_unchanged_cluster_changes_no_object(kafka: Kafka, changed_
 
 
 def test_metrics_tell_when_the_cluster_ca_ends(kafka: Kafka, operator: Release) -> None:
-    def days_left() -> float:
+    def reported() -> float:
         samples = scrape(operator.leader(), "http")
-        end = total(samples, "klamm_operator_ca_expiration_timestamp_seconds", namespace=kafka.namespace.name)
-        return (end - time.time()) / 86400
+        return total(samples, "klamm_operator_ca_expiration_timestamp_seconds", namespace=kafka.namespace.name)
 
-    assert round(eventually(days_left)) == 365
+    assert eventually(reported) == kafka.authority().not_valid_after_utc.timestamp()
 
 
 def test_events_tell_how_the_cluster_came_up(kafka: Kafka) -> None:
