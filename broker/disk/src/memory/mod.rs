@@ -43,13 +43,14 @@ struct State {
     counts: Counts,
 }
 
-/// SplitMix64.
-struct Dice(u64);
+/// SplitMix64. With no state it always shows 0, which keeps nothing.
+struct Dice(Option<u64>);
 
 impl Dice {
     fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let Some(state) = &mut self.0 else { return 0 };
+        *state = state.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (*state ^ (*state >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
         ((mixed ^ (mixed >> 31)) % bound as u64) as usize
     }
@@ -108,7 +109,15 @@ impl MemoryDisk {
 
     /// Ends the process, and keeps, drops or tears each thing that was not synced.
     pub fn lose_power(&self, seed: u64) {
-        let mut dice = Dice(seed);
+        self.lose(Dice(Some(seed)));
+    }
+
+    /// The power loss that drops everything that was not synced.
+    pub fn lose_all_unsynced(&self) {
+        self.lose(Dice(None));
+    }
+
+    fn lose(&self, mut dice: Dice) {
         let mut state = self.0.lock();
         state.end_process();
         state.names.lose_power(&mut dice);

@@ -1,0 +1,61 @@
+//! The end of every run: the faults stop, the cluster must recover by itself, and the logs are read once more.
+
+use futures::future::join_all;
+use klamm_checker::Event;
+use klamm_metadata::OFFSETS_TOPIC;
+use tokio::task::JoinHandle;
+use tracing::info;
+
+use super::{Cluster, Phase, ROUND};
+use crate::client::Client;
+
+impl Cluster {
+    /// `clients` must each get a write acknowledged after the healing, and end.
+    pub async fn finish(&self, clients: Vec<JoinHandle<()>>) {
+        self.heal().await;
+        self.record(Event::Healed);
+        self.phase.set(Phase::Healed);
+        self.stir();
+        self.in_time("writes to resume", join_all(clients)).await;
+        self.until("the replicas to catch up", || self.is_whole()).await;
+        let read = |topic| async move { Client::new(self).read_to_end(topic).await };
+        self.in_time("the logs to be read", join_all(self.setup.topics.iter().map(|topic| read(topic.name)))).await;
+
+        for node in self.setup.nodes() {
+            self.check_exits(node);
+        }
+        for topic in self.setup.topics.iter().map(|topic| topic.name) {
+            for node in self.partition(topic).replicas.iter().map(|node| node.0 as usize) {
+                let (start, records) = self.stored(node, topic);
+                self.record(Event::Replica { partition: topic.into(), node: node as u32, start, records });
+            }
+        }
+    }
+
+    async fn heal(&self) {
+        info!("healing");
+        for node in self.setup.nodes() {
+            let mut state = self.world.enter();
+            state.set_paused(node, false);
+            state.set_disk_hung(node, false);
+        }
+        self.world.enter().mend_all();
+        self.restart_all();
+        // A write that its producer has given up must not land after the last read.
+        let delayed_until = self.world.enter().network.delayed_until;
+        self.sleep(delayed_until.saturating_sub(self.world.now()) + 2 * ROUND).await;
+        let recovery = async {
+            let mut admin = Client::new(self);
+            while !(self.is_whole() && self.promise().is_paid()) {
+                // An unclean election leaves one copy. If its disk is then lost, only another such election helps.
+                for topic in self.setup.topics.iter().map(|topic| topic.name).chain([OFFSETS_TOPIC]) {
+                    if self.promise().is_waived(topic) && self.leader(topic).is_none() {
+                        admin.elect_uncleanly(self.setup.brokers()[0], topic).await.ok();
+                    }
+                }
+                self.sleep(ROUND).await;
+            }
+        };
+        self.in_time("the cluster to recover", recovery).await;
+    }
+}

@@ -1,0 +1,90 @@
+//! The segment files, read and spoilt from outside.
+
+use std::path::PathBuf;
+
+use klamm_checker::{Offset, Record};
+use klamm_disk::{Disk, MemoryDisk};
+use tracing::info;
+
+use super::{Cluster, Loss};
+use crate::client::records::{self, UNCHECKED};
+use crate::world::{MachineId, mount_point};
+
+struct Segment {
+    disk: MemoryDisk,
+    path: PathBuf,
+    base: Offset,
+    bytes: Vec<u8>,
+}
+
+impl Segment {
+    fn is_sound(&self) -> bool {
+        records::batches(&self.bytes).map(|batch| batch.size).sum::<usize>() == self.bytes.len()
+    }
+}
+
+impl Cluster {
+    /// In order. Those on a failing disk are left out.
+    fn segments(&self, node: MachineId, topic: &str) -> Vec<Segment> {
+        let (disks, mut segments) = (self.world.enter().machines[node].disks.clone(), Vec::new());
+        for (number, disk) in disks.into_iter().enumerate() {
+            let dir = mount_point(number).join(format!("{topic}-0"));
+            for entry in disk.list(&dir).unwrap_or_default() {
+                let path = dir.join(&entry.name);
+                if let Some(base) = entry.name.strip_suffix(".log").and_then(|base| base.parse().ok())
+                    && let Ok(Some(bytes)) = disk.read(&path)
+                {
+                    segments.push(Segment { disk: disk.clone(), path, base, bytes });
+                }
+            }
+        }
+        segments
+    }
+
+    pub fn is_sound(&self, node: MachineId, topic: &str) -> bool {
+        self.member(node).disk_faults == 0 && self.segments(node, topic).iter().all(Segment::is_sound)
+    }
+
+    /// A replica's start and records.
+    pub fn stored(&self, node: MachineId, topic: &str) -> (Offset, Vec<Record>) {
+        let segments = self.segments(node, topic);
+        let (mut end, mut stored) = (0, Vec::new());
+        // One that compaction has merged into another may not be deleted yet.
+        for segment in &segments {
+            if segment.base >= end {
+                for batch in records::batches(&segment.bytes) {
+                    end = batch.next;
+                    stored.extend(batch.records);
+                }
+            }
+        }
+        (segments.first().map_or(0, |first| first.base), stored)
+    }
+
+    /// Inverts one byte of a committed batch, where its checksum shows it. Says whether there was one.
+    pub fn rot(&self, node: MachineId, topic: &'static str) -> bool {
+        let Some(replica) = self.replica(node, topic) else { return false };
+        let (segments, mut spots) = (self.segments(node, topic), Vec::new());
+        for segment in &segments {
+            let mut position = 0;
+            for batch in records::batches(&segment.bytes) {
+                if (replica.start.0 + 1..=replica.high_watermark.0).contains(&(batch.next as i64)) {
+                    spots.push((segment, position + UNCHECKED, position + batch.size - 1));
+                }
+                position += batch.size;
+            }
+        }
+        if spots.is_empty() {
+            return false;
+        }
+        let mut state = self.world.enter();
+        let (segment, first, last) = state.rng.pick(&spots);
+        let position = state.rng.within(first as u64..=last as u64);
+        drop(state);
+        info!("FAULT: byte {position} of {} rots on node {node}", segment.path.display());
+        self.promise().begin(self, node, Loss::Rot(topic));
+        self.promise().end(node);
+        segment.disk.flip_byte(&segment.path, position).expect("the byte was just read");
+        true
+    }
+}
