@@ -78,7 +78,7 @@ impl Context {
         Ok(api.list(&self.objects_of(names)).await.doing("list the pods")?.items)
     }
 
-    /// Writes nothing if the status is unchanged. Gives the resource as written.
+    /// Gives the resource as written, or `None` if its status is unchanged or it is gone.
     pub async fn set_status<S>(
         &self,
         kind: Kind,
@@ -164,7 +164,13 @@ impl ApiError {
 
 impl From<ApiError> for Problem {
     fn from(error: ApiError) -> Problem {
-        Reason::KubernetesError.because(error.to_string())
+        let causes = match &*error.cause {
+            kube::Error::Api(status) => status.details.as_ref().map_or(&[][..], |details| &details.causes),
+            _ => &[],
+        };
+        let is_terminating = causes.iter().any(|cause| cause.reason == "NamespaceTerminating");
+        let reason = if is_terminating { Reason::NamespaceTerminating } else { Reason::KubernetesError };
+        reason.because(error.to_string())
     }
 }
 

@@ -15,6 +15,8 @@ use crate::observed::{name, roles};
 use crate::{ObjectKind, Observed, Platform};
 
 const MAX_QUOTED_CHARS: usize = 400;
+/// The exit code after SIGKILL.
+const KILLED: i32 = 137;
 
 /// A new pod may wait this long for its volumes, and a crash is forgotten once the next start has lasted this long.
 const SETTLING: SignedDuration = SignedDuration::from_secs(20);
@@ -167,11 +169,12 @@ fn trouble(pod: &Pod, now: Timestamp) -> Option<String> {
     let earlier = container.last_state.as_ref().and_then(|state| state.terminated.as_ref());
     let earlier = earlier.filter(|exit| state.running.is_none() || is_recent(&exit.finished_at));
     let exit = state.terminated.as_ref().or(earlier).filter(|exit| exit.exit_code != 0)?;
-    let lead = match exit.reason.as_deref() {
-        Some("OOMKilled") => return Some("it ran out of memory".to_owned()),
-        _ => format!("it exited with code {}", exit.exit_code),
-    };
-    Some(quote(&lead, exit.message.as_deref()))
+    match (exit.reason.as_deref(), exit.exit_code) {
+        (Some("OOMKilled"), _) => Some("it ran out of memory".to_owned()),
+        // Its last line has nothing to do with it, and it starts again unless the kubelet is backing off.
+        (_, KILLED) => state.waiting.as_ref().map(|_| "it was killed".to_owned()),
+        (_, code) => Some(quote(&format!("it exited with code {code}"), exit.message.as_deref())),
+    }
 }
 
 fn quote(lead: &str, text: Option<&str>) -> String {

@@ -11,6 +11,7 @@ pub enum Reason {
     NoNodes,
     ClusterNotFound,
     ClusterNotReady,
+    NamespaceTerminating,
 
     InvalidSpec,
     NotSupported,
@@ -32,7 +33,16 @@ impl Reason {
     /// Whether somebody should look, as opposed to wait.
     pub fn is_failure(self) -> bool {
         use Reason::*;
-        !matches!(self, Creating | RollingUpdate | NodesNotReady | NoNodes | ClusterNotFound | ClusterNotReady)
+        !matches!(
+            self,
+            Creating
+                | RollingUpdate
+                | NodesNotReady
+                | NoNodes
+                | ClusterNotFound
+                | ClusterNotReady
+                | NamespaceTerminating
+        )
     }
 }
 

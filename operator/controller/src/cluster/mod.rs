@@ -108,7 +108,10 @@ async fn restart(
 async fn report(context: &Context, names: &Names, observed: &Observed, outcome: &Outcome<'_>) -> Result<(), ApiError> {
     report_pools(context, names, &observed.pools, outcome).await?;
     let kafka = &observed.kafka;
-    context.set_status(Kind::Kafka, names, kafka, &status::of_kafka(observed, outcome, Timestamp::now())).await?;
+    let status = status::of_kafka(observed, outcome, Timestamp::now());
+    if context.set_status(Kind::Kafka, names, kafka, &status).await?.is_none() {
+        return Ok(());
+    }
     let before = status_of::<KafkaStatus>(kafka).conditions;
     context.announce_failure(Kind::Kafka, kafka, &before, &outcome.state).await;
     if outcome.state == State::Ready && ready_condition(&before).is_none_or(|ready| ready.status != "True") {

@@ -130,3 +130,11 @@ fn an_annotated_pod_is_restarted_alone() {
     world.start_pods();
     assert_eq!(pass(&mut world, led_by(1)), "asked [], done\n");
 }
+
+#[test]
+fn a_killed_node_is_not_taken_for_one_that_cannot_start() {
+    let mut world = World::running(QUICKSTART);
+    let killed = json!({ "terminated": { "exitCode": 137, "message": "INFO unfencing broker 2" } });
+    world.edit_pod("my-cluster-kafka-1", &pod_status(false, killed));
+    assert!(pass(&mut world, led_by(0)).starts_with("asked [], NodesNotReady"));
+}
