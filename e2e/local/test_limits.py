@@ -1,9 +1,10 @@
 """The limits on connections and on the memory that requests take."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 from harness import clients
-from harness.batches import encode_batch
+from harness.batches import Sender, encode_batch
 from harness.clients import consume, create_topic, numbered, values_of
 from harness.cluster import Layout
 from harness.klamm import ClusterFactory
@@ -54,3 +55,32 @@ def test_an_idle_connection_is_closed_but_not_one_that_waits_for_records(start_c
         with Connection(cluster.bootstrap) as writer:
             writer.call(produce(topic, encode_batch([b"x"])))
         assert response()[0].base_offsets == [0]
+
+
+def test_a_connection_may_open_with_a_large_write(start_cluster: ClusterFactory) -> None:
+    cluster = start_cluster(Layout(brokers=1))
+    topic = create_topic(cluster.bootstrap, config={"max.message.bytes": 5_000_000})
+    with connect_to_leader(cluster.bootstrap, topic), Connection(cluster.bootstrap) as fresh:
+        assert fresh.call(produce(topic, encode_batch([bytes(2_200_000)]))).error == Error.NONE
+
+
+def test_clients_cannot_take_the_descriptors_that_the_logs_need(new_cluster: ClusterFactory) -> None:
+    cluster = new_cluster(Layout(brokers=1))
+    cluster[1].launcher = ["prlimit", "--nofile=400"]
+    cluster.start()
+    topic = create_topic(cluster.bootstrap, config={"internal.segment.bytes": 200})
+    with connect_to_leader(cluster.bootstrap, topic) as writer, ExitStack() as crowd:
+        last = [crowd.enter_context(Connection(cluster.bootstrap)) for _ in range(450)][-1]
+        assert last.is_closed_without_a_response()
+        assert {writer.call(produce(topic, encode_batch([bytes(100)]))).error for _ in range(50)} == {Error.NONE}
+    assert len(cluster[1].segments(topic)) == 50
+
+
+def test_batches_do_not_overtake_a_first_one_that_was_refused(start_cluster: ClusterFactory) -> None:
+    cluster = start_cluster(Layout(brokers=1))
+    first, second = (encode_batch([b"x"], sender=Sender(7, 0, sequence)) for sequence in (0, 1))
+    with Connection(cluster.bootstrap) as early:
+        assert early.call(produce("late", first)).error == Error.UNKNOWN_TOPIC_OR_PARTITION
+    with connect_to_leader(cluster.bootstrap, create_topic(cluster.bootstrap, name="late")) as writer:
+        assert writer.call(produce("late", second)).error == Error.OUT_OF_ORDER_SEQUENCE_NUMBER
+        assert [writer.call(produce("late", batch)).base_offset for batch in (first, second)] == [0, 1]

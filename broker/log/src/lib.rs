@@ -17,7 +17,7 @@ mod log;
 mod producers;
 mod segment;
 
-pub use batch::{Batch, Codec, Record};
+pub use batch::{Batch, Codec, Record, Stamp};
 pub use config::LogConfig;
 pub use dir::{DirError, LogDir, StoredPartition};
 pub use error::{LogError, Rejected};

@@ -30,7 +30,9 @@ pub enum Request {
     AssignDirs { node: NodeId, epoch: BrokerEpoch, assignments: Vec<DirAssignment> },
     /// The broker's logs of these partitions have failed. `Done`.
     ReplicasOffline { node: NodeId, epoch: BrokerEpoch, partitions: Vec<PartitionId> },
-    /// A slow or full leader hands over to another in-sync replica, where there is one. `Done`.
+    /// These replicas must drop committed records to get past a corrupt batch, and may not lead meanwhile. `Done`.
+    ReplicasDamaged { node: NodeId, epoch: BrokerEpoch, partitions: Vec<PartitionId> },
+    /// A slow or full leader hands over to another in-sync replica, if there is one. A follower leaves the ISR. `Done`.
     Resign { node: NodeId, epoch: BrokerEpoch, partitions: Vec<PartitionId> },
     /// `ProducerIds`.
     AllocateProducerIds,
@@ -61,6 +63,7 @@ impl Request {
             | Request::ReportLogEnds { .. }
             | Request::AssignDirs { .. }
             | Request::ReplicasOffline { .. }
+            | Request::ReplicasDamaged { .. }
             | Request::Resign { .. }
             | Request::AllocateProducerIds
             | Request::AlterConfigs { .. } => true,

@@ -45,6 +45,8 @@ pub struct Partition {
     pub offline: Vec<NodeId>,
     /// Replicas that lost their disk and have not been in sync since.
     pub wiped: Vec<NodeId>,
+    /// The directories that wiped replicas were last eligible in. Should one return, its replica counts again.
+    pub lost_dirs: BTreeMap<NodeId, DirId>,
     /// Reports from the brokers' present lives, made since the partition lost its leader.
     pub log_ends: BTreeMap<NodeId, LogEnd>,
 }

@@ -37,6 +37,9 @@ pub struct Node {
     pub dialer: Dialer,
     pub pool: BufferPool,
     pub request_memory: Arc<Semaphore>,
+    /// Each accepted connection holds a clone.
+    pub connections: Arc<()>,
+    pub socket_budget: usize,
 }
 
 /// Why a node does not start, or stops by itself.
@@ -98,6 +101,8 @@ pub async fn run(
         producer_ids: ProducerIds::default(),
         pool: dialer.pool.clone(),
         request_memory: Arc::new(Semaphore::new(config.request_memory)),
+        connections: Arc::default(),
+        socket_budget: env.socket_budget(),
         env,
         config,
         control,

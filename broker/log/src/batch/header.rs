@@ -31,11 +31,18 @@ const CONTROL: u8 = 1 << 5;
 pub struct Header([u8; HEADER_BYTES]);
 
 /// What an idempotent producer puts on a batch.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamp {
     pub producer: i64,
     pub epoch: i16,
     pub sequence: i32,
+}
+
+impl Stamp {
+    /// Reads only the header of an unchecked batch.
+    pub fn of(batch: &[u8]) -> Option<Stamp> {
+        Header::parse(batch).ok()?.stamp()
+    }
 }
 
 impl Header {

@@ -9,7 +9,8 @@ use bytes::{Buf, Bytes};
 use klamm_types::{LeaderEpoch, Offset, Timestamp};
 
 pub use self::codec::Codec;
-pub(crate) use self::header::{HEADER_BYTES, Header, NO_TIMESTAMP, Stamp};
+pub use self::header::Stamp;
+pub(crate) use self::header::{HEADER_BYTES, Header, NO_TIMESTAMP};
 use crate::Rejected;
 
 /// Leaves room for any codec's overhead within a batch's 31-bit length.
@@ -86,6 +87,11 @@ impl Batch {
 
     pub fn leader_epoch(&self) -> LeaderEpoch {
         self.header.leader_epoch()
+    }
+
+    /// `None` unless its producer is idempotent.
+    pub fn stamp(&self) -> Option<Stamp> {
+        self.header.stamp()
     }
 
     pub fn record_count(&self) -> usize {

@@ -8,6 +8,7 @@ use std::fmt::Debug;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 
 use klamm_disk::{Disk, Entry, Space};
@@ -74,6 +75,8 @@ pub struct LogDir {
     /// By directory name.
     partitions: Mutex<BTreeMap<String, StoredPartition>>,
     saving_marks: Mutex<()>,
+    /// Names the logs that await their purge. None is left from an earlier start.
+    deletions: AtomicU64,
     _lock: Box<dyn Debug + Send + Sync>,
 }
 
@@ -107,6 +110,7 @@ impl LogDir {
             clean_epoch: None,
             partitions: Mutex::default(),
             saving_marks: Mutex::default(),
+            deletions: AtomicU64::new(0),
             _lock: lock,
         };
         dir.take_stock(&entries)?;
@@ -222,18 +226,29 @@ impl LogDir {
 
     /// Deletes a log that is closed or was never opened.
     pub fn delete_log(&self, partition: &StoredPartition) -> Result<()> {
+        self.detach_log(partition)?.map_or(Ok(()), |remains| self.purge(&remains))
+    }
+
+    /// The quick half of a deletion, which frees the log's name. Returns what is left for [`LogDir::purge`].
+    pub fn detach_log(&self, partition: &StoredPartition) -> Result<Option<PathBuf>> {
         if !self.holds(partition) {
-            return Ok(());
+            return Ok(None);
         }
         let (path, bin) = (self.path().join(partition.name()), self.path().join(DELETED));
-        let binned = bin.join(format!("{}-{}", partition.id.topic, partition.id.index));
+        let binned = bin.join(self.deletions.fetch_add(1, SeqCst).to_string());
         // The rename keeps a crash from leaving half a log. A full disk may have no room for it, and needs the space.
         let moved = self.disk().create_dir_all(&bin).and_then(|()| self.disk().rename(&path, &binned));
-        let path = unless_full(moved.at(&path))?.map_or(path, |()| binned);
+        let moved = unless_full(moved.at(&path))?.map(|()| binned);
         self.disk().sync_dir(self.path()).at(self.path())?;
-        self.disk().remove_dir_all(&path).at(&path)?;
+        if moved.is_none() {
+            self.purge(&path)?;
+        }
         self.partitions.lock().remove(&partition.name());
-        Ok(())
+        Ok(moved)
+    }
+
+    pub fn purge(&self, remains: &Path) -> Result<()> {
+        self.disk().remove_dir_all(remains).at(remains)
     }
 
     /// Moves a log that is closed or was never opened out of the way, and returns where it is now.

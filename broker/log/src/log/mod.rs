@@ -82,6 +82,10 @@ impl Log {
         self.segments.len()
     }
 
+    pub fn knows_producer(&self, producer: i64) -> bool {
+        self.state.producers.0.contains_key(&producer)
+    }
+
     pub fn last_epoch(&self) -> Option<LeaderEpoch> {
         self.state.epochs.last()
     }

@@ -42,6 +42,8 @@ pub(super) struct Scrub {
     segment: View,
     from: Offset,
     upto: Offset,
+    /// The last place at or below `upto` that is known without reading the file.
+    known_end: Boundary,
     budget: u64,
     epochs: Epochs,
 }
@@ -53,8 +55,8 @@ pub(super) struct Scrubbed {
 
 impl Scrub {
     pub fn run(self) -> Result<Scrubbed> {
-        let is_wanted = |chunk: &Chunk| chunk.end.offset > self.from && chunk.end.offset <= self.upto;
-        let end = self.segment.summary.end;
+        let is_wanted = |chunk: &Chunk| chunk.end.offset > self.from;
+        let end = self.committed_end()?;
         let chunks: Vec<Chunk> = self.segment.with_index(|index| index.chunks(end).filter(is_wanted).collect())?;
         for chunk in &chunks {
             let reached = chunk.end.offset;
@@ -70,7 +72,15 @@ impl Scrub {
                 return Ok(Scrubbed { reached, wound: None });
             }
         }
-        Ok(Scrubbed { reached: end.offset, wound: None })
+        Ok(Scrubbed { reached: self.segment.summary.end.offset, wound: None })
+    }
+
+    /// Where `upto` lies in the file. The chunk around it is checked that far: its damage may be the very thing that
+    /// keeps a follower, and so the high watermark, from going further.
+    fn committed_end(&self) -> Result<Boundary> {
+        let mut scanner = self.segment.scan(self.known_end, self.segment.summary.end);
+        while scanner.at().offset < self.upto && until_corrupt(scanner.next_header())?.is_some() {}
+        Ok(if scanner.at().offset == self.upto { scanner.at() } else { self.known_end })
     }
 
     fn verify(&self, chunk: &Chunk) -> Result<()> {
@@ -152,8 +162,9 @@ impl Log {
             self.state.scrubbed_to = Offset(0);
             return None;
         };
+        let known_end = self.segments[self.segment_of(from)].last_known(|at| at.offset <= high_watermark)?;
         let epochs = self.state.epochs.clone();
-        Some(self.job(Work::Scrub(Scrub { segment, from, upto: high_watermark, budget, epochs })))
+        Some(self.job(Work::Scrub(Scrub { segment, from, upto: high_watermark, known_end, budget, epochs })))
     }
 
     /// Makes the next scrub start at `offset`.

@@ -9,8 +9,17 @@ use crate::segment::Segment;
 
 impl Log {
     /// Removes every batch that ends above `offset`. It waits for the device only if that reaches below the checkpoint
-    /// or beyond the active segment.
+    /// or beyond the active segment. If damage hides the place, it fails with [`LogError::Corrupt`] and changes nothing.
     pub fn truncate_to(&mut self, offset: Offset) -> Result<()> {
+        self.truncate(offset, false)
+    }
+
+    /// Like [`Log::truncate_to`], but drops the whole of a segment whose damage hides the place.
+    pub fn truncate_to_or_before(&mut self, offset: Offset) -> Result<()> {
+        self.truncate(offset, true)
+    }
+
+    fn truncate(&mut self, offset: Offset, may_drop_more: bool) -> Result<()> {
         if offset <= self.start_offset() && (offset < self.end_offset() || self.last_epoch().is_some()) {
             return self.reset_to(offset);
         }
@@ -19,8 +28,9 @@ impl Log {
         }
         let index = self.segment_of(offset);
         let kept = match self.segments[index].shortened(offset) {
-            // The leader has these records, so fetching them again repairs them.
-            Err(LogError::Corrupt { .. }) => Segment::empty(&self.folder, self.segments[index].summary.base),
+            Err(LogError::Corrupt { .. }) if may_drop_more => {
+                Segment::empty(&self.folder, self.segments[index].summary.base)
+            }
             kept => kept?,
         };
         if kept.summary.end.offset < self.start_offset() {

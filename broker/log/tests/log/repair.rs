@@ -46,6 +46,24 @@ fn any_flipped_byte_in_an_old_segment_is_found_and_repaired() {
 }
 
 #[test]
+fn damage_is_found_in_a_chunk_that_reaches_past_the_high_watermark() {
+    for forgets_its_batches in [false, true] {
+        let (mut node, replica) = replicas(LogConfig::default(), 10, 100);
+        node.disk.flip_byte(&node.files(".log")[0], 100).unwrap();
+        if forgets_its_batches {
+            node.kill_and_restart();
+        }
+        while let Some(job) = node.log.scrub(Offset(7), 300_000) {
+            node.log.complete(Some(job)).unwrap();
+        }
+        assert_eq!(node.log.damage(), Some(Damage { from: Offset(0), to: Offset(7) }));
+        let job = node.log.repair(&replica.batches()[..7]).unwrap();
+        node.log.complete(job).unwrap();
+        assert!(node.batches() == replica.batches());
+    }
+}
+
+#[test]
 fn only_the_damaged_chunk_is_fetched_and_written() {
     let (mut node, replica) = replicas(LogConfig::default(), 100, 10_000);
     assert_eq!(scrub(&mut node), None);
@@ -109,4 +127,15 @@ fn a_replica_that_has_compacted_further_repairs_one_that_has_not() {
     repair(&mut node, &replica);
     node.kill_and_restart();
     assert_eq!(node.records(), replica.records());
+}
+
+#[test]
+fn a_truncation_drops_a_damaged_segment_only_if_it_is_allowed_to() {
+    let (mut node, _) = replicas(segments_of(230), 12, 1);
+    node.kill_and_restart();
+    node.disk.flip_byte(&node.files(".log")[2], 16).unwrap();
+    assert!(matches!(node.log.truncate_to(Offset(8)), Err(LogError::Corrupt { .. })));
+    assert_eq!(node.log.end_offset(), Offset(12));
+    node.log.truncate_to_or_before(Offset(8)).unwrap();
+    assert_eq!(node.log.end_offset(), Offset(6));
 }

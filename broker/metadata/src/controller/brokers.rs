@@ -30,7 +30,9 @@ pub(super) fn register(draft: &mut Draft, registration: Registration) -> Outcome
     // The previous life may have ended too recently to have been fenced. Its leaderships end here, so that this life
     // never writes under a leader epoch whose tail the previous one may have lost.
     draft.update_replicas_on(id, |partition| {
-        if !partition.dirs.get(&id).map_or(kept_every_dir, |dir| broker.dirs.contains(dir)) {
+        if election::restore(partition, id, &broker.dirs) {
+            election::doubt(partition, id);
+        } else if !partition.dirs.get(&id).map_or(kept_every_dir, |dir| broker.dirs.contains(dir)) {
             election::wipe(partition, id);
         } else if was_clean {
             election::leave_isr(partition, id);

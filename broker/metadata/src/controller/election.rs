@@ -1,6 +1,6 @@
 //! Who may lead a partition. Every change to one ends in [`settle`], so the rules are all here.
 
-use klamm_types::{LeaderEpoch, NodeId, Offset};
+use klamm_types::{DirId, LeaderEpoch, NodeId, Offset};
 
 use super::reassignment;
 use crate::{BrokerState, Image, Partition, Topic};
@@ -19,7 +19,9 @@ pub(super) fn settle(image: &Image, topic: &Topic, partition: &mut Partition) {
     if partition.isr.len() >= image.min_isr(topic, partition) {
         partition.eligible.clear();
         partition.last_eligible.clear();
+        partition.lost_dirs.clear();
     }
+    partition.lost_dirs.retain(|node, _| partition.wiped.contains(node));
     if !partition.is_recovering() {
         partition.log_ends.clear();
     }
@@ -57,11 +59,22 @@ pub(super) fn doubt(partition: &mut Partition, node: NodeId) {
 /// The replica has lost all of its log.
 pub(super) fn wipe(partition: &mut Partition, node: NodeId) {
     doubt(partition, node);
+    if let Some(dir) = partition.dirs.remove(&node).filter(|_| partition.last_eligible.contains(&node)) {
+        partition.lost_dirs.insert(node, dir);
+    }
     partition.last_eligible.retain(|&other| other != node);
-    partition.dirs.remove(&node);
     if !partition.wiped.contains(&node) {
         partition.wiped.push(node);
     }
+}
+
+/// Undoes [`wipe`] if the lost directory is among `dirs`: it had only failed to open, or was not mounted.
+pub(super) fn restore(partition: &mut Partition, node: NodeId, dirs: &[DirId]) -> bool {
+    let Some(&dir) = partition.lost_dirs.get(&node).filter(|dir| dirs.contains(dir)) else { return false };
+    partition.wiped.retain(|&other| other != node);
+    partition.dirs.insert(node, dir);
+    partition.last_eligible.push(node);
+    true
 }
 
 /// The first in-sync replica, in order of preference, that `accept` takes.
@@ -82,6 +95,7 @@ pub(super) fn elect_uncleanly(image: &Image, partition: &mut Partition) -> bool 
     // The new leader's log is the truth from now on, and the others will be cut to match it.
     partition.eligible.clear();
     partition.last_eligible.clear();
+    partition.lost_dirs.clear();
     true
 }
 

@@ -57,6 +57,9 @@ pub(super) fn resign(draft: &mut Draft, node: NodeId, epoch: BrokerEpoch, ids: &
         draft.update(id, |partition| {
             if partition.leader == Some(node) {
                 partition.leader = election::first_in_sync(partition, |other| other != node).or(Some(node));
+            } else {
+                // A follower with no room for its log has no stream to withdraw on, and every write would wait for it.
+                election::leave_isr(partition, node);
             }
         });
     }

@@ -71,6 +71,9 @@ fn run(draft: &mut Draft, request: Request, context: &mut Context) -> Outcome<Re
         Request::ReplicasOffline { node, epoch, partitions } => {
             replicas::take_offline(draft, node, epoch, &partitions).map(done)
         }
+        Request::ReplicasDamaged { node, epoch, partitions } => {
+            replicas::distrust(draft, node, epoch, &partitions).map(done)
+        }
         Request::Resign { node, epoch, partitions } => leaders::resign(draft, node, epoch, &partitions).map(done),
         Request::AllocateProducerIds => allocate_producer_ids(draft),
         Request::CreateTopics { topics, validate_only } => {

@@ -109,3 +109,9 @@ pub(super) fn take_offline(draft: &mut Draft, node: NodeId, epoch: BrokerEpoch, 
     }
     Ok(())
 }
+
+pub(super) fn distrust(draft: &mut Draft, node: NodeId, epoch: BrokerEpoch, ids: &[PartitionId]) -> Outcome {
+    draft.broker_in(node, epoch)?;
+    ids.iter().for_each(|&id| draft.update(id, |partition| election::doubt(partition, node)));
+    Ok(())
+}

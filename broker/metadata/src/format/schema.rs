@@ -38,6 +38,7 @@ message!(Partition {
     10: offline,
     11: wiped,
     12: log_ends,
+    13: lost_dirs,
 });
 message!(Topic { 1: name, 2: id, 3: configs, 4: partitions });
 choice!(ConfigResource { 1: Topic(name), 2: Broker(node), 3: Cluster });
@@ -98,6 +99,7 @@ choice!(Request {
     16: AlterConfigs { 1: changes, 2: validate_only },
     17: ElectLeaders { 1: kind, 2: partitions },
     18: Reassign { 1: moves, 2: allow_replication_factor_change },
+    19: ReplicasDamaged { 1: node, 2: epoch, 3: partitions },
 });
 
 message!(CreatedTopic { 1: id, 2: partitions, 3: replication_factor });

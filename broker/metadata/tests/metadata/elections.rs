@@ -146,3 +146,13 @@ fn slow_leader_resigns_only_to_a_replica_that_is_in_sync() {
     cluster.propose(&[3]).unwrap();
     assert_eq!(resign(&mut cluster, 3), Some(3));
 }
+
+#[test]
+fn replica_with_no_room_for_its_log_gives_up_the_lead_and_then_the_isr() {
+    let mut cluster = Cluster::with_topic(1);
+    for isr_size in [3, 2] {
+        cluster.ask(Request::Resign { node: NodeId(1), epoch: cluster.epoch(1), partitions: vec![cluster.id()] });
+        assert_eq!((cluster.leader(), cluster.partition().isr.len()), (Some(2), isr_size));
+    }
+    assert!(!cluster.partition().isr.contains(&NodeId(1)));
+}

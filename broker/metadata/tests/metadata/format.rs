@@ -40,6 +40,7 @@ fn records() -> Vec<Record> {
         dirs: [(NodeId(1), DirId(Uuid(0xd1)))].into(),
         offline: nodes(&[3]),
         wiped: nodes(&[4]),
+        lost_dirs: Default::default(),
         log_ends: [(NodeId(2), LogEnd { epoch: Some(LeaderEpoch(4)), end: Offset(1 << 40) })].into(),
     };
     let (id, plain) = (TopicId(Uuid(0x71)), Partition { replicas: nodes(&[1]), ..Partition::default() });

@@ -1,6 +1,6 @@
 //! Finding a leader by comparing logs, after every eligible replica stopped uncleanly (KIP-966).
 
-use klamm_metadata::ElectionKind;
+use klamm_metadata::{ElectionKind, Registration, Request};
 use klamm_types::NodeId;
 
 use crate::harness::{Cluster, Stop, TOPIC, manual, sorted};
@@ -143,4 +143,27 @@ fn a_starting_broker_is_awaited_since_its_log_may_be_the_longest() {
         }
         assert_eq!(cluster.leader(), Some(leader));
     }
+}
+
+#[test]
+fn a_directory_that_was_only_missing_for_a_while_counts_again() {
+    let mut cluster = Cluster::with_topic(1);
+    cluster.fence(&[2, 3]);
+    let dirs = cluster.image.broker(NodeId(1)).unwrap().dirs.clone();
+    cluster.restart(1, Stop::DiskReplaced);
+    assert_eq!((cluster.leader(), sorted(&cluster.partition().wiped)), (None, vec![1]));
+
+    let registration = Registration { dirs, ..cluster.registration(1, Stop::Unclean) };
+    cluster.ask(Request::Register(registration));
+    cluster.unfence(1).unwrap();
+    cluster.report(1, 0, 10);
+    assert_eq!(cluster.leader(), Some(1));
+}
+
+#[test]
+fn a_replica_that_must_drop_committed_records_is_not_elected() {
+    let mut cluster = Cluster::with_topic(3);
+    cluster.ask(Request::ReplicasDamaged { node: NodeId(2), epoch: cluster.epoch(2), partitions: vec![cluster.id()] });
+    cluster.fence(&[3, 1]);
+    assert_eq!((cluster.leader(), cluster.eligible()), (None, vec![1, 3]));
 }

@@ -56,6 +56,8 @@ pub enum Hangup {
     Unsupported { key: ApiKey, version: i16 },
     #[error("a write with acks=0 failed, and closing is the only way to say so: {0}")]
     UnansweredFailure(String),
+    #[error("there are too many connections for this process's limit on open files")]
+    TooManyConnections,
 }
 
 #[derive(Clone, Copy)]

@@ -76,11 +76,14 @@ fn submit(
     if topic.is_ok_and(|topic| Topic::is_internal(topic)) {
         return Err((ErrorCode::INVALID_TOPIC_EXCEPTION, Some("Only brokers write to an internal topic.".to_owned())));
     }
-    let partition = partition_lookup::replica(call, topic, data.index).map_err(|code| (code, None))?;
     let records = match data.records {
         Records::Bytes(records) => records,
         _ => Bytes::new(),
     };
+    let partition = partition_lookup::replica(call, topic, data.index).map_err(|code| {
+        call.node.partitions.note_misdirected(data.index, &records);
+        (code, None)
+    })?;
     if call.version < FIRST_WITH_ZSTD && partition_lookup::holds_zstd(&records) {
         return Err((ErrorCode::UNSUPPORTED_COMPRESSION_TYPE, None));
     }

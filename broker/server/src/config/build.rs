@@ -43,6 +43,7 @@ pub(super) fn build(properties: BTreeMap<String, String>) -> Result<Config, Conf
         fetch_max_bytes: values.number("fetch.max.bytes")?,
         session_timeout: values.millis("broker.session.timeout.ms")?,
         heartbeat_interval: values.millis("broker.heartbeat.interval.ms")?,
+        snapshot_after: values.number("metadata.log.max.record.bytes.between.snapshots")?,
         election_timeout: values.millis("controller.quorum.election.timeout.ms")?,
         replica_lag_max: values.millis("replica.lag.time.max.ms")?,
         retention_check_interval: values.millis("log.retention.check.interval.ms")?,

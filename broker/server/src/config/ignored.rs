@@ -73,7 +73,7 @@ const NO_EFFECT: &[(&str, &[&str])] = &[
             "log.message.format.version",
             "max.incremental.fetch.session.cache.slots",
             "max.request.partition.size.limit",
-            "metadata.log.max.*",
+            "metadata.log.max.snapshot.interval.ms",
             "metadata.log.segment.*",
             "metadata.max.*",
             "offsets.commit.required.acks",

@@ -52,6 +52,8 @@ pub struct Config {
     pub session_timeout: Duration,
     pub heartbeat_interval: Duration,
     pub election_timeout: Duration,
+    /// How far the metadata log grows, in bytes, before a snapshot replaces it.
+    pub snapshot_after: usize,
     pub replica_lag_max: Duration,
     pub retention_check_interval: Duration,
     pub scrub_interval: Duration,

@@ -72,6 +72,7 @@ pub const PROPERTIES: &[Property] = &[
     unset("controller.quorum.voters", List),
     unset("controller.quorum.bootstrap.servers", List),
     with("controller.quorum.election.timeout.ms", Int { min: 10 }, "1000"),
+    with("metadata.log.max.record.bytes.between.snapshots", Long { min: 1 }, "1048576"),
     with("broker.session.timeout.ms", Int { min: 1 }, "3000"),
     with("broker.heartbeat.interval.ms", Int { min: 1 }, "500"),
     with("replica.lag.time.max.ms", Long { min: 1 }, "30000"),

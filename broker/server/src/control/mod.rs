@@ -15,6 +15,7 @@ mod peers;
 mod questions;
 mod sessions;
 mod status;
+mod vitals;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -38,7 +39,6 @@ use crate::net::peer::{Dialer, Link};
 
 /// The name of the quorum's directory, and of the topic that Kafka's tools take its log to be.
 pub const METADATA_LOG: &str = "__cluster_metadata";
-const SNAPSHOT_AFTER: usize = 1 << 20;
 
 /// What a starting node found on its disks.
 pub struct LocalState {
@@ -111,7 +111,7 @@ impl Control {
             has_data: local.cluster_id.is_some(),
             election_timeout: config.election_timeout,
             takeover_after: config.session_timeout,
-            snapshot_after: SNAPSHOT_AFTER,
+            snapshot_after: config.snapshot_after,
             random: env.random_uuid(),
         };
         let mut metadata = Metadata::default();
@@ -154,6 +154,11 @@ impl Control {
     /// Says that the partitions have acted on the [`Update`] with this index.
     pub fn applied(&self, index: u64) {
         self.tell(Event::Acted(index));
+    }
+
+    /// Says that the partitions have come through their periodic work, and so are not stuck on a disk.
+    pub fn tended(&self) {
+        self.tell(Event::Tended);
     }
 
     /// Has the active controller decide, and returns once this node's image shows the result.

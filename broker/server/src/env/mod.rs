@@ -25,6 +25,10 @@ pub trait Host: Send + Sync + 'static {
     fn disk(&self) -> Arc<dyn Disk>;
     /// How many segments may be open at a time.
     fn open_file_budget(&self) -> usize;
+    /// How many descriptors that leaves for everything else.
+    fn socket_budget(&self) -> usize {
+        usize::MAX
+    }
     /// The listener and its streams belong to the thread that calls this.
     fn listen(&self, address: Address) -> BoxFuture<'static, io::Result<Box<dyn Listener>>>;
     /// Fails with `ConnectionRefused` only if the host is up and nothing listens.

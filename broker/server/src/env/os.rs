@@ -37,6 +37,10 @@ impl Host for OsHost {
         getrlimit(Resource::Nofile).current.map_or(MAX_OPEN_FILES, |limit| MAX_OPEN_FILES.min(limit as usize / 2))
     }
 
+    fn socket_budget(&self) -> usize {
+        getrlimit(Resource::Nofile).current.map_or(usize::MAX, |limit| limit as usize - self.open_file_budget())
+    }
+
     fn listen(&self, address: Address) -> BoxFuture<'static, io::Result<Box<dyn Listener>>> {
         Box::pin(async move { Ok(Box::new(bind(&address).await?) as Box<dyn Listener>) })
     }

@@ -58,9 +58,9 @@ impl Connection {
         }
     }
 
-    pub async fn serve(mut self, first_request: bytes::Bytes) -> Hangup {
-        match api::start(&self.client, first_request, self.last_active) {
-            Ok(reply) => self.replies.push_back((reply, None)),
+    pub async fn serve(mut self, first_request: Option<bytes::Bytes>) -> Hangup {
+        match first_request.map(|frame| api::start(&self.client, frame, self.last_active)).transpose() {
+            Ok(reply) => self.replies.extend(reply.map(|reply| (reply, None))),
             Err(hangup) => return hangup,
         }
         poll_fn(|cx| {

@@ -4,6 +4,7 @@ use std::future::poll_fn;
 use std::io;
 use std::net::IpAddr;
 use std::sync::Arc;
+use std::task::{Poll, ready};
 use std::time::Duration;
 
 use tokio::time::{sleep, timeout};
@@ -11,15 +12,15 @@ use tracing::{debug, info, warn};
 
 use super::connection::Connection;
 use super::frames::FrameReader;
-use super::peer::{Caller, Hello, Lane};
+use super::peer::{Caller, Hello, Lane, MAX_HELLO};
 use crate::api::{Client, Hangup};
 use crate::config::ListenerConfig;
 use crate::env::{Listener, Stream};
 use crate::node::Node;
 use crate::tls::Acceptor;
 
-/// The first frame is read outside the memory budget. Clients open with a small request, or with a single batch.
-const MAX_FIRST_FRAME: usize = 2 << 20;
+/// Descriptors that clients cannot take: half for other nodes, and half for files outside the segment cache.
+const RESERVED_SOCKETS: usize = 128;
 /// How long a client waits for a starting broker before it is sent to try another.
 const STARTUP_PATIENCE: Duration = Duration::from_secs(3);
 
@@ -34,6 +35,7 @@ impl Endpoint {
     pub async fn accept_from(self, mut listener: Box<dyn Listener>) {
         loop {
             match listener.accept().await {
+                Ok(_) if !self.config.is_controller && self.lacks_sockets(RESERVED_SOCKETS / 2) => {}
                 Ok((stream, peer)) => drop(tokio::spawn(self.clone().serve(stream, peer))),
                 Err(error) => {
                     // Out of descriptors, most likely. Trying again at once would only spin.
@@ -44,8 +46,14 @@ impl Endpoint {
         }
     }
 
+    /// Without a descriptor to open its next segment, a log would go offline.
+    fn lacks_sockets(&self, reserve: usize) -> bool {
+        Arc::strong_count(&self.node.connections) + reserve > self.node.socket_budget
+    }
+
     async fn serve(self, stream: Box<dyn Stream>, peer: IpAddr) {
         use io::ErrorKind::{InvalidData, PermissionDenied};
+        let _counted = self.node.connections.clone();
         let listener = self.config.name.as_str();
         match self.route(stream, peer).await {
             Ok(()) => {}
@@ -61,12 +69,19 @@ impl Endpoint {
         if let Some(tls) = &self.tls {
             stream = tls.accept(stream).await?;
         }
-        let mut frames = FrameReader::new(node.pool.clone(), node.config.max_request_bytes.min(MAX_FIRST_FRAME));
-        let first = timeout(node.config.idle_timeout, poll_fn(|cx| frames.poll_frame(cx, &mut *stream)));
-        let first = first.await.map_err(io::Error::from)??;
-        if let Some(hello) = Hello::parse(&first) {
+        let mut frames = FrameReader::new(node.pool.clone(), node.config.max_request_bytes);
+        let first = poll_fn(|cx| match ready!(frames.poll_size(cx, &mut *stream))? {
+            ..=MAX_HELLO => frames.poll_frame(cx, &mut *stream).map_ok(Some),
+            // A client's, which must wait for its share of the memory budget.
+            _ => Poll::Ready(Ok(None)),
+        });
+        let first = timeout(node.config.idle_timeout, first).await.map_err(io::Error::from)??;
+        if let Some(hello) = first.as_deref().and_then(Hello::parse) {
             drop(first);
             return Ok(self.link(Caller { hello, stream, frames }).await?);
+        }
+        if self.lacks_sockets(RESERVED_SOCKETS) {
+            return Err(Hangup::TooManyConnections);
         }
         if !self.config.is_controller {
             // Until then the metadata may be old or empty, and would tell the client that its topics are gone.
@@ -74,7 +89,6 @@ impl Endpoint {
                 .await
                 .map_err(io::Error::from)?;
         }
-        frames.set_max_frame(node.config.max_request_bytes);
         let client = Client { node: node.clone(), listener: self.config.clone(), peer };
         Err(Connection::new(client, stream, frames).serve(first).await)
     }

@@ -25,7 +25,7 @@ const HELLO_KEY: [u8; 2] = *b"KL";
 /// The one version of the protocol between nodes that this build speaks.
 const VERSION: u32 = 1;
 const MAX_FRAME: usize = 1 << 30;
-const MAX_HELLO: usize = 4 << 10;
+pub const MAX_HELLO: usize = 4 << 10;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
 const HELLO_TIMEOUT: Duration = Duration::from_secs(3);
 

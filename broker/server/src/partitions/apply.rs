@@ -127,8 +127,8 @@ impl Applier {
                     partition.take_role(&image, topic, life).await;
                 }
                 (Some(partition), None) => unwanted.push(partition),
-                (None, Some(_)) if !self.offline.contains(&id) => drop(self.missing.insert(id)),
-                (None, _) => drop(self.missing.remove(&id)),
+                (None, Some(_)) => self.missing.extend(Some(id).filter(|id| !self.offline.contains(id))),
+                (None, None) => drop((self.missing.remove(&id), self.offline.remove(&id))),
             }
         }
         partitions.leadership_changes.set(());

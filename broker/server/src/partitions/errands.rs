@@ -20,6 +20,7 @@ pub(super) enum Errand {
     ReportLogEnd(LogEndReport),
     AssignDir(DirAssignment),
     Offline(PartitionId),
+    Damaged(PartitionId),
     Resign(PartitionId),
 }
 
@@ -30,13 +31,14 @@ impl Shared {
             tokio::time::sleep(GATHERING).await;
             let Some(epoch) = *self.broker_epoch.lock() else { continue };
             let (mut proposals, mut reports, mut assignments) = (Vec::new(), Vec::new(), Vec::new());
-            let (mut offline, mut resigning) = (Vec::new(), Vec::new());
+            let (mut offline, mut damaged, mut resigning) = (Vec::new(), Vec::new(), Vec::new());
             for errand in first.into_iter().chain(self.errands.drain()) {
                 match errand {
                     Errand::ChangeIsr(partition, proposal) => proposals.push((partition, proposal)),
                     Errand::ReportLogEnd(report) => reports.push(report),
                     Errand::AssignDir(assignment) => assignments.push(assignment),
                     Errand::Offline(id) => offline.push(id),
+                    Errand::Damaged(id) => damaged.push(id),
                     Errand::Resign(id) => resigning.push(id),
                 }
             }
@@ -48,6 +50,7 @@ impl Shared {
                 (!assignments.is_empty()).then_some(Request::AssignDirs { node, epoch, assignments }),
                 (!reports.is_empty()).then_some(Request::ReportLogEnds { node, epoch, reports }),
                 (!offline.is_empty()).then_some(Request::ReplicasOffline { node, epoch, partitions: offline }),
+                (!damaged.is_empty()).then_some(Request::ReplicasDamaged { node, epoch, partitions: damaged }),
                 (!resigning.is_empty()).then_some(Request::Resign { node, epoch, partitions: resigning }),
             ];
             requests.into_iter().flatten().for_each(|request| drop(tokio::spawn(self.clone().insist(request))));
@@ -55,8 +58,9 @@ impl Shared {
     }
 
     async fn insist(self: Arc<Self>, request: Request) {
-        while self.control.call(request.clone(), PATIENCE).await.is_err() && !matches!(request, Request::Resign { .. })
-        {
+        // These are sent again by the next tick, if they still hold then.
+        let is_renewed = matches!(request, Request::Resign { .. } | Request::ReplicasDamaged { .. });
+        while self.control.call(request.clone(), PATIENCE).await.is_err() && !is_renewed {
             tokio::time::sleep(RETRY_DELAY).await;
         }
     }

@@ -9,6 +9,7 @@ use klamm_replica::{Position, truncation_point};
 use klamm_types::{BrokerEpoch, LeaderEpoch, Offset, Timestamp};
 use tracing::{info, warn};
 
+use super::errands::Errand;
 use super::partition::{Partition, Replica, Role, State};
 use crate::replication::Inlet;
 use crate::replication::message::{Ack, Follow, FromFollower, FromLeader, Marks, Session};
@@ -96,12 +97,21 @@ impl Partition {
                     self.report(&error);
                 }
             }
-            FromLeader::Diverged(shared) => drop(tokio::spawn(self.cut(session, move |log| {
-                log.truncate_to(truncation_point(shared, log.end_of_epoch(shared.epoch), log.start_offset()))
-            }))),
+            FromLeader::Diverged(shared) => {
+                // A replica that could be elected as it is must not drop more than the leader asks.
+                let truncate = if self.is_trusted() { Log::truncate_to } else { Log::truncate_to_or_before };
+                tokio::spawn(self.cut(session, move |log| {
+                    truncate(log, truncation_point(shared, log.end_of_epoch(shared.epoch), log.start_offset()))
+                }));
+            }
             FromLeader::Disjoint(start) => drop(tokio::spawn(self.cut(session, move |log| log.reset_to(start)))),
             FromLeader::Copy => drop(tokio::spawn(self.repair_with(batches))),
         }
+    }
+
+    fn is_trusted(&self) -> bool {
+        let (image, node) = (self.shared.control.image(), self.shared.config.node_id);
+        image.partition(self.id).is_some_and(|it| it.isr.contains(&node) || it.eligible.contains(&node))
     }
 
     fn replicate(
@@ -157,7 +167,12 @@ impl Partition {
         *self.state.lock() = State::Open(replica);
         match outcome {
             Ok(()) => drop(self.with(|replica| self.follow(replica))),
-            Err(error) => self.report(&error),
+            Err(error) => {
+                self.report(&error);
+                if matches!(error, LogError::Corrupt { .. }) {
+                    self.shared.errands.push(Errand::Damaged(self.id));
+                }
+            }
         }
     }
 

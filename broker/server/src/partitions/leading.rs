@@ -94,7 +94,10 @@ impl Partition {
     pub(super) fn review_isr(self: &Arc<Self>, replica: &mut Replica, now: Instant) {
         let Role::Leading(leading) = &mut replica.role else { return };
         let is_active = |node, life| {
-            self.shared.control.image().broker(node).is_some_and(|broker| broker.is_active() && broker.epoch == life)
+            let image = self.shared.control.image();
+            // The controller would refuse an offline replica, and each refusal would bring on the next proposal.
+            image.partition(self.id).is_some_and(|partition| !partition.offline.contains(&node))
+                && image.broker(node).is_some_and(|broker| broker.is_active() && broker.epoch == life)
         };
         if let Some(proposal) = leading.rules.propose(now, self.shared.config.replica_lag_max, is_active) {
             self.shared.errands.push(Errand::ChangeIsr(self.clone(), proposal));

@@ -7,6 +7,7 @@ mod feeding;
 mod following;
 mod jobs;
 mod leading;
+mod openings;
 mod partition;
 mod placing;
 mod produce;
@@ -29,6 +30,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 
 use errands::Errand;
 pub use feeding::Throttles;
+use openings::RefusedOpenings;
 pub use partition::{Partition, PartitionStats};
 pub use produce::{Acks, ProduceError, Receipt, Written};
 pub use read::{Fetched, Landmark, Located, ReadError, Wanted};
@@ -68,6 +70,7 @@ struct Shared {
     /// Partitions with writes in their inbox, one queue for each appending task.
     appenders: Vec<Queue<Arc<Partition>>>,
     errands: Queue<Errand>,
+    refused_openings: RefusedOpenings,
     inlets: Mutex<BTreeMap<NodeId, Arc<Inlet>>>,
     sessions: AtomicU64,
     /// Partitions whose log may hold a corrupt batch.
@@ -96,6 +99,7 @@ impl Partitions {
             pool: BufferPool::default(),
             broker_epoch: Mutex::default(),
             errands: Queue::default(),
+            refused_openings: RefusedOpenings::default(),
             inlets: Mutex::default(),
             sessions: AtomicU64::new(1),
             suspects: Queue::default(),
@@ -128,6 +132,11 @@ impl Partitions {
 
     pub fn all(&self) -> Vec<Arc<Partition>> {
         self.by_id.read().values().cloned().collect()
+    }
+
+    /// Notes a producer's batch that found no replica here to go to.
+    pub fn note_misdirected(&self, partition: i32, batch: &[u8]) {
+        self.shared.refused_openings.note(partition, klamm_log::Stamp::of(batch));
     }
 
     pub fn inlet(&self, leader: NodeId) -> Arc<Inlet> {

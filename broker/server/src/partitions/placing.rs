@@ -1,5 +1,6 @@
 //! Makes, adopts and removes logs, and picks the directory for each.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use klamm_log::{Log, LogError, StoredPartition};
@@ -23,18 +24,32 @@ struct Discard {
 }
 
 impl Discard {
-    fn run(self) {
+    /// Frees the log's name, and returns the files that remain to be deleted.
+    fn detach(self) -> Option<(Arc<Dir>, PathBuf)> {
         self.log.iter().for_each(Log::close);
         let partition = format!("{}-{}", self.name.topic, self.name.id.index);
         let outcome = if self.may_delete {
-            self.dir.logs.delete_log(&self.name).map(|()| info!(partition, "deleted the log"))
+            self.dir.logs.detach_log(&self.name).inspect(|_| info!(partition, "deleted the log"))
         } else {
-            let moved = self.dir.logs.set_aside(&self.name);
-            moved.map(|path| warn!(partition, path = %path.display(), "set aside a log that the metadata does not expect here"))
+            self.dir.logs.set_aside(&self.name).map(|path| {
+                warn!(partition, path = %path.display(), "set aside a log that the metadata does not expect here");
+                None
+            })
         };
-        if let Err(error) = outcome {
+        let remains = outcome.unwrap_or_else(|error| {
             error!(partition, %error, "cannot remove a log");
             self.dir.suspect();
+            None
+        });
+        Some((self.dir, remains?))
+    }
+}
+
+fn purge(remains: Vec<(Arc<Dir>, PathBuf)>) {
+    for (dir, path) in remains {
+        if let Err(error) = dir.logs.purge(&path) {
+            error!(%error, "cannot free the space of a deleted log");
+            dir.suspect();
         }
     }
 }
@@ -111,7 +126,10 @@ impl Applier {
     async fn discard(&self, discards: Vec<Discard>) {
         if !discards.is_empty() {
             self.partitions.leadership_changes.set(());
-            self.partitions.shared.env.blocking(move || discards.into_iter().for_each(Discard::run)).await;
+            let env = &self.partitions.shared.env;
+            let remains = env.blocking(move || discards.into_iter().filter_map(Discard::detach).collect()).await;
+            // Not awaited: unlinking a large log takes long, and the next update may be a failover.
+            env.spawn_blocking(Box::new(move || purge(remains)));
         }
     }
 

@@ -6,7 +6,7 @@ use std::task::{Context, Poll};
 
 use bytes::Bytes;
 use futures::FutureExt;
-use klamm_log::{Batch, LogError, Rejected};
+use klamm_log::{Batch, Log, LogError, Rejected, Stamp};
 use klamm_types::{LeaderEpoch, Offset, Timestamp};
 use klamm_wire::ErrorCode;
 use tokio::sync::oneshot;
@@ -145,9 +145,24 @@ impl Partition {
 
     fn append_inbox(self: &Arc<Self>) {
         let writes = std::mem::take(&mut self.inbox.lock().writes);
+        let is_opening = |stamp: &Stamp| stamp.sequence == 0;
+        let openings: Vec<_> = writes.iter().filter_map(|write| write.batch.stamp().filter(is_opening)).collect();
         if let Some(Err(error)) = self.with(|replica| self.append(replica, writes)) {
             self.report(&error);
         }
+        for stamp in openings {
+            if self.with(|replica| replica.log.knows_producer(stamp.producer)) != Some(true) {
+                self.shared.refused_openings.note(self.id.index, Some(stamp));
+            }
+        }
+    }
+
+    /// The refusal for a batch that would overtake its producer's first one. `ahead` is about to be appended.
+    fn overtakes(&self, log: &Log, ahead: &[Batch], batch: &Batch) -> Option<Rejected> {
+        let stamp = batch.stamp().filter(|stamp| !log.knows_producer(stamp.producer))?;
+        let is_opened = ahead.iter().any(|other| other.stamp().is_some_and(|other| other.producer == stamp.producer));
+        let rejected = Rejected::OutOfOrder { producer: stamp.producer, expected: 0, sent: stamp.sequence };
+        (!is_opened && self.shared.refused_openings.precedes(self.id.index, stamp)).then_some(rejected)
     }
 
     /// A write that is dropped here is answered with [`ProduceError::NotLeader`].
@@ -160,6 +175,8 @@ impl Partition {
             if write.acks == Acks::All && !leading.rules.has_enough_in_sync() {
                 let (in_sync, required) = (leading.rules.in_sync().len(), leading.rules.min_isr());
                 refuse(write.answer, ProduceError::TooFewInSync { in_sync, required });
+            } else if let Some(rejected) = self.overtakes(&replica.log, &batches, &write.batch) {
+                refuse(write.answer, rejected.into());
             } else {
                 batches.push(write.batch);
                 askers.push((write.acks, write.answer));

@@ -20,6 +20,8 @@ const STEP_BYTES: u64 = 1 << 20;
 const STEP_PAUSE: Duration = Duration::from_millis(250);
 /// Lets a reader that keeps meeting the same damage cause only so many checks.
 const SUSPECT_PAUSE: Duration = Duration::from_millis(200);
+/// A copy travels as one frame, which must not exhaust memory or hold up the stream for long.
+const MAX_COPY: usize = 32 << 20;
 const COPY_CHUNK: usize = 64 << 10;
 
 impl Partitions {
@@ -78,6 +80,8 @@ impl Partition {
 
     /// Stays silent unless this replica has the whole range, committed and sound.
     pub async fn send_copy(self: Arc<Self>, outlet: Arc<Outlet>, session: Session, range: Range<Offset>) {
+        // The request is repeated every second, so it may be dropped while the stream is busy.
+        let Some(_turn) = outlet.copying.try_lock().ok().filter(|_| outlet.has_room_to_catch_up()) else { return };
         let (mut copy, mut next) = (BytesMut::new(), range.start);
         while next < range.end {
             let read = self.with(|replica| {
@@ -89,6 +93,9 @@ impl Partition {
             let Some((bytes, reached)) = self.read_checked(read, next, false).await else { return };
             copy.extend_from_slice(&bytes);
             next = reached;
+            if copy.len() > MAX_COPY && next < range.end {
+                return warn!(partition = %self, follower = %outlet.follower, "too much is damaged to send a copy");
+            }
         }
         outlet.send(session, FromLeader::Copy, &copy.freeze());
     }

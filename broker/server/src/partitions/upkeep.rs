@@ -77,6 +77,7 @@ impl Partitions {
                 }
                 tokio::task::coop::consume_budget().await;
             }
+            self.shared.control.tended();
         }
     }
 }

@@ -18,6 +18,8 @@ const MAX_QUEUED: usize = 8 << 20;
 const CATCH_UP_BELOW: usize = 512 << 10;
 /// Smaller payloads are copied: that is cheaper than another part to write, and frees their request's buffer.
 const SHARE_FROM: usize = 4 << 10;
+/// A shared payload keeps its whole request in memory, which a slow follower must not be able to prolong.
+const SHARE_WHILE_BELOW: usize = 2 << 20;
 
 pub struct Outlet {
     pub follower: NodeId,
@@ -30,6 +32,8 @@ pub struct Outlet {
     pub throttled: Queue<Arc<Partition>>,
     /// Partitions whose marks have moved since the follower last heard of them.
     pub outdated: Queue<Arc<Partition>>,
+    /// Held while a copy is read for a repair.
+    pub copying: tokio::sync::Mutex<()>,
 }
 
 #[derive(Default)]
@@ -46,7 +50,7 @@ impl Frame {
     }
 
     fn put(&mut self, payload: &Bytes) {
-        if payload.len() < SHARE_FROM {
+        if payload.len() < SHARE_FROM || self.size() >= SHARE_WHILE_BELOW {
             return self.tail.extend_from_slice(payload);
         }
         self.parts_size += self.tail.len() + payload.len();
@@ -64,6 +68,7 @@ impl Outlet {
             behind: Queue::default(),
             throttled: Queue::default(),
             outdated: Queue::default(),
+            copying: tokio::sync::Mutex::default(),
         }
     }
 
@@ -106,10 +111,14 @@ impl Outlet {
         parts
     }
 
+    pub fn has_room_to_catch_up(&self) -> bool {
+        self.frame.lock().size() < CATCH_UP_BELOW
+    }
+
     pub async fn room_to_catch_up(&self) {
         loop {
             let drained = self.drained.notified();
-            if self.frame.lock().size() < CATCH_UP_BELOW {
+            if self.has_room_to_catch_up() {
                 return;
             }
             drained.await;

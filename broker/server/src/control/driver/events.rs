@@ -26,6 +26,7 @@ pub enum Event {
     Call(Call),
     /// The partitions have acted on the update with this index.
     Acted(u64),
+    Tended,
     Stop,
     Retire,
     Fatal(String),
@@ -47,10 +48,12 @@ impl Driver {
             Event::Written(log, outcome) => {
                 outcome.map_err(|error| Halt::Other(error.to_string()))?;
                 self.log = Some(*log);
+                self.vitals.set_writing(None);
                 self.quorum.written();
             }
             Event::Call(call) => self.calls.add(call),
             Event::Acted(index) => self.pulse.acted = self.pulse.acted.max(index),
+            Event::Tended => self.vitals.tended(now),
             Event::Stop => {
                 self.phase = Phase::Stopping;
                 self.quorum.begin_stopping();

@@ -20,6 +20,7 @@ use super::heartbeat::Pulse;
 use super::link::Lanes;
 use super::peers::Peers;
 use super::{Control, Metadata, Update};
+use crate::control::vitals::Vitals;
 use crate::env::{self, Env};
 use crate::net::peer::Dialer;
 
@@ -38,6 +39,7 @@ pub struct Driver {
     peers: Peers,
     calls: Calls,
     pulse: Pulse,
+    vitals: Vitals,
     /// `Some` while this node leads.
     controller: Option<Controller>,
     phase: Phase,
@@ -75,6 +77,7 @@ impl Driver {
         Driver {
             peers: Peers::new(Lanes::new(control.clone(), dialer), &hello, incarnation, listener),
             pulse: Pulse::new(config.node_id, incarnation, config.heartbeat_interval),
+            vitals: Vitals::new(config.replica_lag_max),
             control,
             env,
             quorum,
@@ -119,6 +122,7 @@ impl Driver {
         let config = &self.control.0.config;
         let harmless = MAX_SLEEP + (config.session_timeout - config.heartbeat_interval) / 4;
         let gap = now - std::mem::replace(&mut self.last_turn, now);
+        self.vitals.forgive(gap.saturating_sub(harmless));
         if let Some(controller) = self.controller.as_mut().filter(|_| gap > harmless) {
             controller.sessions.restart(now);
         }
@@ -159,6 +163,7 @@ impl Driver {
         }
         if let Some(write) = output.write {
             let log = self.log.take().expect("one write is handed out at a time");
+            self.vitals.set_writing(Some(now));
             tokio::spawn(store(self.env.clone(), self.control.clone(), log, write));
         }
         self.follow_term(now);
@@ -185,7 +190,8 @@ impl Driver {
             None => self.quorum.leader().and_then(|leader| self.peers.link_to(leader.identity.id)).map(Route::Link),
         };
         let target = route.map(|route| Target { term: self.quorum.term(), route });
-        let beat = self.pulse.take_due(target, self.phase != Phase::Running, now);
+        let beat =
+            self.pulse.take_due(target.filter(|_| !self.vitals.is_stuck(now)), self.phase != Phase::Running, now);
         let questions = self.calls.take_due(target, |link| self.peers.is_open(link), now);
         match route {
             None => {}
