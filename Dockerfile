@@ -13,7 +13,9 @@ COPY dist/bin/klamm-broker dist/bin/klamm-operator /
 FROM rust:1.95-bookworm AS build
 WORKDIR /src
 COPY . .
-RUN cargo build-static --locked && mkdir /out && cp target/*/release/klamm-broker target/*/release/klamm-operator /out/
+# Building the whole workspace would turn on features that only the tests want.
+RUN cargo build-static --locked --package klamm-broker --package klamm-operator && \
+    mkdir /out && cp target/*/release/klamm-broker target/*/release/klamm-operator /out/
 
 FROM runtime AS from-source
 COPY --from=build /out/ /
