@@ -17,7 +17,7 @@ use super::calls::Route;
 use super::frame::{Answer, Ask, Reply};
 use super::peers::Peers;
 use super::questions;
-use super::sessions::Sessions;
+use super::sessions::{Predecessor, Sessions};
 use crate::config::Config;
 use crate::env::Env;
 
@@ -76,8 +76,8 @@ impl Draft {
 }
 
 impl Controller {
-    pub fn new(env: Env, config: Arc<Config>, term: u64, now: Instant) -> Controller {
-        let sessions = Sessions::new(config.session_timeout, now);
+    pub fn new(env: Env, config: Arc<Config>, term: u64, predecessor: Option<Predecessor>, now: Instant) -> Controller {
+        let sessions = Sessions::new(config.session_timeout, predecessor, now);
         let waiting = VecDeque::new();
         Controller { term, sessions, env, config, waiting, round: None, rounds: 0, last_rebalance: now }
     }

@@ -13,6 +13,7 @@ use crate::control::calls::{Call, Route};
 use crate::control::controller::Asker;
 use crate::control::frame::{Answer, Content, Question, Reply};
 use crate::control::link::LinkId;
+use crate::control::sessions::Predecessor;
 use crate::net::peer::Link;
 
 pub enum Event {
@@ -71,6 +72,10 @@ impl Driver {
         let Some((peer, node)) = self.peers.sender_of(link) else { return Ok(()) };
         // This keeps out a node of another cluster, and a second process that claims a running node's id.
         let is_member = self.quorum.is_connected_member(peer);
+        let leads = self.quorum.leader().is_some_and(|leader| leader.identity.id == peer);
+        if leads || self.predecessor.is_some_and(|it| it.node == node) {
+            self.predecessor = Some(Predecessor { node, heard: now });
+        }
         match content {
             Content::Greeting(_) => {}
             Content::Raft(message) => {

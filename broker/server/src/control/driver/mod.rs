@@ -19,6 +19,7 @@ use super::frame::Content;
 use super::heartbeat::Pulse;
 use super::link::Lanes;
 use super::peers::Peers;
+use super::sessions::Predecessor;
 use super::{Control, Metadata, Update};
 use crate::control::vitals::Vitals;
 use crate::env::{self, Env};
@@ -42,6 +43,7 @@ pub struct Driver {
     vitals: Vitals,
     /// `Some` while this node leads.
     controller: Option<Controller>,
+    predecessor: Option<Predecessor>,
     phase: Phase,
     published: Published,
     last_turn: Instant,
@@ -85,6 +87,7 @@ impl Driver {
             metadata,
             calls: Calls::default(),
             controller: None,
+            predecessor: None,
             phase: Phase::Running,
             published: Published::new(updates),
             last_turn: env::now(),
@@ -123,8 +126,9 @@ impl Driver {
         let harmless = MAX_SLEEP + (config.session_timeout - config.heartbeat_interval) / 4;
         let gap = now - std::mem::replace(&mut self.last_turn, now);
         self.vitals.forgive(gap.saturating_sub(harmless));
-        if let Some(controller) = self.controller.as_mut().filter(|_| gap > harmless) {
-            controller.sessions.restart(now);
+        if gap > harmless {
+            self.predecessor = None;
+            self.controller.iter_mut().for_each(|controller| controller.sessions.restart(now));
         }
     }
 
@@ -180,7 +184,8 @@ impl Driver {
             deposed.depose().into_iter().for_each(|(route, reply)| self.reply(route, reply, now));
         }
         if let (None, Some(term)) = (&self.controller, led) {
-            self.controller = Some(Controller::new(self.env.clone(), self.control.0.config.clone(), term, now));
+            let (env, config) = (self.env.clone(), self.control.0.config.clone());
+            self.controller = Some(Controller::new(env, config, term, self.predecessor.take(), now));
         }
     }
 
