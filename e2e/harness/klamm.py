@@ -14,8 +14,8 @@ from harness.ports import HOST
 from harness.wait import wait_for
 
 
-def http_get(port: int, path: str, timeout: float = 10) -> tuple[int, str]:
-    connection = HTTPConnection(HOST, port, timeout=timeout)
+def http_get(port: int, path: str, timeout: float = 10, host: str = HOST) -> tuple[int, str]:
+    connection = HTTPConnection(host, port, timeout=timeout)
     try:
         connection.request("GET", path)
         response = connection.getresponse()

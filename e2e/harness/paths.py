@@ -19,3 +19,10 @@ def kafka() -> Path:
     if not (path / "libs").is_dir():
         raise FileNotFoundError(f"{path} holds no Apache Kafka: run e2e/tools/install-kafka")
     return path
+
+
+def checker() -> Path:
+    path = Path(os.environ.get("KLAMM_CHECKER", REPOSITORY / "target/debug/klamm-checker"))
+    if not path.is_file():
+        raise FileNotFoundError(f"{path} does not exist: run `make checker`, or set KLAMM_CHECKER")
+    return path

@@ -26,6 +26,14 @@ def schema(message: str) -> Fields:
     with zipfile.ZipFile(next((paths.kafka() / "libs").glob("kafka-clients-*.jar"))) as jar:
         text = jar.read(f"common/message/{message}.json").decode()
     parsed: Fields = json.loads(re.sub(r"^\s*//.*$", "", text, flags=re.MULTILINE))
+    shared = {each["name"]: each["fields"] for each in parsed.get("commonStructs", [])}
+
+    def fill_in(fields: list[Fields]) -> None:
+        for field in fields:
+            field.setdefault("fields", shared.get(field["type"].removeprefix("[]"), []))
+            fill_in(field["fields"])
+
+    fill_in(parsed["fields"])
     return parsed
 
 

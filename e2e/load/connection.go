@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 )
@@ -16,6 +17,8 @@ import (
 type connection struct {
 	brokers                string
 	tlsCA, tlsCert, tlsKey string
+	// A mode's own options, which go to each of its clients and take precedence.
+	tuning []kgo.Opt
 }
 
 func (c *connection) addFlags(flags *flag.FlagSet) {
@@ -38,6 +41,7 @@ func (c *connection) validate() error {
 }
 
 func (c *connection) newClient(options ...kgo.Opt) (*kgo.Client, error) {
+	options = append(options, c.tuning...)
 	options = append(options, kgo.SeedBrokers(strings.Split(c.brokers, ",")...), kgo.DisableClientMetrics())
 	if c.tlsCA != "" {
 		config, err := c.tlsConfig()
@@ -66,4 +70,18 @@ func (c *connection) tlsConfig() (*tls.Config, error) {
 		config.Certificates = []tls.Certificate{certificate}
 	}
 	return config, nil
+}
+
+// impatient makes a client give up on a broker after `patience` and look for another at once. With
+// franz-go's defaults it would wait 20 s for a silent one, however soon the cluster had replaced it.
+func impatient(patience time.Duration) []kgo.Opt {
+	const pause = 50 * time.Millisecond
+	return []kgo.Opt{
+		kgo.DialTimeout(patience),
+		kgo.ProduceRequestTimeout(patience),
+		kgo.RequestTimeoutOverhead(patience),
+		kgo.FetchMaxWait(patience),
+		kgo.MetadataMinAge(pause),
+		kgo.RetryBackoffFn(func(int) time.Duration { return pause }),
+	}
 }

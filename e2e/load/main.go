@@ -15,8 +15,10 @@ import (
 
 const usage = `usage: load MODE [flags]
 
-  bench   produce and consume at once; report throughput and latency
-  verify  produce until stopped, then find every acknowledged record at its offset
+  bench     produce and consume at once; report throughput and latency
+  verify    produce until stopped, then find every acknowledged record at its offset
+  failover  verify, with short timeouts; report the longest gap in acknowledgements
+  history   produce, consume and commit until stopped; write all of it down for klamm-checker
 
 load MODE -help lists the flags of a mode.`
 
@@ -60,6 +62,18 @@ func runMode(ctx context.Context, mode string, args []string) (result, error) {
 			return nil, err
 		}
 		return verify(ctx, options, os.Stderr)
+	case "failover":
+		options, err := parseVerifyOptions(args)
+		if err != nil {
+			return nil, err
+		}
+		return failover(ctx, options, os.Stderr)
+	case "history":
+		options, err := parseHistoryOptions(args)
+		if err != nil {
+			return nil, err
+		}
+		return recordHistory(ctx, options)
 	}
 	return nil, errors.New(usage)
 }

@@ -1,0 +1,1 @@
+"""Real nodes and real clients under faults, judged by the checker that judges the simulation."""
