@@ -17,7 +17,7 @@ WITH_HELM := PATH="$(KLAMM_TOOLS)/kubernetes/bin:$$PATH"
 
 .PHONY: bench bench-speed help demo demo-down binaries image load generate test tools rust go \
 	lint lint-format lint-rust lint-shell lint-python lint-go lint-helm lint-wire \
-	build-rust-tests test-rust test-load test-local test-kube
+	build-rust-tests test-rust soak soak-sim mutants test-load test-local test-kube
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -79,7 +79,7 @@ lint-rust: rust
 
 lint-shell:
 	@e2e/tools/install-linters
-	grep -rlIE '^(#!/usr/bin/env bash|# shellcheck shell=)' .ci e2e helm | xargs shellcheck --external-sources
+	grep -rlIE '^(#!/usr/bin/env bash|# shellcheck shell=)' .ci broker/sim e2e helm | xargs shellcheck --external-sources
 
 lint-python:
 	@e2e/tools/install-venv
@@ -104,7 +104,7 @@ lint-wire: rust
 build-rust-tests: rust
 	$(CARGO) test --locked --workspace --no-run
 
-test-rust: rust ## Run the Rust tests
+test-rust: rust ## Run the Rust tests, with the simulation's scenarios and 200 of its seeds
 	$(CARGO) test --locked --workspace
 
 test-load: go ## Test the load tool
@@ -116,6 +116,14 @@ test-local: binaries ## Run real clients and Apache Kafka's tools against local 
 
 test-kube: image load ## Run the demo and the operator's tests on a real Kubernetes (needs root)
 	e2e/kube/run $(PYTEST_ARGS)
+
+soak: soak-sim ## Run the long fault tests
+
+soak-sim: rust ## Run 10,000 seeds of the simulation, or those in KLAMM_SEEDS
+	KLAMM_SEEDS=$${KLAMM_SEEDS:-0..10000} $(CARGO) test --locked --profile sim --package klamm-sim no_seed -- --nocapture
+
+mutants: rust ## Take safeguards out of a copy of the broker, and show that the simulation notices
+	broker/sim/mutants/run
 
 bench: bench-speed ## Measure Klamm beside Apache Kafka, on a machine that is otherwise idle
 

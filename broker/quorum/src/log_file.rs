@@ -92,6 +92,10 @@ impl LogFile {
             ErrorKind::WouldBlock => StorageError::Locked { path: dir.to_owned() },
             _ => unwritten(dir)(error),
         })?;
+        // What a failed sync left in the cache would be read as stored, and become a hole when the power goes.
+        if let Ok(file) = disk.open(&path) {
+            file.drop_cache(0);
+        }
         let bytes = match disk.read(&path).map_err(failed(&path))? {
             Some(bytes) => bytes,
             None => {

@@ -12,6 +12,13 @@ use crate::world::{Fate, Lane, Life, MachineId, Millis, Path};
 /// How long a process gets to stop by itself.
 const GRACE: Millis = 10_000;
 
+#[derive(Clone, Copy, Debug)]
+pub enum Failing {
+    Everything,
+    /// Only for the present process.
+    Syncs,
+}
+
 /// From each of some machines to each of others.
 pub fn paths(from: &[MachineId], to: &[MachineId], lanes: &[Lane]) -> Vec<Path> {
     let pairs = from.iter().flat_map(|&from| to.iter().map(move |&to| (from, to))).filter(|(from, to)| from != to);
@@ -114,17 +121,21 @@ impl Cluster {
         disk.set_capacity(None);
     }
 
-    /// Fails everything under a path for as long as `meanwhile` runs. Then stops the node, since a failed log stays
+    /// Fails what is under a path for as long as `meanwhile` runs. Then stops the node, since a failed log stays
     /// offline until it is restarted.
     pub async fn with_failing_disk(
         &self,
         node: MachineId,
         (disk, path): (usize, PathBuf),
+        failing: Failing,
         meanwhile: impl Future<Output = ()>,
     ) {
-        info!("FAULT: {} fails on node {node}", path.display());
+        info!("FAULT: {failing:?} under {} of node {node} will fail", path.display());
         self.promise().begin(self, node, Loss::Unsynced);
-        self.disk(node, disk).fail_under(path);
+        match (failing, self.life(node)) {
+            (Failing::Syncs, Some(life)) => *life.failing_syncs.lock() = Some(path),
+            _ => self.disk(node, disk).fail_under(path),
+        }
         let until_stopped = async {
             meanwhile.await;
             info!("the disk of node {node} works again");

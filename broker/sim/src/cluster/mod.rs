@@ -19,7 +19,7 @@ use tokio::sync::Notify;
 use tokio::task::spawn_local;
 use tracing::{debug, info};
 
-pub use self::faults::paths;
+pub use self::faults::{Failing, paths};
 pub use self::promise::Loss;
 use self::promise::Promise;
 pub use self::setup::{Kind, Role, Setup, Topic};

@@ -63,13 +63,27 @@ impl Cluster {
 
     /// Inverts one byte of a committed batch, where its checksum shows it. Says whether there was one.
     pub fn rot(&self, node: MachineId, topic: &'static str) -> bool {
+        let mut rng = self.world.enter().rng.fork();
+        self.rot_at(node, topic, |batches| {
+            let batch = rng.index(batches.len());
+            (batch, rng.within(UNCHECKED as u64..=batches[batch] as u64 - 1) as usize)
+        })
+    }
+
+    /// `choose` is given the sizes of the committed batches, and picks one and a byte in it.
+    pub fn rot_at(
+        &self,
+        node: MachineId,
+        topic: &'static str,
+        choose: impl FnOnce(&[usize]) -> (usize, usize),
+    ) -> bool {
         let Some(replica) = self.replica(node, topic) else { return false };
         let (segments, mut spots) = (self.segments(node, topic), Vec::new());
         for segment in &segments {
             let mut position = 0;
             for batch in records::batches(&segment.bytes) {
                 if (replica.start.0 + 1..=replica.high_watermark.0).contains(&(batch.next as i64)) {
-                    spots.push((segment, position + UNCHECKED, position + batch.size - 1));
+                    spots.push((segment, position, batch.size));
                 }
                 position += batch.size;
             }
@@ -77,10 +91,8 @@ impl Cluster {
         if spots.is_empty() {
             return false;
         }
-        let mut state = self.world.enter();
-        let (segment, first, last) = state.rng.pick(&spots);
-        let position = state.rng.within(first as u64..=last as u64);
-        drop(state);
+        let (batch, byte) = choose(&spots.iter().map(|(.., size)| *size).collect::<Vec<_>>());
+        let (segment, position) = (spots[batch].0, (spots[batch].1 + byte) as u64);
         info!("FAULT: byte {position} of {} rots on node {node}", segment.path.display());
         self.promise().begin(self, node, Loss::Rot(topic));
         self.promise().end(node);

@@ -3,6 +3,8 @@
 use futures::future::join_all;
 
 use super::*;
+use crate::client::records::UNCHECKED;
+use crate::cluster::Failing;
 use crate::world::{Fate, mount_point};
 
 async fn crash_all_and_return(stage: &Stage, fate: Fate) {
@@ -66,6 +68,59 @@ fn failed_directory_takes_only_its_own_partitions_offline() {
             stage.sleep(3_000).await;
             stage.expect("the ISRs", [TOPIC, "other"].map(|topic| stage.isr(topic)), [vec![B, C], vec![A, B, C]]);
         };
-        cluster.with_failing_disk(A, (1, mount_point(1)), meanwhile).await;
+        cluster.with_failing_disk(A, (1, mount_point(1)), Failing::Everything, meanwhile).await;
+    });
+}
+
+#[test]
+fn follower_with_a_failed_log_is_not_proposed_again_and_again() {
+    scene(Kind::Plain).play(async |stage| {
+        let cluster = stage.cluster.clone();
+        let meanwhile = async {
+            stage.write().await;
+            stage.sleep(1_000).await;
+            let before = stage.partition(TOPIC);
+            assert_eq!(stage.isr(TOPIC), [A, C]);
+            stage.sleep(5_000).await;
+            stage.expect("the partition", stage.partition(TOPIC), before);
+        };
+        cluster.with_failing_disk(B, (0, mount_point(0).join("t-0")), Failing::Everything, meanwhile).await;
+    });
+}
+
+#[test]
+fn follower_that_must_truncate_past_a_rotten_header_is_not_elected_short() {
+    scene(Kind::Plain).patient().with("klamm.log.scrub.interval.ms", 30_000).play(async |stage| {
+        stage.write().await;
+        stage.sleep(4_000).await;
+        stage.cut(paths(&[A], &[C], REPLICATION));
+        stage.write_in_vain(A, &[&[RECORD]], 1).await;
+        assert!(stage.rot_at(B, TOPIC, |_| (0, UNCHECKED)));
+        // B is told to truncate, and gets to it only when it can fetch nothing more.
+        let cut = stage.cut_between(&[B], &[C], REPLICATION);
+        stage.elect(C).await;
+        stage.crash(A, Fate::Killed).await;
+        stage.sleep(1_000).await;
+        stage.set_disk_hung(B, true);
+        stage.mend(&cut);
+        stage.sleep(1_000).await;
+        stage.cut(cut);
+        stage.set_disk_hung(B, false);
+        stage.sleep(1_000).await;
+        stage.crash(C, Fate::Killed).await;
+        stage.sleep(2_000).await;
+        let leads_short = stage.leader(TOPIC).is_some_and(|leader| leader.node == B) && stage.end(B) < 2;
+        stage.expect("B leads without what was acknowledged", leads_short, false);
+    });
+}
+
+#[test]
+fn leader_whose_metadata_disk_hangs_is_fenced() {
+    scene(Kind::Plain).with("broker.session.timeout.ms", 3_000).play(async |stage| {
+        stage.set_disk_hung(A, true);
+        let other = Topic { name: "other", ..stage.setup.topics[0].clone() };
+        assert_eq!(stage.client.create_topic(B, &other).await, Ok(()));
+        stage.expect("the next leader", (stage.next_leader(A).await, stage.is_fenced(A)), (B, true));
+        stage.write().await;
     });
 }

@@ -53,11 +53,13 @@ fn expansion_whose_answer_is_lost_is_waited_for() {
 
 /// KIP-501
 #[test]
-fn leader_with_a_hung_disk_keeps_its_followers() {
+fn leader_with_a_hung_disk_keeps_its_followers_and_resigns() {
     scene(Kind::Synced).play(async |stage| {
         stage.set_disk_hung(A, true);
-        stage.write_in_vain(A, &[&[RECORD]], 3 * LAG_LIMIT).await;
+        stage.write_in_vain(A, &[&[RECORD]], LAG_LIMIT + 500).await;
+        stage.await_leader(B).await;
         stage.expect("the ISR", stage.isr(TOPIC), vec![A, B, C]);
+        stage.write().await;
     });
 }
 

@@ -1,7 +1,8 @@
 //! The metadata quorum, and how it tells the dead from the silent.
 
 use super::*;
-use crate::world::Fate;
+use crate::cluster::Failing;
+use crate::world::{Fate, mount_point};
 
 impl Stage {
     /// The active controller, and the two other voters.
@@ -78,5 +79,24 @@ fn dead_process_is_fenced_at_once_and_a_silent_host_after_its_session() {
             stage.restart(node);
             stage.until("the node to return", || stage.is_whole()).await;
         }
+    });
+}
+
+#[test]
+fn entry_whose_sync_failed_is_not_vouched_for_from_the_cache() {
+    scene(Kind::Plain).on_three_voters().play(async |stage| {
+        let ([leader, node, _], cluster) = (stage.voters(), stage.cluster.clone());
+        let topic = |name| Topic { name, ..cluster.setup.topics[0].clone() };
+        let meanwhile = async {
+            assert_eq!(stage.client.create_topic(leader, &topic("unsynced")).await, Ok(()));
+            cluster.sleep(100).await;
+        };
+        cluster.with_failing_disk(node, (0, mount_point(0)), Failing::Syncs, meanwhile).await;
+        stage.until("the node to return", || stage.is_whole()).await;
+        assert_eq!(stage.client.create_topic(leader, &topic("synced")).await, Ok(()));
+        stage.until("the node to store that", || stage.is_whole()).await;
+        stage.crash(node, Fate::CacheLost).await;
+        stage.restart(node);
+        stage.until("the node to return again", || stage.is_whole()).await;
     });
 }

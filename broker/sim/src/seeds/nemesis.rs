@@ -9,7 +9,7 @@ use tracing::info;
 
 use super::plan::{Plan, some_replicas};
 use crate::client::Client;
-use crate::cluster::{Cluster, Loss, Topic, paths};
+use crate::cluster::{Cluster, Failing, Loss, Topic, paths};
 use crate::rng::Rng;
 use crate::world::{CLIENTS, Fate, Lane, MachineId, Millis, Path, mount_point};
 
@@ -27,7 +27,7 @@ macro_rules! faults {
 }
 
 faults! {
-    Kill, Vanish, Stop, KillAll, PowerLoss, Wipe, FullDisk, FailingDisk, HungDisk, Rot, WriteBack, Pause, ClockJump,
+    Kill, KillSuccessor, Vanish, Stop, KillAll, PowerLoss, Wipe, FullDisk, FailingDisk, FailingSync, HungDisk, Rot, WriteBack, Pause, ClockJump,
     Partition, OneWayPartition, CutLane, DelayMessage, ResetConnections, Reassign, ElectPreferred, ChangeVoter,
     RecreateTopic, Blackout, UncleanElection
 }
@@ -87,7 +87,7 @@ impl Nemesis<'_> {
         let is_rot = |loss| matches!(loss, Loss::Rot(_));
         let may_lose = promise.allows(node) || (self.plan.is_reckless && !promise.others_have(node, is_rot));
         match fault {
-            Fault::PowerLoss | Fault::FailingDisk => may_lose,
+            Fault::PowerLoss | Fault::FailingDisk | Fault::FailingSync => may_lose,
             // Two lost disks could be a majority of the quorum.
             Fault::Wipe => may_lose && !promise.others_have(node, |loss| loss == Loss::Disk),
             Fault::Rot => promise.allows(node) && !self.plan.faults.contains(&Fault::UncleanElection),
@@ -108,6 +108,7 @@ impl Nemesis<'_> {
         let lasting = cluster.sleep(duration);
         match fault {
             Fault::Kill => self.crash(&[node], Fate::Killed).await,
+            Fault::KillSuccessor => return self.kill_leader_and_successor().await,
             Fault::Vanish => self.crash(&[node], Fate::Vanished).await,
             Fault::PowerLoss => {
                 let fate = self.rng.pick(&[Fate::PowerLost, Fate::CacheLost]);
@@ -127,10 +128,11 @@ impl Nemesis<'_> {
                 cluster.restart(node);
             }
             Fault::FullDisk => cluster.with_full_disk(node, disk, self.rng.spread(4_000), lasting).await,
-            Fault::FailingDisk => {
+            Fault::FailingDisk | Fault::FailingSync => {
+                let failing = if fault == Fault::FailingSync { Failing::Syncs } else { Failing::Everything };
                 let one_log = mount_point(disk).join(format!("{}-0", self.any_topic()));
                 let path = if self.rng.one_in(2) { one_log } else { mount_point(disk) };
-                cluster.with_failing_disk(node, (disk, path), lasting).await;
+                cluster.with_failing_disk(node, (disk, path), failing, lasting).await;
             }
             Fault::HungDisk => {
                 cluster.set_disk_hung(node, true);
@@ -184,6 +186,23 @@ impl Nemesis<'_> {
         join_all(crashes).await;
     }
 
+    /// The second dies just after its election, when it has committed little or nothing.
+    async fn kill_leader_and_successor(&mut self) -> bool {
+        let (cluster, topic) = (self.cluster, self.any_topic());
+        let Some(first) = cluster.leader(topic) else { return false };
+        cluster.crash(first.node, Fate::Killed).await;
+        let deadline = cluster.world.now() + 2_000;
+        while cluster.leader(topic).is_none_or(|leader| leader == first) && cluster.world.now() < deadline {
+            cluster.sleep(10).await;
+        }
+        cluster.stir();
+        cluster.sleep(self.rng.spread(100)).await;
+        cluster.restart(first.node);
+        let Some(second) = cluster.leader(topic) else { return false };
+        self.crash(&[second.node], Fate::Killed).await;
+        true
+    }
+
     fn paths_to_cut(&mut self, fault: Fault, node: MachineId) -> Vec<Path> {
         let mut others = self.plan.setup.nodes();
         others.retain(|&other| other != node);
@@ -213,7 +232,14 @@ impl Nemesis<'_> {
                 let cancels = self.cluster.partition(topic).reassignment.is_some() && self.rng.one_in(2);
                 admin.reassign(via, topic, Some(&replicas[..]).filter(|_| !cancels)).await
             }
-            Fault::ElectPreferred => admin.elect_preferred(via, topic).await,
+            Fault::ElectPreferred => {
+                let mut order: Vec<_> = self.cluster.partition(topic).replicas.iter().map(|it| it.0 as usize).collect();
+                self.rng.shuffle(&mut order);
+                if (3..=4).contains(&order.len()) {
+                    admin.reassign(via, topic, Some(&order)).await.ok();
+                }
+                admin.elect_preferred(via, topic).await
+            }
             Fault::ChangeVoter => admin.toggle_voter(via, self.rng.pick(&self.plan.movable_voters)).await,
             Fault::RecreateTopic => {
                 admin.delete_topic(via, "scratch").await.ok();

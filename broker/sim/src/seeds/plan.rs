@@ -37,6 +37,8 @@ impl Plan {
             ("replica.lag.time.max.ms", rng.pick(&[1_000, 2_000, 4_000, 30_000])),
             ("broker.session.timeout.ms", rng.pick(&[2_000, 3_000, 3_000, 6_000])),
             ("leader.imbalance.check.interval.seconds", rng.pick(&[4, 300])),
+            ("metadata.log.max.record.bytes.between.snapshots", rng.pick(&[1_000, 1 << 20])),
+            ("log.cleaner.backoff.ms", 2_500),
             ("klamm.log.scrub.interval.ms", 8_000),
         ];
         let (roles, log_dirs) = (rng.pick(&layouts).to_vec(), rng.pick(&[1, 1, 2]));
@@ -66,9 +68,8 @@ impl Plan {
             movable_voters = voters.split_off(staying);
         }
         faults.retain(|&fault| fault != Fault::ChangeVoter || !movable_voters.is_empty());
-        // Compaction runs every 15 s, and takes two passes to drop a tombstone.
-        let duration = if rng.one_in(8) { 60_000 } else { 25_000 };
-        let (overlap, pace) = (rng.within(1..=3), rng.pick(&[200, 500, 800]));
+        let duration = if rng.one_in(20) { 60_000 } else { 20_000 };
+        let (overlap, pace) = (rng.within(2..=3), rng.pick(&[300, 600, 900]));
         Plan { setup, faults, is_reckless, movable_voters, overlap, duration, pace }
     }
 }

@@ -19,6 +19,8 @@ pub struct Life {
     is_over: AtomicBool,
     /// How it ends, and after how many more changes to its disks.
     doom: Mutex<Option<(Fate, u64)>>,
+    /// Syncs of files under this path fail. What they should have written still reads back from the cache.
+    pub failing_syncs: Mutex<Option<PathBuf>>,
 }
 
 impl Life {
@@ -80,18 +82,18 @@ impl Mounts {
         self.life.changing().map(|()| self.holding(path))
     }
 
-    fn opened(&self, file: Arc<dyn File>) -> Arc<dyn File> {
-        Arc::new(Opened { file, life: self.life.clone() })
+    fn opened(&self, path: &Path, file: Arc<dyn File>) -> Arc<dyn File> {
+        Arc::new(Opened { file, path: path.into(), disk: self.holding(path).clone(), life: self.life.clone() })
     }
 }
 
 impl Disk for Mounts {
     fn open(&self, path: &Path) -> io::Result<Arc<dyn File>> {
-        Ok(self.opened(self.to_read(path)?.open(path)?))
+        Ok(self.opened(path, self.to_read(path)?.open(path)?))
     }
 
     fn create(&self, path: &Path) -> io::Result<Arc<dyn File>> {
-        Ok(self.opened(self.to_change(path)?.create(path)?))
+        Ok(self.opened(path, self.to_change(path)?.create(path)?))
     }
 
     fn create_dir_all(&self, path: &Path) -> io::Result<()> {
@@ -138,6 +140,8 @@ impl Disk for Mounts {
 #[derive(Debug)]
 struct Opened {
     file: Arc<dyn File>,
+    path: PathBuf,
+    disk: MemoryDisk,
     life: Arc<Life>,
 }
 
@@ -167,6 +171,10 @@ impl File for Opened {
 
     fn sync(&self) -> io::Result<()> {
         self.life.changing()?;
+        if self.life.failing_syncs.lock().as_ref().is_some_and(|failing| self.path.starts_with(failing)) {
+            self.disk.fail_under(&self.path);
+            return self.file.sync().inspect_err(|_| self.disk.heal());
+        }
         self.file.sync()
     }
 

@@ -19,7 +19,7 @@ pub fn host_name(machine: MachineId) -> String {
     format!("n{machine}")
 }
 
-pub fn machine_named(host: &str) -> MachineId {
+fn machine_named(host: &str) -> MachineId {
     host.strip_prefix('n').and_then(|number| number.parse().ok()).expect("a simulated host's name")
 }
 

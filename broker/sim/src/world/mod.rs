@@ -23,7 +23,7 @@ use parking_lot::{Mutex, MutexGuard};
 use tokio::time::Instant;
 
 pub use self::disk::{Life, mount_point};
-pub use self::host::{host_name, machine_named};
+pub use self::host::host_name;
 pub use self::net::{Lane, Path};
 use self::net::{Network, SocketId};
 pub use self::socket::Socket;

@@ -8,6 +8,7 @@ use std::panic;
 use std::sync::{Arc, Once};
 use std::time::Duration;
 
+use futures::FutureExt;
 use klamm_broker::env::Env;
 use klamm_broker::node;
 use tokio::runtime::{Builder, Runtime};
@@ -28,6 +29,7 @@ thread_local! {
 struct Slot {
     /// How far the machine has been run.
     time: Millis,
+    was_paused: bool,
     running: Option<Running>,
 }
 
@@ -37,14 +39,13 @@ struct Running {
     runtime: Runtime,
     anchor: (Instant, Millis),
     life: Arc<Life>,
-    was_paused: bool,
 }
 
 impl Running {
     fn new(life: Arc<Life>, now: Millis) -> Running {
         let runtime = Builder::new_current_thread().enable_time().start_paused(true).build().expect("a runtime");
         let started = runtime.block_on(async { Instant::now() });
-        Running { clients: None, runtime, anchor: (started, now), life, was_paused: false }
+        Running { clients: None, runtime, anchor: (started, now), life }
     }
 
     fn block_on(&self, turn: impl Future<Output = ()>) {
@@ -61,7 +62,7 @@ fn note_panics() {
     HOOK.call_once(|| {
         let report = panic::take_hook();
         panic::set_hook(Box::new(move |panic| {
-            PANIC.with_borrow_mut(|first| drop(first.get_or_insert_with(|| panic.to_string())));
+            PANIC.set(PANIC.take().or_else(|| Some(panic.to_string())));
             report(panic);
         }));
     });
@@ -84,7 +85,7 @@ impl World {
         }
         let outcome = match PANIC.take() {
             Some(panic) => Err(panic),
-            None => Ok(futures::FutureExt::now_or_never(script).and_then(Result::ok).expect("the script has ended")),
+            None => Ok(script.now_or_never().and_then(Result::ok).expect("the script has ended")),
         };
         self.0.lock().machines.iter().flat_map(|machine| &machine.process).for_each(|it| it.life.end(Fate::Killed));
         self.bury(&mut slots);
@@ -110,17 +111,14 @@ impl World {
         }
         slot.time = at;
         let is_paused = state.machines[machine].is_paused;
-        let Some(running) = slot.running.as_mut() else {
-            (state.anchor, state.now) = (None, at);
-            drop(state);
-            return drop(self.deliver(machine, at));
-        };
-        let was_paused = std::mem::replace(&mut running.was_paused, is_paused);
-        (state.anchor, state.now) = (Some(running.anchor).filter(|_| !is_paused), at);
+        let was_paused = std::mem::replace(&mut slot.was_paused, is_paused);
+        let running = slot.running.as_ref().filter(|_| !is_paused);
+        (state.anchor, state.now) = (running.map(|running| running.anchor), at);
         drop(state);
-        if is_paused {
-            return drop(self.deliver(machine, at));
-        }
+        let Some(running) = running else {
+            self.deliver(machine, at);
+            return;
+        };
         trace::enter(machine, running.anchor);
         let until = running.anchor.0 + Duration::from_millis(at - running.anchor.1);
         running.block_on(async {
@@ -143,7 +141,7 @@ impl World {
         let running = Running::new(life.clone(), at);
         let (world, env) = (self.clone(), Env::new(SimHost::new(self.clone(), machine, life.clone(), disks)));
         running.runtime.spawn(async move {
-            let stop = async move { drop(is_asked_to_stop.wait_for(|&asked| asked).await) };
+            let stop = is_asked_to_stop.wait_for(|&asked| asked).map(drop);
             if let Err(error) = node::run(env, config, published, stop).await
                 && !life.is_over()
             {
