@@ -8,6 +8,7 @@ CARGO ?= cargo
 CARGO_TARGET_DIR ?= target
 export KLAMM_TOOLS ?= $(CURDIR)/.tools
 export KLAMM_BROKER ?= $(CURDIR)/dist/bin/klamm-broker
+export KLAMM_CHECKER ?= $(abspath $(CARGO_TARGET_DIR))/debug/klamm-checker
 
 PROGRAMS := klamm-broker klamm-operator
 HOST = $(shell rustc --print host-tuple)
@@ -17,7 +18,8 @@ WITH_HELM := PATH="$(KLAMM_TOOLS)/kubernetes/bin:$$PATH"
 
 .PHONY: bench bench-speed help demo demo-down binaries image load generate test tools rust go \
 	lint lint-format lint-rust lint-shell lint-python lint-go lint-helm lint-wire \
-	build-rust-tests test-rust soak soak-sim mutants test-load test-local test-kube
+	build-rust-tests test-rust soak soak-sim mutants test-load test-local test-kube \
+	checker test-faults soak-faults soak-saturation bench-failover
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -56,7 +58,7 @@ test: rust go ## Install the tools, then lint and run every suite
 	@e2e/kube/run --check
 	@$(MAKE) lint-format
 	@$(MAKE) -j tools binaries load lint-rust build-rust-tests lint-go
-	@$(MAKE) lint-shell lint-python lint-helm lint-wire test-rust test-load test-local test-kube
+	@$(MAKE) lint-shell lint-python lint-helm lint-wire test-rust test-load test-local test-faults test-kube
 	@echo "All lints and suites passed."
 
 tools: ## Install the tools of the lints and the suites
@@ -112,12 +114,26 @@ test-load: go ## Test the load tool
 
 test-local: binaries ## Run real clients and Apache Kafka's tools against local nodes
 	@e2e/tools/install-venv && e2e/tools/install-kcat && e2e/tools/install-kafka && e2e/tools/install-strace
+	@e2e/tools/install-faults
 	cd e2e && $(VENV)/pytest local $(PYTEST_ARGS)
+
+checker: rust
+	$(CARGO) build --locked --package klamm-checker
+
+test-faults: binaries load checker ## Check real nodes and clients under faults for 90 s; FAULTS_ARGS='--seed 7'
+	e2e/faults/run $(FAULTS_ARGS)
 
 test-kube: image load ## Run the demo and the operator's tests on a real Kubernetes (needs root)
 	e2e/kube/run $(PYTEST_ARGS)
 
-soak: soak-sim ## Run the long fault tests
+soak: soak-sim soak-faults soak-saturation ## Run the long fault tests
+
+soak-faults: binaries load checker
+	e2e/faults/run --seconds 1800 $(FAULTS_ARGS)
+
+soak-saturation: binaries load
+	@e2e/tools/install-venv && e2e/tools/install-kafka
+	cd e2e && $(VENV)/python -m bench.saturation
 
 soak-sim: rust ## Run 10,000 seeds of the simulation, or those in KLAMM_SEEDS
 	KLAMM_SEEDS=$${KLAMM_SEEDS:-0..10000} $(CARGO) test --locked --profile sim --package klamm-sim no_seed -- --nocapture
@@ -125,8 +141,12 @@ soak-sim: rust ## Run 10,000 seeds of the simulation, or those in KLAMM_SEEDS
 mutants: rust ## Take safeguards out of a copy of the broker, and show that the simulation notices
 	broker/sim/mutants/run
 
-bench: bench-speed ## Measure Klamm beside Apache Kafka, on a machine that is otherwise idle
+bench: bench-speed bench-failover ## Measure Klamm beside Apache Kafka, on a machine that is otherwise idle
 
 bench-speed: binaries load
 	@e2e/tools/install-venv && e2e/tools/install-kafka
 	cd e2e && $(VENV)/python -m bench.speed $(BENCH_ARGS)
+
+bench-failover: binaries load
+	@e2e/tools/install-venv && e2e/tools/install-kafka
+	cd e2e && $(VENV)/python -m bench.failover $(FAILOVER_ARGS)

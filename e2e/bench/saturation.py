@@ -1,7 +1,7 @@
 """Checks that no healthy node is fenced while every core and the disk are saturated.
 
-Three nodes on their defaults take all that a producer can send, beside a busy loop for each core and a program that
-writes and syncs without pause. A new topic for each turn of the producer keeps the quorum writing to the same disk.
+Three nodes on their defaults take all that a producer can send, beside a busy loop for each core and programs that
+write and sync without pause. A new topic for each turn of the producer keeps the quorum writing to the same disk.
 """
 
 import argparse
@@ -27,6 +27,8 @@ from harness.klamm import Klamm
 from harness.wait import PATIENCE
 
 TURN_SECONDS = 10
+# Enough that a fast disk's queue never empties while they wait for a core.
+DIRECT_WRITERS = 6
 # With less of either in use, the run has shown nothing.
 SATURATED = 0.9
 
@@ -106,7 +108,8 @@ def main(arguments: Sequence[str]) -> None:
         for _ in os.sched_getaffinity(0):
             stack.enter_context(hog(SPIN))
         stack.enter_context(hog(WRITE, directory / "synced"))
-        stack.enter_context(hog(WRITE_DIRECT, directory / "direct"))
+        for index in range(DIRECT_WRITERS):
+            stack.enter_context(hog(WRITE_DIRECT, directory / f"direct-{index}"))
         before, produced = Counters.read(directory), 0
         for turn in count():
             produced += produce(cluster, f"saturation-{turn}")
