@@ -50,6 +50,8 @@ func parseHistoryOptions(args []string) (*historyOptions, error) {
 	}
 	// A leader that is cut off from the cluster answers fetches without an error, so only a refresh ends the wait.
 	o.connection.tuning = append(impatient(historyPatience), kgo.MetadataMaxAge(historyPatience/2))
+	// By default a broker that dies between a connection's first request and its answer fails every buffered record.
+	o.connection.tuning = append(o.connection.tuning, kgo.AlwaysRetryEOF())
 	return &o, o.connection.validate()
 }
 

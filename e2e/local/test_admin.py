@@ -102,7 +102,8 @@ def test_a_broker_that_has_not_registered_never_denies_that_a_topic_exists(new_c
     alone = new_cluster(Layout())[1]
     alone.start(wait=False)
     wait_for("the node to start", lambda: "started" in alone.log())
-    with pytest.raises(AssertionError, match="hung up"):
+    # A reset, which clients retry. After an orderly close franz-go fails its buffered records.
+    with pytest.raises(ConnectionResetError):
         ask(alone.address, "Metadata", Topics=[{"Name": "orders"}])
 
 

@@ -66,6 +66,14 @@ impl Endpoint {
 
     async fn route(&self, mut stream: Box<dyn Stream>, peer: IpAddr) -> Result<(), Hangup> {
         let node = &self.node;
+        if !self.config.is_controller {
+            // Until then the metadata may be old or empty, and would tell the client that its topics are gone.
+            // Nothing is read first, so that giving up resets the connection: franz-go takes an orderly close for a
+            // wrong security setting, and fails all its buffered records.
+            timeout(STARTUP_PATIENCE, node.partitions.has_joined().wait_for(|&joined| joined))
+                .await
+                .map_err(io::Error::from)?;
+        }
         if let Some(tls) = &self.tls {
             stream = tls.accept(stream).await?;
         }
@@ -82,12 +90,6 @@ impl Endpoint {
         }
         if self.lacks_sockets(RESERVED_SOCKETS) {
             return Err(Hangup::TooManyConnections);
-        }
-        if !self.config.is_controller {
-            // Until then the metadata may be old or empty, and would tell the client that its topics are gone.
-            timeout(STARTUP_PATIENCE, node.partitions.has_joined().wait_for(|&joined| joined))
-                .await
-                .map_err(io::Error::from)?;
         }
         let client = Client { node: node.clone(), listener: self.config.clone(), peer };
         Err(Connection::new(client, stream, frames).serve(first).await)
