@@ -13,7 +13,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use klamm_broker::config::Config;
-use klamm_checker::{Event, Report, Value, check};
+use klamm_checker::{Event, Report, Rule, Value, check};
 use klamm_wire::ErrorCode;
 use tokio::sync::Notify;
 use tokio::task::spawn_local;
@@ -103,9 +103,9 @@ pub fn simulate(rng: Rng, setup: Setup, script: impl AsyncFnOnce(Cluster) + 'sta
     });
     let history = cluster.history.take();
     let report = check(&history);
-    let is_news =
-        |violation: &&klamm_checker::Violation| ended.is_ok() || violation.rule != klamm_checker::Rule::Incomplete;
-    let violations: Vec<_> = report.violations.iter().filter(is_news).map(ToString::to_string).collect();
+    // A run that was cut short has no last reads, which would only hide why.
+    let violations = report.violations.iter().filter(|it| ended.is_ok() || it.rule != Rule::Incomplete);
+    let violations: Vec<_> = violations.map(ToString::to_string).collect();
     let failures = violations.into_iter().chain(cluster.complaints.take()).chain(ended.err()).collect();
     let state = world.enter();
     let (messages, digest) = (state.network.messages, state.network.digest);
@@ -116,7 +116,9 @@ impl Cluster {
     pub fn record(&self, event: Event) {
         let mut history = self.history.borrow_mut();
         debug!("line {}: {event:?}", history.len() + 1);
-        self.promise.try_borrow_mut().iter_mut().for_each(|promise| promise.observe(&event));
+        if let Event::Ack { partition, offset, .. } = &event {
+            self.promise().note_acknowledged(partition, *offset);
+        }
         history.push(event);
     }
 

@@ -50,13 +50,8 @@ fn scope(topic: &str) -> Option<String> {
 }
 
 impl Promise {
-    pub(super) fn observe(&mut self, event: &Event) {
-        if let Event::Ack { partition, offset, .. } = event {
-            match self.acknowledged.get_mut(partition) {
-                Some(end) => *end = offset + 1,
-                None => drop(self.acknowledged.insert(partition.clone(), offset + 1)),
-            }
-        }
+    pub(super) fn note_acknowledged(&mut self, topic: &str, offset: Offset) {
+        self.acknowledged.insert(topic.to_owned(), offset + 1);
     }
 
     /// Whether a loss on this node would stay within the promise.
@@ -139,7 +134,7 @@ impl Promise {
 
     /// The kernels write their caches to the devices. No power loss excuses losing what all replicas had by then.
     pub fn write_back(&mut self, cluster: &Cluster) {
-        info!("FAULT: none, but every cache is written back");
+        info!("every cache is written back");
         let disks: Vec<_> = cluster.world.enter().machines.iter().map(|machine| machine.disks.clone()).collect();
         let mut all = disks.iter().flat_map(|disks| disks.iter().enumerate());
         let is_synced = all.all(|(number, disk)| disk.sync_file_system(&mount_point(number)).is_ok());
