@@ -100,8 +100,12 @@ impl Partition {
             FromLeader::Diverged(shared) => {
                 // A replica that could be elected as it is must not drop more than the leader asks.
                 let truncate = if self.is_trusted() { Log::truncate_to } else { Log::truncate_to_or_before };
+                let compactable = self.with(|it| it.settings.compact.then_some(it.high_watermark)).flatten();
                 tokio::spawn(self.cut(session, move |log| {
-                    truncate(log, truncation_point(shared, log.end_of_epoch(shared.epoch), log.start_offset()))
+                    let point = truncation_point(shared, log.end_of_epoch(shared.epoch), log.start_offset());
+                    // Compaction may have dropped older records in favour of those that are now cut.
+                    let has_holes = point < log.compacted_to().max(compactable.unwrap_or_default());
+                    truncate(log, if has_holes { log.start_offset() } else { point })
                 }));
             }
             FromLeader::Disjoint(start) => drop(tokio::spawn(self.cut(session, move |log| log.reset_to(start)))),

@@ -94,7 +94,8 @@ impl Storage {
         for path in config.log_dirs.iter().filter(|_| config.roles.broker) {
             match if *path == config.metadata_dir { Ok(metadata.clone()) } else { open(path).await } {
                 Ok(dir) => dirs.push(dir),
-                Err(DirError::Disk(error @ (LogError::Io { .. } | LogError::Full { .. }))) => {
+                // Not a directory too full to be given its identity: it would stay offline after room was made.
+                Err(DirError::Disk(error @ LogError::Io { .. })) => {
                     error!(dir = %path.display(), %error, "the log directory is offline, and so are its partitions");
                     failure = Some(error);
                 }

@@ -55,13 +55,17 @@ fn leader_with_a_full_disk_hands_over_and_catches_up_later() {
     });
 }
 
-#[test]
-fn failed_directory_takes_only_its_own_partitions_offline() {
+fn scene_with_two_disks() -> Scene {
     let mut scene = scene(Kind::Plain);
     // Topics fill the directories in turn, so the second lies on the second disk.
     scene.0.topics.insert(0, Topic { name: "other", ..scene.0.topics[0].clone() });
     scene.0.log_dirs = 2;
-    scene.play(async |stage| {
+    scene
+}
+
+#[test]
+fn failed_directory_takes_only_its_own_partitions_offline() {
+    scene_with_two_disks().play(async |stage| {
         let cluster = stage.cluster.clone();
         let meanwhile = async {
             stage.write().await;
@@ -122,5 +126,18 @@ fn leader_whose_metadata_disk_hangs_is_fenced() {
         assert_eq!(stage.client.create_topic(B, &other).await, Ok(()));
         stage.expect("the next leader", (stage.next_leader(A).await, stage.is_fenced(A)), (B, true));
         stage.write().await;
+    });
+}
+
+#[test]
+fn new_disk_that_is_full_at_the_start_is_used_once_it_has_room() {
+    scene_with_two_disks().play(async |stage| {
+        stage.wipe(A, &[1], Fate::Killed).await;
+        let meanwhile = async {
+            stage.restart(A);
+            stage.sleep(2_000).await;
+        };
+        stage.with_full_disk(A, 1, 0, meanwhile).await;
+        stage.until("A to be in sync", || stage.is_whole()).await;
     });
 }

@@ -87,3 +87,29 @@ fn follower_that_starts_over_takes_its_high_watermark_along() {
         stage.expect("the high watermark is in the log", replica.start <= replica.high_watermark, true);
     });
 }
+
+#[test]
+fn follower_fetches_again_what_it_compacted_away_for_records_that_were_lost() {
+    scene(Kind::Compacted).with("log.cleaner.backoff.ms", 500).play(async |stage| {
+        let keys = |keys: std::ops::Range<u64>| keys.map(|key| [Entry { key: Some(key), ..RECORD }]);
+        for entry in keys(1..20) {
+            stage.write_all(&entry).await;
+        }
+        stage.promise().write_back(stage);
+        [A, B].into_iter().for_each(|node| stage.set_disk_hung(node, true));
+        for entry in keys(1..2).chain(keys(20..40)) {
+            stage.write_all(&entry).await;
+        }
+        stage.until("C to compact", || !stage.holds_offset(C, 1)).await;
+        stage.stop(C).await;
+        futures::future::join_all([A, B].map(|node| stage.crash(node, crate::world::Fate::CacheLost))).await;
+        for node in [A, B] {
+            stage.set_disk_hung(node, false);
+            stage.restart(node);
+        }
+        stage
+            .until("A and B to return", || stage.is_active(A) && stage.is_active(B) && stage.isr(TOPIC) == [A, B])
+            .await;
+        assert_eq!(stage.end(A), 20);
+    });
+}
