@@ -143,6 +143,7 @@ fn rust_type(kind: &str) -> Result<String> {
         "uint16" => "u16",
         "int32" => "i32",
         "int64" => "i64",
+        "float64" => "f64",
         "string" => "String",
         "bytes" => "Bytes",
         "records" => "Records",

@@ -3,23 +3,38 @@
 mod api_keys;
 mod error_codes;
 
+pub mod add_offsets_to_txn;
+pub mod add_partitions_to_txn;
 pub mod add_raft_voter;
+pub mod alter_client_quotas;
 pub mod alter_configs;
 pub mod alter_partition_reassignments;
+pub mod alter_replica_log_dirs;
+pub mod alter_user_scram_credentials;
 pub mod api_versions;
 pub mod check_stop;
+pub mod consumer_group_describe;
+pub mod consumer_group_heartbeat;
+pub mod create_acls;
 pub mod create_partitions;
 pub mod create_topics;
+pub mod delete_acls;
 pub mod delete_groups;
 pub mod delete_records;
 pub mod delete_topics;
+pub mod describe_acls;
+pub mod describe_client_quotas;
 pub mod describe_cluster;
 pub mod describe_configs;
 pub mod describe_groups;
 pub mod describe_log_dirs;
+pub mod describe_producers;
 pub mod describe_quorum;
 pub mod describe_topic_partitions;
+pub mod describe_transactions;
+pub mod describe_user_scram_credentials;
 pub mod elect_leaders;
+pub mod end_txn;
 pub mod fetch;
 pub mod find_coordinator;
 pub mod heartbeat;
@@ -31,6 +46,7 @@ pub mod list_config_resources;
 pub mod list_groups;
 pub mod list_offsets;
 pub mod list_partition_reassignments;
+pub mod list_transactions;
 pub mod metadata;
 pub mod offset_commit;
 pub mod offset_delete;
@@ -38,30 +54,50 @@ pub mod offset_fetch;
 pub mod offset_for_leader_epoch;
 pub mod produce;
 pub mod remove_raft_voter;
+pub mod sasl_authenticate;
+pub mod sasl_handshake;
 pub mod sync_group;
+pub mod txn_offset_commit;
 pub mod unregister_broker;
+pub mod update_features;
+pub mod write_txn_markers;
 
 #[cfg(test)]
 macro_rules! with_every_api {
     ($callback:ident) => {
         $callback! {
+            add_offsets_to_txn::{AddOffsetsToTxnRequest, AddOffsetsToTxnResponse},
+            add_partitions_to_txn::{AddPartitionsToTxnRequest, AddPartitionsToTxnResponse},
             add_raft_voter::{AddRaftVoterRequest, AddRaftVoterResponse},
+            alter_client_quotas::{AlterClientQuotasRequest, AlterClientQuotasResponse},
             alter_configs::{AlterConfigsRequest, AlterConfigsResponse},
             alter_partition_reassignments::{AlterPartitionReassignmentsRequest, AlterPartitionReassignmentsResponse},
+            alter_replica_log_dirs::{AlterReplicaLogDirsRequest, AlterReplicaLogDirsResponse},
+            alter_user_scram_credentials::{AlterUserScramCredentialsRequest, AlterUserScramCredentialsResponse},
             api_versions::{ApiVersionsRequest, ApiVersionsResponse},
             check_stop::{CheckStopRequest, CheckStopResponse},
+            consumer_group_describe::{ConsumerGroupDescribeRequest, ConsumerGroupDescribeResponse},
+            consumer_group_heartbeat::{ConsumerGroupHeartbeatRequest, ConsumerGroupHeartbeatResponse},
+            create_acls::{CreateAclsRequest, CreateAclsResponse},
             create_partitions::{CreatePartitionsRequest, CreatePartitionsResponse},
             create_topics::{CreateTopicsRequest, CreateTopicsResponse},
+            delete_acls::{DeleteAclsRequest, DeleteAclsResponse},
             delete_groups::{DeleteGroupsRequest, DeleteGroupsResponse},
             delete_records::{DeleteRecordsRequest, DeleteRecordsResponse},
             delete_topics::{DeleteTopicsRequest, DeleteTopicsResponse},
+            describe_acls::{DescribeAclsRequest, DescribeAclsResponse},
+            describe_client_quotas::{DescribeClientQuotasRequest, DescribeClientQuotasResponse},
             describe_cluster::{DescribeClusterRequest, DescribeClusterResponse},
             describe_configs::{DescribeConfigsRequest, DescribeConfigsResponse},
             describe_groups::{DescribeGroupsRequest, DescribeGroupsResponse},
             describe_log_dirs::{DescribeLogDirsRequest, DescribeLogDirsResponse},
+            describe_producers::{DescribeProducersRequest, DescribeProducersResponse},
             describe_quorum::{DescribeQuorumRequest, DescribeQuorumResponse},
             describe_topic_partitions::{DescribeTopicPartitionsRequest, DescribeTopicPartitionsResponse},
+            describe_transactions::{DescribeTransactionsRequest, DescribeTransactionsResponse},
+            describe_user_scram_credentials::{DescribeUserScramCredentialsRequest, DescribeUserScramCredentialsResponse},
             elect_leaders::{ElectLeadersRequest, ElectLeadersResponse},
+            end_txn::{EndTxnRequest, EndTxnResponse},
             fetch::{FetchRequest, FetchResponse},
             find_coordinator::{FindCoordinatorRequest, FindCoordinatorResponse},
             heartbeat::{HeartbeatRequest, HeartbeatResponse},
@@ -73,6 +109,7 @@ macro_rules! with_every_api {
             list_groups::{ListGroupsRequest, ListGroupsResponse},
             list_offsets::{ListOffsetsRequest, ListOffsetsResponse},
             list_partition_reassignments::{ListPartitionReassignmentsRequest, ListPartitionReassignmentsResponse},
+            list_transactions::{ListTransactionsRequest, ListTransactionsResponse},
             metadata::{MetadataRequest, MetadataResponse},
             offset_commit::{OffsetCommitRequest, OffsetCommitResponse},
             offset_delete::{OffsetDeleteRequest, OffsetDeleteResponse},
@@ -80,8 +117,13 @@ macro_rules! with_every_api {
             offset_for_leader_epoch::{OffsetForLeaderEpochRequest, OffsetForLeaderEpochResponse},
             produce::{ProduceRequest, ProduceResponse},
             remove_raft_voter::{RemoveRaftVoterRequest, RemoveRaftVoterResponse},
+            sasl_authenticate::{SaslAuthenticateRequest, SaslAuthenticateResponse},
+            sasl_handshake::{SaslHandshakeRequest, SaslHandshakeResponse},
             sync_group::{SyncGroupRequest, SyncGroupResponse},
+            txn_offset_commit::{TxnOffsetCommitRequest, TxnOffsetCommitResponse},
             unregister_broker::{UnregisterBrokerRequest, UnregisterBrokerResponse},
+            update_features::{UpdateFeaturesRequest, UpdateFeaturesResponse},
+            write_txn_markers::{WriteTxnMarkersRequest, WriteTxnMarkersResponse},
         }
     };
 }

@@ -62,6 +62,12 @@ macro_rules! integers {
 
 integers!(u8 i8 i16 u16 i32 i64);
 
+impl Sample for f64 {
+    fn sample(sampler: &mut Sampler) -> Self {
+        f64::from(sampler.sample::<i32>()) / 4.0
+    }
+}
+
 impl Sample for bool {
     fn sample(sampler: &mut Sampler) -> Self {
         sampler.below(2) == 1
