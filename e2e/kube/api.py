@@ -5,24 +5,21 @@ import json
 import os
 import subprocess
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any
 
 import yaml
 
 from harness.paths import REPOSITORY
 from harness.wait import eventually
-
-Object = dict[str, Any]
+from kube.reader import Object as Object
+from kube.reader import Reader
+from kube.reader import RefusedError as RefusedError
 
 GROUP = "kafka.klamm.io"
 SANDBOX = REPOSITORY / "e2e/sandbox/sandbox"
 # Long enough to restart every node of a cluster on an overloaded machine.
 PATIENCE = 180.0
-
-
-class RefusedError(Exception):
-    """A command failed. The message is what it printed."""
 
 
 def sandbox_state() -> Path:
@@ -31,6 +28,11 @@ def sandbox_state() -> Path:
     if not state or os.environ.get("KUBECONFIG") != f"{state}/kubeconfig":
         raise RuntimeError("these tests run only inside the sandbox: use `make test-kube`")
     return Path(state)
+
+
+@cache
+def reader() -> Reader:
+    return Reader(sandbox_state() / "kubeconfig")
 
 
 def run(*command: object, stdin: str = "") -> str:
@@ -73,23 +75,23 @@ class Namespace:
 
     def qualified(self, kind: str) -> str:
         """Both API groups may be installed, and then a bare `kafka` is ambiguous."""
-        return f"{kind}.{self.group}" if kind.startswith("kafka") else kind
+        return f"{kind}.{self.group}" if kind.startswith("kafka") and "." not in kind else kind
 
     def apply(self, *resources: Object, dry_run: bool = False) -> None:
         mode = "server" if dry_run else "none"
         self.kubectl("apply", f"--dry-run={mode}", "-f", "-", stdin=yaml.safe_dump_all(resources))
 
     def find(self, kind: str, name: str) -> Object | None:
-        text = self.kubectl("get", self.qualified(kind), name, "--ignore-not-found", "-o", "json")
-        return json.loads(text) if text else None
+        return reader().find(self.name, self.qualified(kind), name)
 
     def get(self, kind: str, name: str) -> Object:
         found = self.find(kind, name)
         assert found, f"there is no {kind} {name} in {self.name}"
         return found
 
-    def all(self, kind: str, selector: str = "") -> list[Object]:
-        return list(json.loads(self.kubectl("get", self.qualified(kind), "-l", selector, "-o", "json"))["items"])
+    def all(self, kinds: str, selector: str = "") -> list[Object]:
+        """`kinds` is one kind, or several with commas between them."""
+        return [each for kind in kinds.split(",") for each in reader().all(self.name, self.qualified(kind), selector)]
 
     def patch(self, kind: str, name: str, change: Object) -> None:
         self.kubectl("patch", self.qualified(kind), name, "--type=merge", "-p", json.dumps(change))

@@ -2,7 +2,7 @@
 
 import json
 import urllib.request
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from prometheus_client.parser import text_string_to_metric_families
 from prometheus_client.samples import Sample
@@ -30,6 +30,8 @@ def total(samples: list[Sample], name: str, **labels: str) -> float:
 @dataclass(frozen=True)
 class Release:
     namespace: Namespace
+    # What every installation of this release sets.
+    values: Object = field(default_factory=dict)
 
     @property
     def user(self) -> str:
@@ -39,8 +41,8 @@ class Release:
         run("helm", "--namespace", self.namespace.name, *arguments)
 
     def install(self, **values: object) -> None:
-        """Installs or upgrades to the chart's defaults and `values`, and waits until a new pod leads."""
-        settings = [f"--set-json={name}={json.dumps(value)}" for name, value in values.items()]
+        """Installs or upgrades to the release's own values and `values`, and waits until a new pod leads."""
+        settings = [f"--set-json={name}={json.dumps(value)}" for name, value in (self.values | values).items()]
         self.helm("upgrade", "--install", "--reset-values", "klamm", REPOSITORY / "helm/klamm", *settings)
         self.wait_for_rollout()
 

@@ -14,7 +14,7 @@ from harness import clients
 from harness.wait import eventually, wait_for
 from kube.api import PATIENCE, RefusedError, conditions
 from kube.cluster import Kafka
-from kube.release import scrape, total
+from kube.release import Release, scrape, total
 
 
 def test_status_says_where_and_what_the_cluster_is(kafka: Kafka) -> None:
@@ -34,7 +34,8 @@ def test_objects_have_strimzis_names(kafka: Kafka) -> None:
     pods = [f"my-cluster-kafka-{node}" for node in range(3)]
     assert sorted(kafka.pods()) == pods
     brokers = clients.metadata(kafka.bootstrap).brokers
-    assert [brokers[node].host for node in range(3)] == [f"{pod}.my-cluster-kafka-brokers.kafka.svc" for pod in pods]
+    domain = f"my-cluster-kafka-brokers.{namespace.name}.svc"
+    assert [brokers[node].host for node in range(3)] == [f"{pod}.{domain}" for pod in pods]
     assert [namespace.get("pvc", f"data-{pod}")["status"]["phase"] for pod in pods] == ["Bound"] * 3
     assert namespace.get("service", "my-cluster-kafka-brokers")["spec"]["clusterIP"] == "None"
     assert namespace.get("pdb", "my-cluster-kafka")["spec"]["minAvailable"] == 2
@@ -74,7 +75,7 @@ def test_certificates_are_renewed_with_no_restart(kafka: Kafka) -> None:
     context = ssl.create_default_context(cadata=first.public_bytes(Encoding.PEM).decode())
 
     def served_until(pod: str) -> datetime:
-        host = f"{pod}.my-cluster-kafka-brokers.kafka.svc"
+        host = f"{pod}.my-cluster-kafka-brokers.{kafka.namespace.name}.svc"
         with context.wrap_socket(socket.create_connection((host, 9093)), server_hostname=host) as connection:
             return x509.load_der_x509_certificate(connection.getpeercert(binary_form=True) or b"").not_valid_after_utc
 
@@ -97,9 +98,9 @@ def test_java_trust_store_holds_the_cluster_ca(kafka: Kafka) -> None:
     assert [each.certificate.public_bytes(Encoding.PEM) for each in trusted] == [pem]
 
 
-def test_namespaces_enforce_the_restricted_standard(kafka: Kafka) -> None:
+def test_namespaces_enforce_the_restricted_standard(kafka: Kafka, operator: Release) -> None:
     """Without this, the running pods would prove nothing."""
-    for namespace in ("klamm", "kafka"):
+    for namespace in (operator.namespace.name, kafka.namespace.name):
         with pytest.raises(RefusedError, match='violates PodSecurity "restricted:latest"'):
             kafka.namespace.kubectl("run", "-n", namespace, "root", "--image=localhost/busybox:sandbox")
 

@@ -66,6 +66,7 @@ def test_changed_setting_rolls_one_pod_at_a_time_and_loses_no_write(kafka: Kafka
     assert all(pod in restarts for pod in before), restarts
 
 
+@pytest.mark.alone
 def test_disruption_budget_lets_one_pod_be_evicted_and_not_a_second(kafka: Kafka) -> None:
     def evict(pod: Object) -> None:
         eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name_of(pod)}}

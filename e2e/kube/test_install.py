@@ -10,6 +10,8 @@ from kube.api import GROUP, Namespace, RefusedError, conditions, manifest
 from kube.cluster import Kafka
 from kube.release import Release
 
+pytestmark = pytest.mark.alone
+
 STRIMZI_GROUP = "kafka.strimzi.io"
 FOR_STRIMZI = """
 apiVersion: kafka.strimzi.io/v1beta2

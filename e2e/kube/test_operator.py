@@ -68,6 +68,7 @@ def test_events_tell_how_the_cluster_came_up(kafka: Kafka) -> None:
     assert {"CertificateAuthorityIssued", "Ready"} <= {each["reason"] for each in kafka.namespace.events(kafka.name)}
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize(
     "request_",
     ["create pods", "delete pods", "create pods --subresource=exec", "get nodes", "create rolebindings", "get leases"],
@@ -77,5 +78,6 @@ def test_operator_lacks_rights_that_it_does_not_need(operator: Release, request_
         Namespace("kafka").kubectl("auth", "can-i", *request_.split(), f"--as={operator.user}")
 
 
+@pytest.mark.alone
 def test_operator_was_never_denied_a_request(operator: Release) -> None:
     assert operator.denied() == []

@@ -1,11 +1,14 @@
 """manifests/node-pools.yaml: controllers and brokers in pools of their own."""
 
+import pytest
+
 from harness import clients
 from harness.wait import wait_for
 from kube.api import PATIENCE, Namespace, conditions, manifest, name_of
 from kube.cluster import Kafka
 
 
+@pytest.mark.alone
 def test_pools_with_separate_roles_serve_grow_and_keep_their_data(namespace: Namespace) -> None:
     resources = manifest("node-pools.yaml")
     # The example's requests are for real machines, and the sandbox's nodes share one.

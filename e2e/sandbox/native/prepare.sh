@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 
 # A volume is used once.
-VOLUMES_PER_NODE=24
+VOLUMES_PER_NODE=100
 
 write_credentials() {
     local pki=$STATE/pki token
