@@ -30,7 +30,8 @@ class WriteFrames {
         ApiMessageType.DESCRIBE_LOG_DIRS, 5,
         ApiMessageType.LIST_OFFSETS, 11,
         ApiMessageType.OFFSET_COMMIT, 10,
-        ApiMessageType.OFFSET_FETCH, 10));
+        ApiMessageType.OFFSET_FETCH, 10,
+        ApiMessageType.WRITE_TXN_MARKERS, 2));
 
     static final short CHECK_STOP = 19533;
     static final Schema CHECK_STOP_REQUEST = new Schema(new Field("node_id", Type.INT32), Field.TaggedFieldsSection.of());

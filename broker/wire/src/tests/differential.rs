@@ -10,7 +10,7 @@ use super::fields::{Fields, fields_of};
 use super::{CLIENT_ID, CORRELATION_ID, Codec, Direction, Sampler, every_version};
 
 /// Ours, in versions that the crate lacks.
-const ONLY_OURS: &[&str] = &["ack_when_committed", "is_cordoned"];
+const ONLY_OURS: &[&str] = &["ack_when_committed", "is_cordoned", "transaction_version"];
 /// The crate's, in a version of InitProducerId that Kafka marks as unstable.
 const ONLY_THEIRS: &[&str] =
     &["enable_2_pc", "keep_prepared_txn", "ongoing_txn_producer_id", "ongoing_txn_producer_epoch"];

@@ -50,7 +50,8 @@ fn read_value(text: &mut &str, path: &str, fields: &mut Fields) {
 
 fn read_struct(text: &mut &str, path: &str, fields: &mut Fields) {
     loop {
-        let name = take_until(text, &[':']);
+        // The crate escapes a keyword with an underscore.
+        let name = take_until(text, &[':']).trim_start_matches('_');
         assert!(skip(text, ": "));
         read_value(text, &format!("{path}.{name}"), fields);
         if !skip(text, ", ") {
