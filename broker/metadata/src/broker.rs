@@ -1,6 +1,7 @@
 //! What the cluster knows about a broker.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use klamm_types::{Address, BrokerEpoch, DirId, NodeId, Uuid};
 
@@ -85,6 +86,13 @@ impl Broker {
 impl FormatLevels {
     pub fn contains(self, level: u32) -> bool {
         (self.min..=self.max).contains(&level)
+    }
+}
+
+impl fmt::Display for FormatLevels {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let FormatLevels { min, max } = self;
+        if min == max { write!(f, "only level {min}") } else { write!(f, "levels {min} to {max}") }
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use klamm_types::{BrokerEpoch, NodeId, PartitionId, TopicId};
 
+use crate::access::Access;
 use crate::controller::PRODUCER_ID_BLOCK;
 use crate::settings::{MIN_ISR, UNCLEAN_ELECTION, is_true};
 use crate::shared_map::SharedMap;
@@ -20,6 +21,7 @@ pub struct Image {
     pub(crate) brokers: Arc<BTreeMap<NodeId, Broker>>,
     pub(crate) cluster_configs: Arc<Configs>,
     pub(crate) broker_configs: Arc<BTreeMap<NodeId, Configs>>,
+    pub(crate) access: Arc<Access>,
     topics: SharedMap<TopicId, Arc<Topic>>,
     names: SharedMap<Arc<str>, TopicId>,
     /// By name with `.` written as `_`, as in Kafka's metric names.
@@ -47,6 +49,10 @@ impl Image {
 
     pub fn next_producer_id(&self) -> i64 {
         self.next_producer_id
+    }
+
+    pub fn access(&self) -> &Arc<Access> {
+        &self.access
     }
 
     pub fn broker(&self, node: NodeId) -> Option<&Broker> {
@@ -151,6 +157,7 @@ impl Image {
                 self.cluster_id = Some(cluster_id.clone());
                 self.format_level = *format_level;
             }
+            Record::FormatFinalized { level } => self.format_level = *level,
             Record::BrokerChanged(broker) => self.set_broker(broker.id, Some(broker), changes),
             Record::BrokerUnregistered(node) => self.set_broker(*node, None, changes),
             Record::TopicCreated(topic) => {
@@ -162,6 +169,7 @@ impl Image {
             Record::PartitionChanged { id, partition } => self.set_partition(*id, partition, changes),
             Record::ConfigsChanged { resource, configs } => self.set_configs(resource, configs.clone(), changes),
             Record::ProducerIdsAllocated { next } => self.next_producer_id = *next,
+            Record::AccessChanged(record) => Arc::make_mut(&mut self.access).apply(record),
         }
     }
 

@@ -3,6 +3,7 @@
 //! [`decide`] turns a [`Request`] into [`Record`]s and a [`Response`]. Nothing has happened until the quorum has
 //! committed the records, as one entry, and [`Image::apply`] has replayed them.
 
+pub mod access;
 mod broker;
 mod changes;
 mod controller;
@@ -18,8 +19,8 @@ mod topic;
 pub use broker::{Broker, BrokerDefaults, BrokerState, FormatLevels, Registration};
 pub use changes::Changes;
 pub use controller::{
-    Context, Decision, MAX_PARTITIONS, MAX_PARTITIONS_PER_REQUEST, check_topic_name, decide, preferred_elections,
-    stop_blockers,
+    Context, Decision, MAX_PARTITIONS, MAX_PARTITIONS_PER_REQUEST, check_support, check_topic_name, decide, preferred_elections,
+    stop_blockers, stop_blockers_of_any,
 };
 pub use format::{FORMAT_LEVEL, FormatError};
 pub use image::Image;

@@ -2,6 +2,7 @@
 
 use klamm_types::{NodeId, PartitionId, TopicId};
 
+use crate::access::AccessRecord;
 use crate::{Broker, ConfigResource, Configs, Partition, Topic};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -9,6 +10,10 @@ pub enum Record {
     ClusterFounded {
         cluster_id: String,
         format_level: u32,
+    },
+    /// From this entry on, entries and snapshots have this level.
+    FormatFinalized {
+        level: u32,
     },
     /// A registration, or a change of state.
     BrokerChanged(Broker),
@@ -31,4 +36,5 @@ pub enum Record {
     ProducerIdsAllocated {
         next: i64,
     },
+    AccessChanged(AccessRecord),
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use klamm_types::{BrokerEpoch, DirId, LeaderEpoch, NodeId, PartitionEpoch, PartitionId, TopicId};
 
+use crate::access::AccessRequest;
 use crate::{Configs, LogEnd, Registration};
 
 /// Each variant names the [`crate::Response`] that it gets, unless it is `Refused` as a whole. Where a request holds a
@@ -11,7 +12,9 @@ use crate::{Configs, LogEnd, Registration};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Request {
     /// Gives a new cluster its id, and changes nothing if it has one. `Done`.
-    Found { cluster_id: String },
+    Found { cluster_id: String, format_level: u32 },
+    /// Raises the level of stored formats, if every registered broker supports the new one. `Done`.
+    FinalizeFormat { level: u32, validate_only: bool },
     /// Begins a broker's new life, fenced, and ends its previous one. `Registered`.
     Register(Registration),
     /// `Done`.
@@ -48,6 +51,8 @@ pub enum Request {
     ElectLeaders { kind: ElectionKind, partitions: Vec<PartitionName> },
     /// `Each`.
     Reassign { moves: Vec<Move>, allow_replication_factor_change: bool },
+    /// Each of these names its own response.
+    Access(AccessRequest),
 }
 
 impl Request {
@@ -55,6 +60,7 @@ impl Request {
     pub fn is_repeatable(&self) -> bool {
         match self {
             Request::Found { .. }
+            | Request::FinalizeFormat { .. }
             | Request::Register(_)
             | Request::Fence { .. }
             | Request::Unfence { .. }
@@ -70,6 +76,7 @@ impl Request {
             Request::CreateTopics { validate_only, .. } | Request::CreatePartitions { validate_only, .. } => {
                 *validate_only
             }
+            Request::Access(request) => request.is_repeatable(),
             Request::UnregisterBroker { .. }
             | Request::DeleteTopics { .. }
             | Request::ElectLeaders { .. }

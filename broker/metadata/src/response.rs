@@ -2,6 +2,8 @@
 
 use klamm_types::{BrokerEpoch, TopicId};
 
+use crate::access::Acl;
+
 pub type Outcome<T = ()> = Result<T, Refusal>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,6 +19,7 @@ pub enum Response {
     TopicsCreated(Vec<Outcome<CreatedTopic>>),
     TopicsDeleted(Vec<Outcome<DeletedTopic>>),
     Each(Vec<Outcome>),
+    AclsDeleted(Vec<Outcome<Vec<Acl>>>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +50,8 @@ pub enum RefusalKind {
     /// The sender has registered again since, or was unregistered.
     StaleBrokerEpoch,
     UnsupportedFormat,
+    /// The format level cannot become the one that was asked for.
+    InvalidLevel,
     UnknownTopicOrPartition,
     UnknownTopicId,
     /// The sender does not lead the partition in that leader epoch.
@@ -64,6 +69,7 @@ pub enum RefusalKind {
     PreferredLeaderUnavailable,
     NoReplicaAvailable,
     NoReassignment,
+    UnknownCredential,
 }
 
 impl RefusalKind {

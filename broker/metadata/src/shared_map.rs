@@ -23,6 +23,33 @@ impl<K, V> SharedMap<K, V> {
     pub fn iter(&self) -> impl Iterator<Item = &(K, V)> {
         self.chunks.iter().flat_map(|chunk| chunk.iter())
     }
+
+    /// The last entry whose key `is_before`, and all that follow it. `is_before` must agree with the keys' order.
+    pub fn split<F>(&self, is_before: F) -> (Option<&(K, V)>, Rest<'_, K, V>)
+    where
+        F: Fn(&K) -> bool,
+    {
+        let (before, after) = self.chunks.split_at(self.chunks.partition_point(|chunk| is_before(&chunk[0].0)));
+        let entries = before.last().map_or(&[][..], |chunk| &chunk[..]);
+        let (earlier, later) = entries.split_at(entries.partition_point(|(key, _)| is_before(key)));
+        (earlier.last(), Rest { entries: later.iter(), chunks: after.iter() })
+    }
+}
+
+pub struct Rest<'a, K, V> {
+    entries: std::slice::Iter<'a, (K, V)>,
+    chunks: std::slice::Iter<'a, Arc<Vec<(K, V)>>>,
+}
+
+impl<'a, K, V> Iterator for Rest<'a, K, V> {
+    type Item = &'a (K, V);
+
+    fn next(&mut self) -> Option<&'a (K, V)> {
+        self.entries.next().or_else(|| {
+            self.entries = self.chunks.next()?.iter();
+            self.entries.next()
+        })
+    }
 }
 
 impl<K: Ord + Clone, V: Clone> SharedMap<K, V> {

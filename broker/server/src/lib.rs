@@ -1,5 +1,6 @@
 //! The Klamm broker. [`node::run`] is a node's whole life; [`cli`] and [`process`] put it on the real machine.
 
+mod access;
 mod admin;
 mod api;
 pub mod cli;

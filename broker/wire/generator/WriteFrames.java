@@ -42,6 +42,29 @@ class WriteFrames {
         new Field("blockers", new CompactArrayOf(Type.COMPACT_STRING)),
         Field.TaggedFieldsSection.of());
 
+    static final short REVOKE = 19540;
+    static final Type REVOCATIONS = new CompactArrayOf(new Schema(
+        new Field("principal", Type.COMPACT_STRING),
+        new Field("issued_before_ms", Type.INT64),
+        Field.TaggedFieldsSection.of()));
+    static final Schema REVOKE_REQUEST = new Schema(new Field("changes", REVOCATIONS), Field.TaggedFieldsSection.of());
+    static final Schema REVOKE_RESPONSE = new Schema(
+        new Field("error_code", Type.INT16),
+        new Field("error_message", Type.COMPACT_NULLABLE_STRING),
+        new Field("revocations", REVOCATIONS),
+        Field.TaggedFieldsSection.of());
+
+    static final short STORES = 19541;
+    static final Schema STORES_REQUEST = new Schema(Field.TaggedFieldsSection.of());
+    static final Schema STORES_RESPONSE = new Schema(
+        new Field("error_code", Type.INT16),
+        new Field("stores", new CompactArrayOf(new Schema(
+            new Field("path", Type.COMPACT_STRING),
+            new Field("sha256", Type.COMPACT_STRING),
+            new Field("problem", Type.COMPACT_NULLABLE_STRING),
+            Field.TaggedFieldsSection.of()))),
+        Field.TaggedFieldsSection.of());
+
     final boolean useNulls;
     final List<String> fields = new ArrayList<>();
     int counter;
@@ -61,6 +84,10 @@ class WriteFrames {
         });
         print(CHECK_STOP, (short) 0, "request", requestHeader(CHECK_STOP, (short) 0, (short) 2), CHECK_STOP_REQUEST, null);
         print(CHECK_STOP, (short) 0, "response", responseHeader((short) 1), CHECK_STOP_RESPONSE, null);
+        print(REVOKE, (short) 0, "request", requestHeader(REVOKE, (short) 0, (short) 2), REVOKE_REQUEST, null);
+        print(REVOKE, (short) 0, "response", responseHeader((short) 1), REVOKE_RESPONSE, null);
+        print(STORES, (short) 0, "request", requestHeader(STORES, (short) 0, (short) 2), STORES_REQUEST, null);
+        print(STORES, (short) 0, "response", responseHeader((short) 1), STORES_RESPONSE, null);
     }
 
     /** Prints one frame with every field set, and one with every nullable field null. */

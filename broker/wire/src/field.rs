@@ -14,7 +14,11 @@ pub(crate) trait Field: Sized {
 }
 
 /// A generated struct. Where one is nullable, a marker byte comes first.
-pub(crate) trait Struct: Field {}
+pub(crate) trait Struct: Field {
+    fn throttle_field(&mut self) -> Option<&mut i32> {
+        None
+    }
+}
 
 /// The record batches of one partition.
 #[derive(Clone, Debug, PartialEq, Eq)]

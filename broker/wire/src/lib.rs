@@ -35,6 +35,11 @@ pub trait Message: Sized {
 
     /// Fields that `version` lacks are left out, and a `None` that it does not allow is written as an empty value.
     fn encode(&self, w: &mut Encoder, version: i16);
+
+    /// The field of that name, in the responses that have one.
+    fn throttle_time_ms(&mut self) -> Option<&mut i32> {
+        None
+    }
 }
 
 pub trait Request: Message {

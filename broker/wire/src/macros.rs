@@ -30,7 +30,9 @@ macro_rules! structs {
             }
         }
 
-        impl Struct for $name {}
+        impl Struct for $name {
+            $(throttle_field!($field);)*
+        }
 
         #[cfg(test)]
         impl crate::tests::Sample for $name {
@@ -80,6 +82,15 @@ macro_rules! structs {
             }
         }
     )*};
+}
+
+macro_rules! throttle_field {
+    (throttle_time_ms) => {
+        fn throttle_field(&mut self) -> Option<&mut i32> {
+            Some(&mut self.throttle_time_ms)
+        }
+    };
+    ($other:ident) => {};
 }
 
 macro_rules! default {
@@ -140,6 +151,10 @@ macro_rules! api {
             fn encode(&self, w: &mut Encoder, version: i16) {
                 w.begin::<$request>(version);
                 self.write(w);
+            }
+
+            fn throttle_time_ms(&mut self) -> Option<&mut i32> {
+                self.throttle_field()
             }
         }
     };

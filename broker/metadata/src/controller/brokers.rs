@@ -15,8 +15,7 @@ pub(super) fn register(draft: &mut Draft, registration: Registration) -> Outcome
     let level = image.format_level();
     if image.cluster_id().is_some() && !formats.contains(level) {
         return Err(RefusalKind::UnsupportedFormat.because(format!(
-            "The cluster stores its data at format level {level}, and broker {id} supports levels {} to {}.",
-            formats.min, formats.max
+            "The cluster stores its data at format level {level}, and broker {id} supports {formats}."
         )));
     }
     let was_clean = previous.is_some_and(|previous| Some(previous.epoch) == clean_epoch);

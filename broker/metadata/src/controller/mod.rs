@@ -1,9 +1,11 @@
 //! The active controller's decisions: each a function from an image and a request to records and a response.
 
+mod access;
 mod brokers;
 mod configs;
 mod draft;
 mod election;
+mod formats;
 mod leaders;
 mod placement;
 mod reassignment;
@@ -14,11 +16,12 @@ mod topics;
 use std::collections::BTreeSet;
 
 use draft::Draft;
+pub use formats::check_support;
 pub use leaders::preferred_elections;
-pub use stop::stop_blockers;
+pub use stop::{stop_blockers, stop_blockers_of_any};
 pub use topics::{MAX_PARTITIONS, MAX_PARTITIONS_PER_REQUEST, check_topic_name};
 
-use crate::{FORMAT_LEVEL, Image, Outcome, Record, RefusalKind, Request, Response};
+use crate::{Image, Outcome, Record, RefusalKind, Request, Response};
 
 pub(crate) const PRODUCER_ID_BLOCK: i64 = 1000;
 
@@ -48,11 +51,15 @@ pub fn decide(image: &Image, request: Request, context: &mut Context) -> Decisio
 fn run(draft: &mut Draft, request: Request, context: &mut Context) -> Outcome<Response> {
     let done = |()| Response::Done;
     match request {
-        Request::Found { cluster_id } => {
+        Request::Found { cluster_id, format_level } => {
             if draft.image().cluster_id().is_none() {
-                draft.emit(Record::ClusterFounded { cluster_id, format_level: FORMAT_LEVEL });
+                draft.emit(Record::ClusterFounded { cluster_id, format_level });
             }
             Ok(Response::Done)
+        }
+        Request::FinalizeFormat { level, validate_only } => {
+            draft.keep_records(!validate_only);
+            formats::finalize(draft, level).map(done)
         }
         Request::Register(registration) => brokers::register(draft, registration).map(Response::Registered),
         Request::Fence { node, epoch } => brokers::fence(draft, node, epoch).map(done),
@@ -75,6 +82,7 @@ fn run(draft: &mut Draft, request: Request, context: &mut Context) -> Outcome<Re
             replicas::distrust(draft, node, epoch, &partitions).map(done)
         }
         Request::Resign { node, epoch, partitions } => leaders::resign(draft, node, epoch, &partitions).map(done),
+        Request::Access(request) => access::decide(draft, request, context),
         Request::AllocateProducerIds => allocate_producer_ids(draft),
         Request::CreateTopics { topics, validate_only } => {
             draft.keep_records(!validate_only);

@@ -30,7 +30,7 @@ impl<'a> Raw<'a> {
         }
     }
 
-    fn bytes(self) -> Result<&'a [u8], FormatError> {
+    pub fn bytes(self) -> Result<&'a [u8], FormatError> {
         match self {
             Raw::Absent => Ok(&[]),
             Raw::Bytes(bytes) => Ok(bytes),
@@ -83,7 +83,7 @@ pub trait Field: Sized {
     fn gather<'a>(raws: impl Iterator<Item = Raw<'a>>) -> Result<Self, FormatError>;
 }
 
-fn write_bytes(tag: u32, bytes: &[u8], out: &mut Vec<u8>) {
+pub fn write_bytes(tag: u32, bytes: &[u8], out: &mut Vec<u8>) {
     encode_key(tag, WireType::LengthDelimited, out);
     encode_varint(bytes.len() as u64, out);
     out.extend_from_slice(bytes);
@@ -282,4 +282,4 @@ macro_rules! choice {
     };
 }
 
-pub(super) use {choice, message};
+pub(super) use {choice, message, newtypes};

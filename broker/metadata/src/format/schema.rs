@@ -53,6 +53,8 @@ choice!(Record {
     7: PartitionChanged { 1: id, 2: partition },
     8: ConfigsChanged { 1: resource, 2: configs },
     9: ProducerIdsAllocated { 1: next },
+    20: AccessChanged(record),
+    21: FormatFinalized { 1: level },
 });
 
 message!(Registration {
@@ -81,7 +83,7 @@ message!(PartitionName { 1: topic, 2: index });
 message!(Move { 1: partition, 2: target });
 
 choice!(Request {
-    1: Found { 1: cluster_id },
+    1: Found { 1: cluster_id, 2: format_level },
     2: Register(registration),
     3: Fence { 1: node, 2: epoch },
     4: Unfence { 1: node, 2: epoch },
@@ -100,6 +102,8 @@ choice!(Request {
     17: ElectLeaders { 1: kind, 2: partitions },
     18: Reassign { 1: moves, 2: allow_replication_factor_change },
     19: ReplicasDamaged { 1: node, 2: epoch, 3: partitions },
+    30: Access(request),
+    31: FinalizeFormat { 1: level, 2: validate_only },
 });
 
 message!(CreatedTopic { 1: id, 2: partitions, 3: replication_factor });
@@ -126,6 +130,8 @@ choice!(RefusalKind {
     18: PreferredLeaderUnavailable,
     19: NoReplicaAvailable,
     20: NoReassignment,
+    30: UnknownCredential,
+    31: InvalidLevel,
 });
 
 choice!(Response {
@@ -136,4 +142,5 @@ choice!(Response {
     5: TopicsCreated(outcomes),
     6: TopicsDeleted(outcomes),
     7: Each(outcomes),
+    20: AclsDeleted(outcomes),
 });

@@ -132,7 +132,7 @@ pub fn check_topic_configs(configs: &Configs) -> Outcome {
 }
 
 /// Takes only what the table holds. Anything else might be a secret, and the metadata log is not encrypted.
-pub(crate) fn check_broker_configs(configs: &Configs, resource: &ConfigResource) -> Outcome {
+pub fn check_broker_configs(configs: &Configs, resource: &ConfigResource) -> Outcome {
     for (name, value) in configs {
         let setting = setting_of(resource, name).ok_or_else(|| not_dynamic(name))?;
         if setting.is_cluster_wide() && *resource != ConfigResource::Cluster {

@@ -1,10 +1,12 @@
 //! What AlterConfigs, IncrementalAlterConfigs and CreateTopics share.
 
+use klamm_auth::{Operation, Resource};
 use klamm_metadata::settings::{self, Support};
 use klamm_metadata::{ConfigChange, ConfigOp, ConfigResource, Request};
 use klamm_types::NodeId;
 
 use super::{DEFAULT_PATIENCE, Failure, Verdict, ask_each};
+use crate::api::Call;
 use crate::node::Node;
 
 /// Kafka's codes for the kinds of things that have settings.
@@ -30,6 +32,14 @@ pub fn resource(kind: i8, name: &str) -> Verdict<ConfigResource> {
         _ => format!("Unknown resource type {kind}."),
     };
     Err(Failure::invalid_request(message))
+}
+
+pub fn permit(call: &Call, operation: Operation, kind: i8, name: &str) -> Verdict {
+    match kind {
+        resource_type::TOPIC => call.require(operation, Resource::Topic(name)),
+        resource_type::GROUP => call.require(operation, Resource::Group(name)),
+        _ => call.require(operation, Resource::Cluster),
+    }
 }
 
 pub fn required(name: &str, value: &Option<String>) -> Verdict<String> {

@@ -33,6 +33,7 @@ impl From<Refusal> for Failure {
             RefusalKind::UnknownBroker => ErrorCode::BROKER_ID_NOT_REGISTERED,
             RefusalKind::StaleBrokerEpoch => ErrorCode::STALE_BROKER_EPOCH,
             RefusalKind::UnsupportedFormat => ErrorCode::UNSUPPORTED_VERSION,
+            RefusalKind::InvalidLevel => ErrorCode::INVALID_UPDATE_VERSION,
             RefusalKind::UnknownTopicOrPartition => ErrorCode::UNKNOWN_TOPIC_OR_PARTITION,
             RefusalKind::UnknownTopicId => ErrorCode::UNKNOWN_TOPIC_ID,
             RefusalKind::StaleLeaderEpoch => ErrorCode::FENCED_LEADER_EPOCH,
@@ -49,6 +50,7 @@ impl From<Refusal> for Failure {
             RefusalKind::PreferredLeaderUnavailable => ErrorCode::PREFERRED_LEADER_NOT_AVAILABLE,
             RefusalKind::NoReplicaAvailable => ErrorCode::ELIGIBLE_LEADERS_NOT_AVAILABLE,
             RefusalKind::NoReassignment => ErrorCode::NO_REASSIGNMENT_IN_PROGRESS,
+            RefusalKind::UnknownCredential => ErrorCode::RESOURCE_NOT_FOUND,
         };
         Failure::new(code, refusal.message)
     }

@@ -3,10 +3,12 @@
 pub mod alter;
 pub mod describe;
 mod failure;
+pub mod features;
 pub mod view;
 
 use std::time::Duration;
 
+use klamm_metadata::access::Acl;
 use klamm_metadata::{CreatedTopic, DeletedTopic, Outcome, PartitionName, Request, Response, check_topic_name};
 use klamm_types::NodeId;
 use klamm_wire::ErrorCode;
@@ -71,7 +73,7 @@ macro_rules! answers {
     )*};
 }
 
-answers!((): Each, CreatedTopic: TopicsCreated, DeletedTopic: TopicsDeleted);
+answers!((): Each, CreatedTopic: TopicsCreated, DeletedTopic: TopicsDeleted, Vec<Acl>: AclsDeleted);
 
 pub fn nodes(ids: &[i32]) -> Vec<NodeId> {
     ids.iter().copied().map(NodeId).collect()

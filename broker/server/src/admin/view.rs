@@ -2,15 +2,13 @@
 
 use std::sync::Arc;
 
-use klamm_metadata::{Broker, Image, Partition, check_topic_name};
+use klamm_auth::Operation::Describe;
+use klamm_auth::Resource;
+use klamm_metadata::{Broker, Image, Partition, Topic, check_topic_name};
 use klamm_types::{Address, NodeId};
 use klamm_wire::ErrorCode;
 
 use crate::api::Call;
-
-/// With no authorizer, every operation that applies is allowed. One bit for each of Kafka's ACL operation codes.
-pub const TOPIC_OPERATIONS: i32 = 0b0_1101_1111_1000;
-pub const CLUSTER_OPERATIONS: i32 = 0b1_1111_1010_0000;
 
 pub struct View<'a> {
     pub image: Arc<Image>,
@@ -20,6 +18,15 @@ pub struct View<'a> {
 impl View<'_> {
     pub fn of(call: &Call) -> View<'_> {
         View { image: call.node.image(), call }
+    }
+
+    /// The topics that the client may describe, by name.
+    pub fn topics(&self) -> impl Iterator<Item = &Arc<Topic>> {
+        self.image.topics().filter(|topic| self.call.may(Describe, Resource::Topic(&topic.name)))
+    }
+
+    pub fn cluster_operations(&self) -> i32 {
+        if self.call.may(Describe, Resource::Cluster) { self.call.operations(Resource::Cluster) } else { 0 }
     }
 
     /// The brokers that have this listener, fenced ones too.

@@ -1,5 +1,7 @@
 use std::time::Duration;
 
+use klamm_auth::Operation::Alter;
+use klamm_auth::Resource;
 use klamm_types::{DirId, NodeId};
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::add_raft_voter::{AddRaftVoterRequest, AddRaftVoterResponse};
@@ -22,6 +24,9 @@ pub(super) async fn set_voter(
     votes: bool,
     patience: Duration,
 ) -> (ErrorCode, Option<String>) {
+    if let Err(failure) = call.require(Alter, Resource::Cluster) {
+        return (failure.code, Some(failure.message));
+    }
     if let Some((asked, own)) = cluster_id.as_deref().zip(call.node.image().cluster_id())
         && asked != own
     {

@@ -1,3 +1,4 @@
+use klamm_auth::Operation::AlterConfigs;
 use klamm_metadata::{ConfigChange, ConfigEdit, ConfigOp};
 use klamm_wire::messages::alter_configs::{
     AlterConfigsRequest, AlterConfigsResource, AlterConfigsResourceResponse, AlterConfigsResponse, AlterableConfig,
@@ -7,7 +8,7 @@ use super::Call;
 use crate::admin::{self, Verdict, alter};
 
 pub async fn handle(call: Call, request: AlterConfigsRequest) -> AlterConfigsResponse {
-    let changes = request.resources.iter().map(translate).collect();
+    let changes = request.resources.iter().map(|asked| translate(&call, asked)).collect();
     let verdicts = alter::apply(&call.node, changes, request.validate_only).await;
     let result = |(asked, verdict): (AlterConfigsResource, Verdict)| {
         let (error_code, error_message) = admin::status(&verdict);
@@ -18,7 +19,8 @@ pub async fn handle(call: Call, request: AlterConfigsRequest) -> AlterConfigsRes
     AlterConfigsResponse { responses, ..Default::default() }
 }
 
-fn translate(asked: &AlterConfigsResource) -> Verdict<ConfigChange> {
+fn translate(call: &Call, asked: &AlterConfigsResource) -> Verdict<ConfigChange> {
+    alter::permit(call, AlterConfigs, asked.resource_type, &asked.resource_name)?;
     let resource = alter::resource(asked.resource_type, &asked.resource_name)?;
     Ok(ConfigChange { resource, replace: true, edits: asked.configs.iter().map(edit).collect::<Verdict<_>>()? })
 }

@@ -1,3 +1,5 @@
+use klamm_auth::Operation::Alter;
+use klamm_auth::Resource;
 use klamm_metadata::{Move, Request};
 use klamm_wire::messages::alter_partition_reassignments::{
     AlterPartitionReassignmentsRequest, AlterPartitionReassignmentsResponse, ReassignablePartition,
@@ -9,9 +11,10 @@ use crate::admin::{self, Verdict, nodes};
 
 pub async fn handle(call: Call, request: AlterPartitionReassignmentsRequest) -> AlterPartitionReassignmentsResponse {
     let allow_replication_factor_change = request.allow_replication_factor_change;
+    let permitted = call.require(Alter, Resource::Cluster);
     let mut moves = Vec::new();
     for topic in &request.topics {
-        moves.extend(topic.partitions.iter().map(|asked| translate(&topic.name, asked)));
+        moves.extend(topic.partitions.iter().map(|asked| permitted.clone().and_then(|()| translate(&topic.name, asked))));
     }
     let reassign = |moves| Request::Reassign { moves, allow_replication_factor_change };
     let verdicts = admin::ask_each(&call.node, moves, admin::patience(request.timeout_ms), reassign).await;
@@ -25,9 +28,11 @@ pub async fn handle(call: Call, request: AlterPartitionReassignmentsRequest) -> 
         name: topic.name,
         partitions: topic.partitions.into_iter().zip(&mut verdicts).map(result).collect(),
     });
+    let (error_code, error_message) = admin::status(&permitted);
     AlterPartitionReassignmentsResponse {
         allow_replication_factor_change,
-        error_message: None,
+        error_code,
+        error_message,
         responses: responses.collect(),
         ..Default::default()
     }

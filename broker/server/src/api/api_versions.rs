@@ -1,9 +1,11 @@
 use bytes::Bytes;
 use klamm_wire::messages::api_versions::{ApiVersion, ApiVersionsRequest, ApiVersionsResponse};
+use klamm_wire::messages::api_versions::{FinalizedFeatureKey, SupportedFeatureKey};
 use klamm_wire::{ApiKey, ErrorCode, Request, encode_response};
 
 use super::Call;
 use super::dispatch::Api;
+use crate::admin::features::{self, Feature};
 
 pub async fn handle(call: Call, request: ApiVersionsRequest) -> ApiVersionsResponse {
     if call.version >= 3 && !(is_label(&request.client_software_name) && is_label(&request.client_software_version)) {
@@ -17,7 +19,23 @@ pub async fn handle(call: Call, request: ApiVersionsRequest) -> ApiVersionsRespo
     };
     let mut api_keys: Vec<_> = Api::all_on(&call.listener).map(advertise).collect();
     api_keys.sort_by_key(|api| api.api_key);
-    ApiVersionsResponse { api_keys, ..Default::default() }
+    let (features, finalized_features_epoch) = features::of(&call.node);
+    ApiVersionsResponse {
+        api_keys,
+        supported_features: features.iter().map(supported).collect(),
+        finalized_features: features.iter().filter_map(finalized).collect(),
+        finalized_features_epoch,
+        ..Default::default()
+    }
+}
+
+fn supported(feature: &Feature) -> SupportedFeatureKey {
+    SupportedFeatureKey { name: feature.name.to_owned(), min_version: feature.min, max_version: feature.max }
+}
+
+fn finalized(feature: &Feature) -> Option<FinalizedFeatureKey> {
+    let level = feature.finalized?;
+    Some(FinalizedFeatureKey { name: feature.name.to_owned(), max_version_level: level, min_version_level: level })
 }
 
 /// The answer to a version that we do not know: in the oldest layout, with the versions to try instead.

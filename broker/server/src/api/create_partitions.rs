@@ -1,3 +1,5 @@
+use klamm_auth::Operation::Alter;
+use klamm_auth::Resource;
 use klamm_metadata::{Growth, Request};
 use klamm_wire::messages::create_partitions::{
     CreatePartitionsRequest, CreatePartitionsResponse, CreatePartitionsTopic, CreatePartitionsTopicResult,
@@ -7,7 +9,8 @@ use super::Call;
 use crate::admin::{self, Verdict, nodes};
 
 pub async fn handle(call: Call, request: CreatePartitionsRequest) -> CreatePartitionsResponse {
-    let topics = request.topics.iter().map(|topic| Ok(translate(topic))).collect();
+    let topics = request.topics.iter();
+    let topics = topics.map(|it| call.require(Alter, Resource::Topic(&it.name)).map(|()| translate(it))).collect();
     let grow = |topics| Request::CreatePartitions { topics, validate_only: request.validate_only };
     let verdicts = admin::ask_each(&call.node, topics, admin::patience(request.timeout_ms), grow).await;
     let result = |(topic, verdict): (CreatePartitionsTopic, Verdict)| {

@@ -1,3 +1,5 @@
+use klamm_auth::Operation::{Create, DescribeConfigs};
+use klamm_auth::Resource;
 use klamm_metadata::{ConfigResource, Configs, CreatedTopic, Layout, NewTopic, Request};
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::create_topics::{
@@ -11,7 +13,10 @@ use crate::config::Config;
 
 pub async fn handle(call: Call, request: CreateTopicsRequest) -> CreateTopicsResponse {
     let (node, validate_only) = (&call.node, request.validate_only);
-    let topics = request.topics.iter().map(|topic| translate(&node.config, topic)).collect();
+    let creates_any = call.may(Create, Resource::Cluster);
+    let permit = |name| if creates_any { Ok(()) } else { call.require(Create, Resource::Topic(name)) };
+    let topics = request.topics.iter().map(|topic| permit(&topic.name).and_then(|()| translate(&node.config, topic)));
+    let topics = topics.collect();
     let create = |topics| Request::CreateTopics { topics, validate_only };
     let verdicts = admin::ask_each::<_, CreatedTopic>(node, topics, admin::patience(request.timeout_ms), create).await;
 
@@ -20,8 +25,13 @@ pub async fn handle(call: Call, request: CreateTopicsRequest) -> CreateTopicsRes
         let (error_code, error_message) = admin::status(&verdict);
         let result = CreatableTopicResult { name: topic.name.clone(), error_code, error_message, ..Default::default() };
         let (Ok(created), Ok(configs)) = (verdict, configs(&topic)) else { return result };
+        let may_see_configs = call.may(DescribeConfigs, Resource::Topic(&topic.name));
         if !validate_only {
             alter::warn_of_idle_settings(&ConfigResource::Topic(topic.name), configs.keys());
+        }
+        if !may_see_configs {
+            let topic_config_error_code = ErrorCode::TOPIC_AUTHORIZATION_FAILED;
+            return CreatableTopicResult { topic_id: created.id.0, topic_config_error_code, ..result };
         }
         let in_force = describe::topic(&image, &node.config, &configs).into_iter().map(|it| CreatableTopicConfigs {
             name: it.name,

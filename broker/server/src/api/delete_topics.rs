@@ -1,3 +1,5 @@
+use klamm_auth::Operation::{Delete, Describe};
+use klamm_auth::Resource;
 use klamm_metadata::{DeletedTopic, Request, TopicRef};
 use klamm_types::{TopicId, Uuid};
 use klamm_wire::ErrorCode;
@@ -29,8 +31,28 @@ fn translate(call: &Call, topic: &DeleteTopicState) -> Verdict<TopicRef> {
         return Err(Failure::new(code, "Topics cannot be deleted, because delete.topic.enable is false."));
     }
     match (&topic.name, topic.topic_id != Uuid::ZERO) {
-        (Some(name), false) => Ok(TopicRef::Name(name.clone())),
-        (None, true) => Ok(TopicRef::Id(TopicId(topic.topic_id))),
+        (Some(name), false) => permit_by_name(call, name).map(|()| TopicRef::Name(name.clone())),
+        (None, true) => permit_by_id(call, TopicId(topic.topic_id)).map(|()| TopicRef::Id(TopicId(topic.topic_id))),
         _ => Err(Failure::invalid_request("Give either a topic's name or its id.")),
     }
+}
+
+fn permit_by_name(call: &Call, name: &str) -> Verdict {
+    let topic = Resource::Topic(name);
+    if call.may(Delete, Resource::Cluster) || call.may(Delete, topic) {
+        Ok(())
+    } else if call.may(Describe, topic) && call.node.image().topic(name).is_none() {
+        Err(Failure::new(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION, format!("Topic '{name}' does not exist.")))
+    } else {
+        call.require(Delete, topic)
+    }
+}
+
+/// The messages leave out the topic's name, which the caller may not be allowed to know.
+fn permit_by_id(call: &Call, id: TopicId) -> Verdict {
+    if call.may(Delete, Resource::Cluster) {
+        return Ok(());
+    }
+    let refusal = |code| Failure::new(code, format!("There is no topic with id {id} that you may delete."));
+    call.topic_by_id(Delete, &call.node.image(), id.0).map(drop).map_err(refusal)
 }

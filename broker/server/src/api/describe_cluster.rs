@@ -1,14 +1,21 @@
+use klamm_auth::Operation::Alter;
+use klamm_auth::Resource;
 use klamm_types::{Address, NodeId};
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::describe_cluster::{DescribeClusterBroker, DescribeClusterRequest, DescribeClusterResponse};
 
 use super::Call;
-use crate::admin::view::{CLUSTER_OPERATIONS, View};
+use crate::admin::view::View;
 
 const BROKERS: i8 = 1;
 const CONTROLLERS: i8 = 2;
 
 pub async fn handle(call: Call, request: DescribeClusterRequest) -> DescribeClusterResponse {
+    if call.listener.is_controller
+        && let Err(error_code) = call.check(Alter, Resource::Cluster)
+    {
+        return DescribeClusterResponse { error_code, ..Default::default() };
+    }
     let (endpoint_type, role) =
         if call.listener.is_controller { (CONTROLLERS, "controller") } else { (BROKERS, "broker") };
     if request.endpoint_type != endpoint_type {
@@ -38,7 +45,7 @@ pub async fn handle(call: Call, request: DescribeClusterRequest) -> DescribeClus
     let mut response =
         DescribeClusterResponse { endpoint_type, cluster_id, controller_id, brokers, ..Default::default() };
     if request.include_cluster_authorized_operations {
-        response.cluster_authorized_operations = CLUSTER_OPERATIONS;
+        response.cluster_authorized_operations = view.cluster_operations();
     }
     response
 }

@@ -1,5 +1,6 @@
 use std::collections::BTreeSet;
 
+use klamm_auth::Operation::DescribeConfigs;
 use klamm_metadata::{ConfigResource, Image};
 use klamm_wire::messages::describe_configs::{
     DescribeConfigsRequest, DescribeConfigsResource, DescribeConfigsResourceResult, DescribeConfigsResponse,
@@ -17,7 +18,8 @@ pub async fn handle(call: Call, mut request: DescribeConfigsRequest) -> Describe
     let mut seen = BTreeSet::new();
     request.resources.retain(|asked| seen.insert((asked.resource_type, asked.resource_name.clone())));
     let result = |asked: DescribeConfigsResource| {
-        let verdict = settings(&image, &call.node.config, &asked);
+        let permitted = alter::permit(&call, DescribeConfigs, asked.resource_type, &asked.resource_name);
+        let verdict = permitted.and_then(|()| settings(&image, &call.node.config, &asked));
         let (error_code, error_message) = admin::status(&verdict);
         let mut configs = verdict.unwrap_or_default();
         let keys = asked.configuration_keys.unwrap_or_default();

@@ -1,12 +1,11 @@
 use std::collections::BTreeSet;
 
+use klamm_auth::Operation::Describe;
+use klamm_auth::Resource;
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::describe_groups::{DescribeGroupsRequest, DescribeGroupsResponse, DescribedGroup};
 
 use super::Call;
-
-/// Read, Delete, Describe, DescribeConfigs and AlterConfigs: all that applies to a group, as nothing is denied.
-const EVERY_OPERATION: i32 = 1 << 3 | 1 << 6 | 1 << 8 | 1 << 10 | 1 << 11;
 
 pub async fn handle(call: Call, request: DescribeGroupsRequest) -> DescribeGroupsResponse {
     // A short request that repeats a large group must not get an answer of any size.
@@ -14,7 +13,7 @@ pub async fn handle(call: Call, request: DescribeGroupsRequest) -> DescribeGroup
     let groups = request.groups.iter().filter(|id| seen.insert(*id)).map(|id| {
         let mut group = describe(&call, id);
         if request.include_authorized_operations && !group.error_code.is_error() {
-            group.authorized_operations = EVERY_OPERATION;
+            group.authorized_operations = call.operations(Resource::Group(id));
         }
         group
     });
@@ -24,7 +23,8 @@ pub async fn handle(call: Call, request: DescribeGroupsRequest) -> DescribeGroup
 fn describe(call: &Call, id: &str) -> DescribedGroup {
     let blank = || DescribedGroup { group_id: id.to_owned(), ..Default::default() };
     let dead = || DescribedGroup { group_state: "Dead".to_owned(), ..blank() };
-    match call.node.groups.with_shard(id, |shard, _| shard.describe(id)) {
+    let permitted = call.check(Describe, Resource::Group(id));
+    match permitted.and_then(|()| call.node.groups.with_shard(id, |shard, _| shard.describe(id))) {
         Ok(Some(group)) => group,
         Ok(None) if call.version < 6 => dead(),
         Ok(None) => DescribedGroup {

@@ -1,5 +1,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
+use klamm_auth::Operation::Describe;
+use klamm_auth::Resource;
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::describe_log_dirs::{
     DescribeLogDirsPartition, DescribeLogDirsRequest, DescribeLogDirsResponse, DescribeLogDirsResult,
@@ -9,6 +11,9 @@ use klamm_wire::messages::describe_log_dirs::{
 use super::Call;
 
 pub async fn handle(call: Call, request: DescribeLogDirsRequest) -> DescribeLogDirsResponse {
+    if let Err(error_code) = call.check(Describe, Resource::Cluster) {
+        return DescribeLogDirsResponse { error_code, ..Default::default() };
+    }
     let node = &call.node;
     let wanted: Option<BTreeSet<_>> = request.topics.as_ref().map(|topics| {
         topics.iter().flat_map(|topic| topic.partitions.iter().map(|&index| (topic.topic.as_str(), index))).collect()

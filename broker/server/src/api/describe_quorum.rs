@@ -1,5 +1,7 @@
 use std::time::Duration;
 
+use klamm_auth::Operation::Describe;
+use klamm_auth::Resource;
 use klamm_types::{Address, Timestamp, Uuid};
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::describe_quorum::{
@@ -14,6 +16,9 @@ use crate::control::{METADATA_LOG, MemberReport, QuorumReport};
 const PATIENCE: Duration = Duration::from_secs(5);
 
 pub async fn handle(call: Call, request: DescribeQuorumRequest) -> DescribeQuorumResponse {
+    if let Err(error_code) = call.check(Describe, Resource::Cluster) {
+        return DescribeQuorumResponse { error_code, ..Default::default() };
+    }
     let report = match call.node.control.describe_quorum(PATIENCE).await {
         Ok(report) => report,
         Err(error) => {

@@ -1,5 +1,7 @@
 use std::collections::BTreeSet;
 
+use klamm_auth::Operation::Describe;
+use klamm_auth::Resource;
 use klamm_metadata::Partition;
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::describe_topic_partitions::{
@@ -10,7 +12,7 @@ use klamm_wire::messages::describe_topic_partitions::{
 
 use super::Call;
 use crate::admin::ids;
-use crate::admin::view::{TOPIC_OPERATIONS, View, missing_topic};
+use crate::admin::view::{View, missing_topic};
 
 const MAX_PAGE: i32 = 2000;
 
@@ -25,14 +27,23 @@ pub async fn handle(call: Call, request: DescribeTopicPartitionsRequest) -> Desc
         return response;
     }
     if names.is_empty() {
-        names.extend(view.image.topics().map(|topic| topic.name.as_str()));
+        names.extend(view.topics().map(|topic| topic.name.as_str()));
     }
     let Cursor { topic_name: first_topic, partition_index: first_index } = request.cursor.unwrap_or_default();
     let mut room = request.response_partition_limit.clamp(1, MAX_PAGE) as usize;
     for name in names.into_iter().skip_while(|name| *name < first_topic.as_str()) {
-        let Some(topic) = view.image.topic(name) else {
-            response.topics.push(refused(name, missing_topic(name)));
-            continue;
+        let operations = || call.operations(Resource::Topic(name));
+        let topic = match call.topic(Describe, &view.image, name) {
+            Ok(topic) => topic,
+            Err(code @ ErrorCode::TOPIC_AUTHORIZATION_FAILED) => {
+                response.topics.push(refused(name, code));
+                continue;
+            }
+            Err(_) => {
+                let missing = refused(name, missing_topic(name));
+                response.topics.push(DescribedTopic { topic_authorized_operations: operations(), ..missing });
+                continue;
+            }
         };
         let mut rest = topic.partitions_with_ids().skip(if name == first_topic { first_index as usize } else { 0 });
         if room > 0 {
@@ -45,7 +56,7 @@ pub async fn handle(call: Call, request: DescribeTopicPartitionsRequest) -> Desc
                 topic_id: topic.id.0,
                 is_internal: topic.is_internal(),
                 partitions,
-                topic_authorized_operations: TOPIC_OPERATIONS,
+                topic_authorized_operations: operations(),
             });
         }
         if let Some((next, _)) = rest.next() {
@@ -57,10 +68,7 @@ pub async fn handle(call: Call, request: DescribeTopicPartitionsRequest) -> Desc
 }
 
 fn refused(name: &str, error_code: ErrorCode) -> DescribedTopic {
-    let name = Some(name.to_owned());
-    let topic_authorized_operations =
-        if error_code == ErrorCode::INVALID_REQUEST { i32::MIN } else { TOPIC_OPERATIONS };
-    DescribedTopic { error_code, name, topic_authorized_operations, ..Default::default() }
+    DescribedTopic { error_code, name: Some(name.to_owned()), ..Default::default() }
 }
 
 fn describe(view: &View, partition_index: i32, partition: &Partition) -> DescribedPartition {

@@ -12,8 +12,10 @@ use futures::FutureExt;
 use futures::future::{BoxFuture, ready};
 use klamm_wire::{ApiKey, DecodeError, Request, decode_header, decode_request, encode_response};
 
+use super::authorize::Rule;
 use super::table::APIS;
 use super::{api_versions, produce};
+use crate::access::Session;
 use crate::config::ListenerConfig;
 use crate::net::output::{Output, Part};
 use crate::node::Node;
@@ -23,6 +25,7 @@ pub struct Client {
     pub node: Arc<Node>,
     pub listener: Arc<ListenerConfig>,
     pub peer: IpAddr,
+    pub session: Arc<Session>,
 }
 
 /// What a handler knows about a request besides its body.
@@ -32,6 +35,8 @@ pub struct Call {
     pub client_id: String,
     pub listener: Arc<ListenerConfig>,
     pub peer: IpAddr,
+    pub session: Arc<Session>,
+    pub(super) api: &'static Api,
 }
 
 pub struct Incoming {
@@ -74,13 +79,18 @@ type Start = fn(Call, Incoming) -> Result<Reply, Hangup>;
 pub struct Api {
     pub key: ApiKey,
     pub versions: RangeInclusive<i16>,
+    pub rule: Option<Rule>,
     served: Served,
     start: Start,
 }
 
 impl Api {
     pub const fn of<R: Request>(served: Served, start: Start) -> Api {
-        Api { key: R::KEY, versions: R::VERSIONS, served, start }
+        Api { key: R::KEY, versions: R::VERSIONS, rule: None, served, start }
+    }
+
+    pub const fn needs(self, rule: Rule) -> Api {
+        Api { rule: Some(rule), ..self }
     }
 
     /// Takes the request type from the handler's signature.
@@ -114,6 +124,8 @@ pub fn start(client: &Client, frame: Bytes, at: Instant) -> Result<Reply, Hangup
         client_id: header.client_id.unwrap_or_default(),
         listener: client.listener.clone(),
         peer: client.peer,
+        session: client.session.clone(),
+        api,
     };
     (api.start)(call, Incoming { correlation_id, body, at })
 }

@@ -1,3 +1,5 @@
+use klamm_auth::Operation::Alter;
+use klamm_auth::Resource;
 use klamm_metadata::{ElectionKind, Image, Partition, PartitionName, Request};
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::elect_leaders::{
@@ -14,10 +16,12 @@ pub async fn handle(call: Call, request: ElectLeadersRequest) -> ElectLeadersRes
         _ => return ElectLeadersResponse { error_code: ErrorCode::INVALID_REQUEST, ..Default::default() },
     };
     let is_for_all = request.topic_partitions.is_none();
-    let topics = request.topic_partitions.unwrap_or_else(|| in_need(&call.node.image(), kind));
+    let permitted = call.require(Alter, Resource::Cluster);
+    let all = || if permitted.is_ok() { in_need(&call.node.image(), kind) } else { Vec::new() };
+    let topics = request.topic_partitions.unwrap_or_else(all);
     let mut partitions = Vec::new();
     for TopicPartitions { topic, partitions: indexes } in &topics {
-        partitions.extend(indexes.iter().map(|&index| admin::partition_name(topic, index)));
+        partitions.extend(indexes.iter().map(|&index| permitted.clone().and_then(|()| admin::partition_name(topic, index))));
     }
     let elect = |partitions: Vec<PartitionName>| Request::ElectLeaders { kind, partitions };
     let verdicts = admin::ask_each(&call.node, partitions, admin::patience(request.timeout_ms), elect).await;
@@ -32,7 +36,8 @@ pub async fn handle(call: Call, request: ElectLeadersRequest) -> ElectLeadersRes
         topic: asked.topic,
         partition_result: asked.partitions.into_iter().zip(&mut verdicts).filter_map(result).collect(),
     });
-    ElectLeadersResponse { replica_election_results: results.collect(), ..Default::default() }
+    let (error_code, _) = admin::status(&permitted);
+    ElectLeadersResponse { error_code, replica_election_results: results.collect(), ..Default::default() }
 }
 
 fn in_need(image: &Image, kind: ElectionKind) -> Vec<TopicPartitions> {

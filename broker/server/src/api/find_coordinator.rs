@@ -1,3 +1,5 @@
+use klamm_auth::Operation::Describe;
+use klamm_auth::Resource;
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::find_coordinator::{Coordinator, FindCoordinatorRequest, FindCoordinatorResponse};
 
@@ -11,18 +13,26 @@ const SHARE: i8 = 2;
 type Refusal = (ErrorCode, String);
 
 pub async fn handle(call: Call, request: FindCoordinatorRequest) -> FindCoordinatorResponse {
-    let served = prepare(&call, request.key_type).await;
-    let find = |key: String| match served.clone().and_then(|()| locate(&call, &key)) {
-        Ok(found) => Coordinator { key, ..found },
+    let resource = |key| match request.key_type {
+        TRANSACTION => Resource::TransactionalId(key),
+        _ => Resource::Group(key),
+    };
+    let keys = if call.version >= 4 { &request.coordinator_keys[..] } else { std::slice::from_ref(&request.key) };
+    // A stranger must not be able to make the cluster create a topic.
+    let is_wanted = keys.iter().any(|key| call.may(Describe, resource(key)));
+    let served = if is_wanted { prepare(&call, request.key_type).await } else { Err(unavailable("Try again.")) };
+    let permit = |key| call.require(Describe, resource(key)).map_err(|failure| (failure.code, failure.message));
+    let mut coordinators = keys.iter().map(|key| match permit(key).and(served.clone()).and_then(|()| locate(&call, key)) {
+        Ok(found) => Coordinator { key: key.clone(), ..found },
         Err((error_code, message)) => {
+            let key = key.clone();
             Coordinator { key, node_id: -1, host: String::new(), port: -1, error_code, error_message: Some(message) }
         }
-    };
+    });
     if call.version >= 4 {
-        let coordinators = request.coordinator_keys.into_iter().map(find).collect();
-        return FindCoordinatorResponse { coordinators, ..Default::default() };
+        return FindCoordinatorResponse { coordinators: coordinators.collect(), ..Default::default() };
     }
-    let Coordinator { node_id, host, port, error_code, error_message, .. } = find(request.key);
+    let Coordinator { node_id, host, port, error_code, error_message, .. } = coordinators.next().unwrap_or_default();
     FindCoordinatorResponse { node_id, host, port, error_code, error_message, ..Default::default() }
 }
 

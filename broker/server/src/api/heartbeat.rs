@@ -1,3 +1,5 @@
+use klamm_auth::Operation::Read;
+use klamm_auth::Resource;
 use klamm_coordinator::Identity;
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::heartbeat::{HeartbeatRequest, HeartbeatResponse};
@@ -5,6 +7,9 @@ use klamm_wire::messages::heartbeat::{HeartbeatRequest, HeartbeatResponse};
 use super::Call;
 
 pub async fn handle(call: Call, request: HeartbeatRequest) -> HeartbeatResponse {
+    if let Err(error_code) = call.check(Read, Resource::Group(&request.group_id)) {
+        return HeartbeatResponse { error_code, ..Default::default() };
+    }
     let HeartbeatRequest { group_id, generation_id, member_id, group_instance_id } = &request;
     let member = Identity { member: member_id, instance: group_instance_id.as_deref() };
     let heard =

@@ -1,3 +1,4 @@
+use klamm_auth::Operation::AlterConfigs;
 use klamm_metadata::{ConfigChange, ConfigEdit, ConfigOp};
 use klamm_wire::messages::incremental_alter_configs::{
     AlterConfigsResource, AlterConfigsResourceResponse, AlterableConfig, IncrementalAlterConfigsRequest,
@@ -8,7 +9,7 @@ use super::Call;
 use crate::admin::{self, Failure, Verdict, alter};
 
 pub async fn handle(call: Call, request: IncrementalAlterConfigsRequest) -> IncrementalAlterConfigsResponse {
-    let changes = request.resources.iter().map(translate).collect();
+    let changes = request.resources.iter().map(|asked| translate(&call, asked)).collect();
     let verdicts = alter::apply(&call.node, changes, request.validate_only).await;
     let result = |(asked, verdict): (AlterConfigsResource, Verdict)| {
         let (error_code, error_message) = admin::status(&verdict);
@@ -19,7 +20,8 @@ pub async fn handle(call: Call, request: IncrementalAlterConfigsRequest) -> Incr
     IncrementalAlterConfigsResponse { responses, ..Default::default() }
 }
 
-fn translate(asked: &AlterConfigsResource) -> Verdict<ConfigChange> {
+fn translate(call: &Call, asked: &AlterConfigsResource) -> Verdict<ConfigChange> {
+    alter::permit(call, AlterConfigs, asked.resource_type, &asked.resource_name)?;
     let resource = alter::resource(asked.resource_type, &asked.resource_name)?;
     Ok(ConfigChange { resource, replace: false, edits: asked.configs.iter().map(edit).collect::<Verdict<_>>()? })
 }

@@ -1,9 +1,14 @@
+use klamm_auth::Operation::Read;
+use klamm_auth::Resource;
 use klamm_coordinator::{Caller, Reply};
 use klamm_wire::messages::join_group::{JoinGroupRequest, JoinGroupResponse};
 
 use super::Call;
 
 pub async fn handle(call: Call, request: JoinGroupRequest) -> JoinGroupResponse {
+    if let Err(error_code) = call.check(Read, Resource::Group(&request.group_id)) {
+        return JoinGroupResponse { error_code, protocol_name: None, ..Default::default() };
+    }
     let caller = Caller {
         client_id: call.client_id,
         // As Java prints an address, which is what tools expect to strip.

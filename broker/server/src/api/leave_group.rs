@@ -1,9 +1,14 @@
+use klamm_auth::Operation::Read;
+use klamm_auth::Resource;
 use klamm_coordinator::Identity;
 use klamm_wire::messages::leave_group::{LeaveGroupRequest, LeaveGroupResponse, MemberIdentity, MemberResponse};
 
 use super::Call;
 
 pub async fn handle(call: Call, request: LeaveGroupRequest) -> LeaveGroupResponse {
+    if let Err(error_code) = call.check(Read, Resource::Group(&request.group_id)) {
+        return LeaveGroupResponse { error_code, ..Default::default() };
+    }
     let LeaveGroupRequest { group_id, member_id, members } = request;
     let is_batched = call.version >= 3;
     let members = if is_batched { members } else { vec![MemberIdentity { member_id, ..Default::default() }] };

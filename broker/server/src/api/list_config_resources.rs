@@ -1,3 +1,5 @@
+use klamm_auth::Operation::DescribeConfigs;
+use klamm_auth::Resource;
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::list_config_resources::{
     ConfigResource, ListConfigResourcesRequest, ListConfigResourcesResponse,
@@ -9,6 +11,9 @@ use crate::admin::alter::resource_type::{BROKER, BROKER_LOGGER, CLIENT_METRICS, 
 const KNOWN: [i8; 5] = [TOPIC, BROKER, BROKER_LOGGER, CLIENT_METRICS, GROUP];
 
 pub async fn handle(call: Call, request: ListConfigResourcesRequest) -> ListConfigResourcesResponse {
+    if let Err(error_code) = call.check(DescribeConfigs, Resource::Cluster) {
+        return ListConfigResourcesResponse { error_code, ..Default::default() };
+    }
     let wanted = match &request.resource_types[..] {
         _ if call.version == 0 => &[CLIENT_METRICS][..],
         [] => &KNOWN[..],

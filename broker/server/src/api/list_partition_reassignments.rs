@@ -1,3 +1,5 @@
+use klamm_auth::Operation::Describe;
+use klamm_auth::Resource;
 use klamm_metadata::Topic;
 use klamm_wire::messages::list_partition_reassignments::{
     ListPartitionReassignmentsRequest, ListPartitionReassignmentsResponse, OngoingPartitionReassignment,
@@ -8,6 +10,9 @@ use super::Call;
 use crate::admin::ids;
 
 pub async fn handle(call: Call, request: ListPartitionReassignmentsRequest) -> ListPartitionReassignmentsResponse {
+    if let Err(error_code) = call.check(Describe, Resource::Cluster) {
+        return ListPartitionReassignmentsResponse { error_code, error_message: None, ..Default::default() };
+    }
     let image = call.node.image();
     let topics = match request.topics {
         None => image.topics().filter_map(|topic| moves(topic, 0..topic.partitions.len() as i32)).collect(),

@@ -1,6 +1,8 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use klamm_auth::Operation::{Create, Describe};
+use klamm_auth::Resource;
 use klamm_metadata::{
     Configs, CreatedTopic, Layout, MAX_PARTITIONS_PER_REQUEST, NewTopic, OFFSETS_TOPIC, Partition, Request, Topic,
     TopicRef, check_topic_name, is_internal_topic,
@@ -14,9 +16,8 @@ use klamm_wire::messages::metadata::{
 use tokio::time::timeout;
 
 use super::Call;
-use crate::admin::view::{CLUSTER_OPERATIONS, TOPIC_OPERATIONS, View, missing_topic};
+use crate::admin::view::{View, missing_topic};
 use crate::admin::{self, ids};
-use crate::node::Node;
 
 /// Short, because the client's other topics wait with this one. It asks again if the topic is not there yet.
 const CREATION_PATIENCE: Duration = Duration::from_secs(1);
@@ -28,17 +29,22 @@ pub async fn handle(call: Call, request: MetadataRequest) -> MetadataResponse {
         let mut seen = BTreeSet::new();
         topics.into_iter().map(reference).filter(|topic| seen.insert(topic.clone())).collect()
     });
-    if request.allow_auto_topic_creation && call.node.config.auto_create_topics {
-        create_missing(&call.node, wanted.as_deref().unwrap_or_default()).await;
+    let creates = request.allow_auto_topic_creation && call.node.config.auto_create_topics;
+    if creates {
+        create_missing(&call, wanted.as_deref().unwrap_or_default()).await;
     }
 
     let view = View::of(&call);
     let mut topics: Vec<_> = match wanted {
-        None => view.image.topics().map(|topic| describe(&view, topic, call.version)).collect(),
-        Some(wanted) => wanted.into_iter().map(|topic| look_up(&view, topic, call.version)).collect(),
+        None => view.topics().map(|topic| describe(&view, topic, call.version)).collect(),
+        Some(wanted) => wanted.into_iter().map(|topic| look_up(&call, &view, topic, creates)).collect(),
     };
     if request.include_topic_authorized_operations {
-        topics.iter_mut().for_each(|topic| topic.topic_authorized_operations = TOPIC_OPERATIONS);
+        for topic in topics.iter_mut().filter(|topic| topic.error_code != ErrorCode::TOPIC_AUTHORIZATION_FAILED) {
+            if let Some(name) = &topic.name {
+                topic.topic_authorized_operations = call.operations(Resource::Topic(name));
+            }
+        }
     }
     let brokers = view.brokers().filter(|(broker, _)| !broker.is_fenced()).map(|(broker, at)| MetadataResponseBroker {
         node_id: broker.id.0,
@@ -54,7 +60,7 @@ pub async fn handle(call: Call, request: MetadataRequest) -> MetadataResponse {
         ..Default::default()
     };
     if request.include_cluster_authorized_operations {
-        response.cluster_authorized_operations = CLUSTER_OPERATIONS;
+        response.cluster_authorized_operations = view.cluster_operations();
     }
     response
 }
@@ -66,12 +72,16 @@ fn reference(topic: MetadataRequestTopic) -> TopicRef {
     }
 }
 
-async fn create_missing(node: &Node, wanted: &[TopicRef]) {
-    let image = node.image();
+async fn create_missing(call: &Call, wanted: &[TopicRef]) {
+    let (node, image) = (&call.node, call.node.image());
     let (partitions, replication_factor) = (node.config.num_partitions, node.config.default_replication_factor);
     let missing = wanted.iter().filter_map(|topic| match topic {
         TopicRef::Name(name) if image.topic(name).is_none() && check_topic_name(name).is_ok() => Some(name),
         _ => None,
+    });
+    let missing = missing.filter(|name| {
+        let topic = Resource::Topic(name);
+        call.may(Describe, topic) && (call.may(Create, Resource::Cluster) || call.may(Create, topic))
     });
     // An internal topic needs the settings that its coordinator gives it.
     let (internal, mut names): (Vec<_>, Vec<_>) = missing.partition(|name| is_internal_topic(name));
@@ -96,18 +106,23 @@ async fn create_missing(node: &Node, wanted: &[TopicRef]) {
     }
 }
 
-fn look_up(view: &View, wanted: TopicRef, version: i16) -> MetadataResponseTopic {
+fn look_up(call: &Call, view: &View, wanted: TopicRef, creates: bool) -> MetadataResponseTopic {
     let (found, name, topic_id) = match &wanted {
-        TopicRef::Name(name) => (view.image.topic(name), Some(name.clone()), Uuid::ZERO),
-        TopicRef::Id(id) => (view.image.topic_by_id(*id), None, id.0),
+        TopicRef::Name(name) => (call.topic(Describe, &view.image, name), Some(name.clone()), Uuid::ZERO),
+        TopicRef::Id(id) => (call.topic_by_id(Describe, &view.image, id.0), None, id.0),
     };
-    let error_code = match found {
+    let error_code = match (found, name.as_deref()) {
         // Versions 10 and 11 have the id field, but no way to answer for an id that is unknown.
-        _ if name.is_none() && version < 12 => ErrorCode::INVALID_REQUEST,
-        Some(topic) => return describe(view, topic, version),
-        None => name.as_deref().map_or(ErrorCode::UNKNOWN_TOPIC_ID, missing_topic),
+        (_, None) if call.version < 12 => ErrorCode::INVALID_REQUEST,
+        (Ok(topic), _) => return describe(view, topic, call.version),
+        (Err(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION), Some(name)) if creates && !call.may(Create, Resource::Cluster) => {
+            call.check(Create, Resource::Topic(name)).err().unwrap_or_else(|| missing_topic(name))
+        }
+        (Err(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION), Some(name)) => missing_topic(name),
+        (Err(code), _) => code,
     };
-    let is_internal = name.as_deref().is_some_and(is_internal_topic);
+    let is_internal =
+        error_code != ErrorCode::TOPIC_AUTHORIZATION_FAILED && name.as_deref().is_some_and(is_internal_topic);
     MetadataResponseTopic { error_code, name, topic_id, is_internal, ..Default::default() }
 }
 

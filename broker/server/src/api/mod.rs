@@ -1,5 +1,6 @@
 //! Kafka's APIs, one file each. Handlers translate, and hold no rules.
 
+mod authorize;
 mod dispatch;
 mod table;
 
@@ -40,5 +41,6 @@ mod produce;
 mod remove_raft_voter;
 mod sync_group;
 mod unregister_broker;
+mod update_features;
 
 pub use dispatch::{Call, Client, Hangup, Reply, start};

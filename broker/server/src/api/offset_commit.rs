@@ -1,6 +1,8 @@
-use klamm_coordinator::{Commit, CommittedOffset, Identity};
+use klamm_auth::Operation::Read;
+use klamm_auth::Resource;
+use klamm_coordinator::{Commit, CommittedOffset, Identity, TopicPartition};
 use klamm_metadata::Image;
-use klamm_types::{Offset, PartitionId, Timestamp, TopicId};
+use klamm_types::{Offset, Timestamp, TopicId};
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::offset_commit::{
     OffsetCommitRequest, OffsetCommitRequestPartition, OffsetCommitRequestTopic, OffsetCommitResponse,
@@ -8,10 +10,11 @@ use klamm_wire::messages::offset_commit::{
 };
 
 use super::Call;
-use super::partition_lookup::{FoundTopic, by_name, epoch};
+use super::partition_lookup::{FoundTopic, epoch};
 
 pub async fn handle(call: Call, request: OffsetCommitRequest) -> OffsetCommitResponse {
     let image = call.node.image();
+    let permitted = call.check(Read, Resource::Group(&request.group_id));
     let committed_at = call.node.env.wall_clock();
     let retention_ms = Some(request.retention_time_ms).filter(|ms| *ms != -1);
     let expires_at = retention_ms.map(|ms| Timestamp(committed_at.0.saturating_add(ms)));
@@ -19,11 +22,12 @@ pub async fn handle(call: Call, request: OffsetCommitRequest) -> OffsetCommitRes
     let mut offsets = Vec::new();
     let mut topics = Vec::new();
     for topic in request.topics {
-        let found = find(&call, &image, &topic);
+        let found = permitted.and_then(|()| find(&call, &image, &topic));
         let partitions = topic.partitions.into_iter().map(|partition| {
             let partition_index = partition.partition_index;
-            let checked = check(&call, found, &partition).map(|id| {
+            let checked = check(&call, found, &partition).map(|(topic_id, id)| {
                 let offset = CommittedOffset {
+                    topic_id,
                     offset: Offset(partition.committed_offset),
                     leader_epoch: epoch(partition.committed_leader_epoch),
                     metadata: partition.committed_metadata.unwrap_or_default(),
@@ -36,6 +40,10 @@ pub async fn handle(call: Call, request: OffsetCommitRequest) -> OffsetCommitRes
         });
         let partitions = partitions.collect();
         topics.push(OffsetCommitResponseTopic { name: topic.name, topic_id: topic.topic_id, partitions });
+    }
+
+    if permitted.is_err() {
+        return OffsetCommitResponse { topics, ..Default::default() };
     }
 
     let commit = Commit {
@@ -52,7 +60,8 @@ pub async fn handle(call: Call, request: OffsetCommitRequest) -> OffsetCommitRes
     // A node that is still starting knows no topics, and must send the client on instead of denying them.
     let is_misdirected = stored == ErrorCode::NOT_COORDINATOR;
     for partition in topics.iter_mut().flat_map(|topic| &mut topic.partitions) {
-        if is_misdirected || !partition.error_code.is_error() {
+        let is_refused = partition.error_code == ErrorCode::TOPIC_AUTHORIZATION_FAILED;
+        if (is_misdirected && !is_refused) || !partition.error_code.is_error() {
             partition.error_code = stored;
         }
     }
@@ -61,8 +70,8 @@ pub async fn handle(call: Call, request: OffsetCommitRequest) -> OffsetCommitRes
 
 fn find<'a>(call: &Call, image: &'a Image, topic: &OffsetCommitRequestTopic) -> FoundTopic<'a> {
     match call.version {
-        ..10 => by_name(image, &topic.name),
-        _ => image.topic_by_id(TopicId(topic.topic_id)).ok_or(ErrorCode::UNKNOWN_TOPIC_ID),
+        ..10 => call.topic(Read, image, &topic.name),
+        _ => call.topic_by_id(Read, image, topic.topic_id),
     }
 }
 
@@ -70,7 +79,7 @@ fn check(
     call: &Call,
     topic: FoundTopic<'_>,
     partition: &OffsetCommitRequestPartition,
-) -> Result<PartitionId, ErrorCode> {
+) -> Result<(TopicId, TopicPartition), ErrorCode> {
     let (topic, index) = (topic?, partition.partition_index);
     topic.partition(index).ok_or(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION)?;
     // Kafka counts the characters of a Java string, whatever the setting's name says.
@@ -78,5 +87,5 @@ fn check(
     if length > call.node.config.groups.metadata_max_bytes {
         return Err(ErrorCode::OFFSET_METADATA_TOO_LARGE);
     }
-    Ok(PartitionId { topic: topic.id, index })
+    Ok((topic.id, TopicPartition { topic: topic.name.clone(), index }))
 }

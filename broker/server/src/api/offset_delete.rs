@@ -1,6 +1,8 @@
 use std::collections::BTreeSet;
 
-use klamm_types::PartitionId;
+use klamm_auth::Operation::{Delete, Read};
+use klamm_auth::Resource;
+use klamm_coordinator::TopicPartition;
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::offset_delete::{
     OffsetDeleteRequest, OffsetDeleteResponse, OffsetDeleteResponsePartition, OffsetDeleteResponseTopic,
@@ -9,21 +11,23 @@ use klamm_wire::messages::offset_delete::{
 use super::Call;
 
 pub async fn handle(call: Call, request: OffsetDeleteRequest) -> OffsetDeleteResponse {
+    if let Err(error_code) = call.check(Delete, Resource::Group(&request.group_id)) {
+        return OffsetDeleteResponse { error_code, ..Default::default() };
+    }
     let image = call.node.image();
     let find = |name: &str, index: i32| {
-        let topic = image.topic(name)?;
-        topic.partition(index).map(|_| PartitionId { topic: topic.id, index })
+        let topic = image.topic(name).filter(|_| call.may(Read, Resource::Topic(name)))?;
+        topic.partition(index).map(|_| TopicPartition { topic: topic.name.clone(), index })
     };
     let known = request
         .topics
         .iter()
         .flat_map(|topic| topic.partitions.iter().filter_map(|partition| find(&topic.name, partition.partition_index)));
-    let known: Vec<PartitionId> = known.collect();
+    let known: Vec<TopicPartition> = known.collect();
 
     let mut subscribed = BTreeSet::new();
     let pending = call.node.groups.submit(&request.group_id, |shard, ticket, now| {
-        let name_of = |id| image.topic_by_id(id).map(|topic| topic.name.as_str());
-        subscribed = shard.delete_offsets(ticket, &request.group_id, &known, name_of, now);
+        subscribed = shard.delete_offsets(ticket, &request.group_id, &known, now);
     });
     let error_code = pending.reply().await.code();
     if error_code.is_error() {
@@ -31,9 +35,10 @@ pub async fn handle(call: Call, request: OffsetDeleteRequest) -> OffsetDeleteRes
     }
 
     let topics = request.topics.into_iter().map(|topic| {
+        let refusal = call.check(Read, Resource::Topic(&topic.name)).err();
         let partitions = topic.partitions.iter().map(|partition| {
             let error_code = match find(&topic.name, partition.partition_index) {
-                None => ErrorCode::UNKNOWN_TOPIC_OR_PARTITION,
+                None => refusal.unwrap_or(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION),
                 Some(id) if subscribed.contains(&id.topic) => ErrorCode::GROUP_SUBSCRIBED_TO_TOPIC,
                 Some(_) => ErrorCode::NONE,
             };

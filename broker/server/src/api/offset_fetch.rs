@@ -1,8 +1,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use klamm_coordinator::CommittedOffset;
+use klamm_auth::Operation::Describe;
+use klamm_auth::Resource;
+use klamm_coordinator::{CommittedOffset, TopicPartition};
 use klamm_metadata::Image;
-use klamm_types::{PartitionId, TopicId};
+use klamm_types::TopicId;
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::offset_fetch::{
     OffsetFetchRequest, OffsetFetchRequestTopic, OffsetFetchRequestTopics, OffsetFetchResponse,
@@ -12,7 +14,7 @@ use klamm_wire::messages::offset_fetch::{
 
 use super::Call;
 
-type Offsets = BTreeMap<PartitionId, CommittedOffset>;
+type Offsets = BTreeMap<TopicPartition, CommittedOffset>;
 
 /// `require_stable` always holds, since no commit is transactional.
 pub async fn handle(call: Call, request: OffsetFetchRequest) -> OffsetFetchResponse {
@@ -66,12 +68,13 @@ fn fetch(
     group: &str,
     wanted: Option<&[OffsetFetchRequestTopics]>,
 ) -> Result<Vec<OffsetFetchResponseTopics>, ErrorCode> {
+    call.check(Describe, Resource::Group(group))?;
     call.node.groups.with_shard(group, |shard, _| {
         // Taken under the lock, so that it knows the topic of every offset.
         let (image, offsets) = (call.node.image(), shard.offsets(group));
         match wanted {
             Some(topics) => look_up(call, &image, offsets, topics),
-            None => list(&image, offsets),
+            None => list(call, &image, offsets),
         }
     })
 }
@@ -84,28 +87,33 @@ fn look_up(
 ) -> Vec<OffsetFetchResponseTopics> {
     let mut seen = BTreeSet::new();
     let topics = wanted.iter().map(|wanted| {
-        let (topic, if_unknown) = match call.version {
-            ..10 => (image.topic(&wanted.name), ErrorCode::NONE),
-            _ => (image.topic_by_id(TopicId(wanted.topic_id)), ErrorCode::UNKNOWN_TOPIC_ID),
+        let topic = match call.version {
+            ..10 => call.topic(Describe, image, &wanted.name),
+            _ => call.topic_by_id(Describe, image, wanted.topic_id),
         };
         answer(wanted, |index| {
-            let Some(topic) = topic else { return Some(position(index, None, if_unknown)) };
-            let id = PartitionId { topic: topic.id, index };
-            let committed = offsets.get(&id);
+            let topic = match topic {
+                Ok(topic) => topic,
+                Err(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION) => return Some(position(index, None, ErrorCode::NONE)),
+                Err(code) => return Some(position(index, None, code)),
+            };
+            let id = TopicPartition { topic: topic.name.clone(), index };
+            let committed = offsets.get(&id).filter(|committed| committed.topic_id == topic.id);
             (committed.is_none() || seen.insert(id)).then(|| position(index, committed, ErrorCode::NONE))
         })
     });
     topics.collect()
 }
 
-/// Leaves out the offsets of deleted topics.
-fn list(image: &Image, offsets: &Offsets) -> Vec<OffsetFetchResponseTopics> {
+/// Leaves out the offsets of topics that are deleted, or hidden from the caller.
+fn list(call: &Call, image: &Image, offsets: &Offsets) -> Vec<OffsetFetchResponseTopics> {
     let mut by_topic = BTreeMap::<TopicId, Vec<_>>::new();
     for (id, offset) in offsets {
-        by_topic.entry(id.topic).or_default().push(position(id.index, Some(offset), ErrorCode::NONE));
+        by_topic.entry(offset.topic_id).or_default().push(position(id.index, Some(offset), ErrorCode::NONE));
     }
     let topics = by_topic.into_iter().filter_map(|(id, partitions)| {
-        Some(OffsetFetchResponseTopics { name: image.topic_by_id(id)?.name.clone(), topic_id: id.0, partitions })
+        let topic = image.topic_by_id(id).filter(|topic| call.may(Describe, Resource::Topic(&topic.name)))?;
+        Some(OffsetFetchResponseTopics { name: topic.name.clone(), topic_id: id.0, partitions })
     });
     topics.collect()
 }

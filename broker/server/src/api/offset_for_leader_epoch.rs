@@ -1,3 +1,5 @@
+use klamm_auth::Operation::{ClusterAction, Describe};
+use klamm_auth::Resource;
 use klamm_types::EpochEnd;
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::offset_for_leader_epoch::{
@@ -10,8 +12,12 @@ use super::partition_lookup::{self, FoundTopic};
 
 pub async fn handle(call: Call, request: OffsetForLeaderEpochRequest) -> OffsetForLeaderEpochResponse {
     let image = call.node.image();
+    let is_node = call.may(ClusterAction, Resource::Cluster);
     let topics = request.topics.into_iter().map(|topic| {
-        let found = partition_lookup::by_name(&image, &topic.topic);
+        let found = match is_node {
+            true => partition_lookup::by_name(&image, &topic.topic),
+            false => call.topic(Describe, &image, &topic.topic),
+        };
         let partitions = topic.partitions.iter().map(|asked| {
             let mut answer = EpochEndOffset { partition: asked.partition, ..Default::default() };
             match end_of_epoch(&call, found, asked) {

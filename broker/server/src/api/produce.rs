@@ -3,6 +3,7 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use futures::FutureExt;
+use klamm_auth::Operation::Write;
 use klamm_metadata::Topic;
 use klamm_types::Timestamp;
 use klamm_wire::messages::produce::{
@@ -20,6 +21,7 @@ pub const API: Api = Api::of::<ProduceRequest>(Served::ByBrokers, start);
 
 const FIRST_WITH_STORAGE_ERROR: i16 = 4;
 const FIRST_WITH_ZSTD: i16 = 7;
+const FIRST_WITH_TOPIC_IDS: i16 = 13;
 /// Leaves time for the append itself, whose outcome Kafka reports even when the timeout is 0.
 const SHORTEST_TIMEOUT: Duration = Duration::from_millis(100);
 
@@ -39,7 +41,10 @@ fn start(call: Call, incoming: Incoming) -> Result<Reply, Hangup> {
     let (image, now) = (call.node.image(), call.node.env.wall_clock());
     let (mut response, mut receipts) = (ProduceResponse::default(), Vec::new());
     for (topic_place, topic) in request.topic_data.into_iter().enumerate() {
-        let found = partition_lookup::by_name_or_id(&call, &image, &topic.name, topic.topic_id);
+        let found = match call.version {
+            ..FIRST_WITH_TOPIC_IDS => call.topic(Write, &image, &topic.name),
+            _ => call.topic_by_id(Write, &image, topic.topic_id),
+        };
         let mut answers = Vec::with_capacity(topic.partition_data.len());
         for (place, data) in topic.partition_data.into_iter().enumerate() {
             let mut answer = PartitionProduceResponse { index: data.index, base_offset: -1, ..Default::default() };
@@ -66,6 +71,9 @@ fn submit(
     acks: i16,
     now: Timestamp,
 ) -> Result<Receipt, (ErrorCode, Option<String>)> {
+    if let Err(code @ ErrorCode::TOPIC_AUTHORIZATION_FAILED) = topic {
+        return Err((code, None));
+    }
     let acks = match acks {
         0 | 1 => Acks::Leader,
         -1 => Acks::All,

@@ -1,3 +1,5 @@
+use klamm_auth::Operation::Read;
+use klamm_auth::Resource;
 use klamm_coordinator::Reply;
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::sync_group::{SyncGroupRequest, SyncGroupResponse};
@@ -5,6 +7,9 @@ use klamm_wire::messages::sync_group::{SyncGroupRequest, SyncGroupResponse};
 use super::Call;
 
 pub async fn handle(call: Call, request: SyncGroupRequest) -> SyncGroupResponse {
+    if let Err(error_code) = call.check(Read, Resource::Group(&request.group_id)) {
+        return SyncGroupResponse { error_code, ..Default::default() };
+    }
     let pending = call.node.groups.submit(&request.group_id, |shard, ticket, now| shard.sync(ticket, &request, now));
     let error_code = match pending.reply().await {
         Reply::Sync(response) => return response,

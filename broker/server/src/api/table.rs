@@ -1,50 +1,60 @@
 //! The one list of APIs. It drives both dispatch and ApiVersions, so nothing is advertised that is not served.
 
+use klamm_auth::{Operation, ResourceKind};
+
 use super::dispatch::{Api, Served, answer};
 use super::*;
 
+macro_rules! rule {
+    ($($operation:ident $kind:ident),*) => {
+        &[$((Operation::$operation, ResourceKind::$kind)),*]
+    };
+}
+
 /// A row for a handler of the form `async fn(Call, XRequest) -> XResponse`, at every version that `wire` knows.
 macro_rules! api {
-    ($module:ident, $served:ident) => {
+    ($module:ident, $served:ident, [$($rule:tt)*]) => {
         Api::new(&$module::handle, Served::$served, |call, request| answer($module::handle, call, request))
+            .needs(rule![$($rule)*])
     };
 }
 
 pub const APIS: &[Api] = &[
-    produce::API,
-    fetch::API,
-    api!(list_offsets, ByBrokers),
-    api!(offset_for_leader_epoch, ByBrokers),
-    api!(init_producer_id, ByBrokers),
-    api!(describe_log_dirs, ByBrokers),
-    api!(find_coordinator, ByBrokers),
-    api!(join_group, ByBrokers),
-    api!(sync_group, ByBrokers),
-    api!(heartbeat, ByBrokers),
-    api!(leave_group, ByBrokers),
-    api!(offset_commit, ByBrokers),
-    api!(offset_fetch, ByBrokers),
-    api!(offset_delete, ByBrokers),
-    api!(describe_groups, ByBrokers),
-    api!(list_groups, ByBrokers),
-    api!(delete_groups, ByBrokers),
-    api!(api_versions, Everywhere),
-    api!(describe_quorum, Everywhere),
-    api!(add_raft_voter, Everywhere),
-    api!(remove_raft_voter, Everywhere),
-    api!(check_stop, ToNodes),
-    api!(metadata, ByBrokers),
-    api!(describe_cluster, Everywhere),
-    api!(describe_topic_partitions, ByBrokers),
-    api!(create_topics, ByBrokers),
-    api!(delete_topics, ByBrokers),
-    api!(create_partitions, ByBrokers),
-    api!(describe_configs, ByBrokers),
-    api!(alter_configs, ByBrokers),
-    api!(incremental_alter_configs, ByBrokers),
-    api!(list_config_resources, ByBrokers),
-    api!(elect_leaders, ByBrokers),
-    api!(alter_partition_reassignments, ByBrokers),
-    api!(list_partition_reassignments, ByBrokers),
-    api!(unregister_broker, ByBrokers),
+    produce::API.needs(rule![Write Topic, Write TransactionalId]),
+    fetch::API.needs(rule![Read Topic, ClusterAction Cluster]),
+    api!(list_offsets, ByBrokers, [Describe Topic]),
+    api!(offset_for_leader_epoch, ByBrokers, [Describe Topic]),
+    api!(init_producer_id, ByBrokers, [IdempotentWrite Cluster, Write Topic, Write TransactionalId]),
+    api!(describe_log_dirs, ByBrokers, [Describe Cluster]),
+    api!(find_coordinator, ByBrokers, [Describe Group, Describe TransactionalId]),
+    api!(join_group, ByBrokers, [Read Group]),
+    api!(sync_group, ByBrokers, [Read Group]),
+    api!(heartbeat, ByBrokers, [Read Group]),
+    api!(leave_group, ByBrokers, [Read Group]),
+    api!(offset_commit, ByBrokers, [Read Group, Read Topic]),
+    api!(offset_fetch, ByBrokers, [Describe Group, Describe Topic]),
+    api!(offset_delete, ByBrokers, [Delete Group, Read Topic]),
+    api!(describe_groups, ByBrokers, [Describe Group]),
+    api!(list_groups, ByBrokers, [Describe Cluster, Describe Group]),
+    api!(delete_groups, ByBrokers, [Delete Group]),
+    api!(api_versions, Everywhere, []),
+    api!(update_features, Everywhere, [Alter Cluster]),
+    api!(describe_quorum, Everywhere, [Describe Cluster]),
+    api!(add_raft_voter, Everywhere, [Alter Cluster]),
+    api!(remove_raft_voter, Everywhere, [Alter Cluster]),
+    api!(check_stop, ToNodes, [ClusterAction Cluster]),
+    api!(metadata, ByBrokers, [Describe Topic, Create Cluster, Create Topic]),
+    api!(describe_cluster, Everywhere, [Alter Cluster]),
+    api!(describe_topic_partitions, ByBrokers, [Describe Topic]),
+    api!(create_topics, ByBrokers, [Create Cluster, Create Topic]),
+    api!(delete_topics, ByBrokers, [Delete Cluster, Delete Topic]),
+    api!(create_partitions, ByBrokers, [Alter Topic]),
+    api!(describe_configs, ByBrokers, [DescribeConfigs Cluster, DescribeConfigs Topic, DescribeConfigs Group]),
+    api!(alter_configs, ByBrokers, [AlterConfigs Cluster, AlterConfigs Topic, AlterConfigs Group]),
+    api!(incremental_alter_configs, ByBrokers, [AlterConfigs Cluster, AlterConfigs Topic, AlterConfigs Group]),
+    api!(list_config_resources, ByBrokers, [DescribeConfigs Cluster]),
+    api!(elect_leaders, ByBrokers, [Alter Cluster]),
+    api!(alter_partition_reassignments, ByBrokers, [Alter Cluster]),
+    api!(list_partition_reassignments, ByBrokers, [Describe Cluster]),
+    api!(unregister_broker, ByBrokers, [Alter Cluster]),
 ];

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use klamm_types::Address;
 
 use super::values::{CENTURY, Values};
-use super::{Config, ConfigError, GroupSettings, ListenerConfig, listeners, quorum};
+use super::{Config, ConfigError, GroupSettings, ListenerConfig, access, listeners, quorum};
 
 pub(super) fn build(properties: BTreeMap<String, String>) -> Result<Config, ConfigError> {
     let values = Values(&properties);
@@ -22,6 +22,8 @@ pub(super) fn build(properties: BTreeMap<String, String>) -> Result<Config, Conf
         node_id,
         roles,
         cluster_id: cluster_id(values)?,
+        formats: Default::default(),
+        founding: super::founding::founding(values)?,
         rack: values.given("broker.rack").map(str::to_owned),
         voters,
         http: http(values, &listeners)?,
@@ -30,6 +32,7 @@ pub(super) fn build(properties: BTreeMap<String, String>) -> Result<Config, Conf
         log_dirs,
         metadata_dir,
         log_level: log_level(values)?,
+        authorizer: access::authorizer(values)?,
         network_threads: values.given_number("num.network.threads")?.unwrap_or_else(default_network_threads),
         max_request_bytes: values.number("socket.request.max.bytes")?,
         request_memory: match values.number::<i64>("queued.max.request.bytes")? {

@@ -2,7 +2,6 @@
 
 /// These stop the start, because going on would leave open what the administrator meant to close.
 const REFUSED: &[(&str, &[&str])] = &[
-    ("Klamm has no authorizer, so every client would be allowed everything", &["authorizer.class.name"]),
     (
         "Klamm cannot load Java classes, and will not start without one that guards the cluster",
         &[
@@ -103,7 +102,7 @@ const NO_EFFECT: &[(&str, &[&str])] = &[
     ("consumers always read from a partition's leader", &["replica.selector.class"]),
     ("Klamm has no tiered storage", &["remote.*"]),
     ("no listener uses SASL", &["connections.max.reauth.ms", "delegation.token.*", "sasl.*"]),
-    ("there is no authorizer", &["allow.everyone.if.no.acl.found", "ssl.principal.mapping.rules", "super.users"]),
+    ("there is no authorizer", &["ssl.principal.mapping.rules"]),
     (
         "it configures Java's TLS, which Klamm does not use",
         &[

@@ -1,7 +1,9 @@
 //! A node's settings, from a `server.properties` with Apache Kafka's names. Nothing here does I/O.
 
+mod access;
 mod build;
 mod file;
+mod founding;
 mod ignored;
 mod listeners;
 mod quorum;
@@ -17,9 +19,12 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use klamm_metadata::FormatLevels;
+use klamm_auth::Authorizer;
 use klamm_types::{Address, NodeId};
 
 pub use file::{SyntaxError, format_properties, parse_properties};
+pub use founding::Founding;
 pub use tls::{ClientAuth, Secret, Source, Store, TlsConfig, TlsVersion};
 
 #[derive(Clone, Debug)]
@@ -27,6 +32,9 @@ pub struct Config {
     pub node_id: NodeId,
     pub roles: Roles,
     pub cluster_id: Option<String>,
+    /// The levels that this program supports. No property changes them.
+    pub formats: FormatLevels,
+    pub founding: Founding,
     pub rack: Option<String>,
     /// Empty in a cluster of one, which needs no controller listener.
     pub voters: BTreeMap<NodeId, Address>,
@@ -41,6 +49,8 @@ pub struct Config {
     pub log_level: tracing::Level,
     /// As given, secrets included. Topic defaults and DescribeConfigs read these.
     pub properties: BTreeMap<String, String>,
+
+    pub authorizer: Option<Authorizer>,
 
     pub network_threads: usize,
     pub max_request_bytes: usize,

@@ -6,7 +6,7 @@ use klamm_metadata::settings::{self, Support};
 
 use super::ignored::{self, Verdict};
 use super::values::Values;
-use super::{Config, ConfigError, Warning, listeners, table, tls};
+use super::{Config, ConfigError, Warning, founding, listeners, table, tls};
 
 pub(super) fn each_property(properties: &BTreeMap<String, String>) -> Result<Vec<Warning>, ConfigError> {
     let mut warnings = Vec::new();
@@ -20,6 +20,9 @@ pub(super) fn each_property(properties: &BTreeMap<String, String>) -> Result<Vec
 
 /// `Err` stops the start, and `Some` is a warning.
 fn review(values: Values, name: &str, value: &str) -> Result<Option<String>, String> {
+    if let Some(setting) = name.strip_prefix(founding::CONFIG_PREFIX) {
+        return Ok(founding::remark(setting, value));
+    }
     if let Some(property) = table::find(name) {
         property.kind.check(value)?;
         let lacking = tls::unsupported(values, name);

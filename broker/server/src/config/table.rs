@@ -35,6 +35,7 @@ pub const PROPERTIES: &[Property] = &[
     unset("broker.id", Int { min: -1 }),
     with("process.roles", List, "broker,controller"),
     unset("cluster.id", Kind::String),
+    unset("klamm.founding.format.level", Short { min: 1 }),
     unset("broker.rack", Kind::String),
     unset("log.dirs", List),
     with("log.dir", List, "/tmp/kafka-logs"),
@@ -68,6 +69,10 @@ pub const PROPERTIES: &[Property] = &[
     with("ssl.endpoint.identification.algorithm", Kind::String, "https"),
     with("ssl.enabled.protocols", List, "TLSv1.2,TLSv1.3"),
     unset("ssl.cipher.suites", List),
+    // Access
+    unset("authorizer.class.name", Kind::String),
+    unset("super.users", Kind::String),
+    with("allow.everyone.if.no.acl.found", Boolean, "false"),
     // The quorum and replication
     unset("controller.quorum.voters", List),
     unset("controller.quorum.bootstrap.servers", List),

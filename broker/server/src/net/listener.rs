@@ -91,7 +91,8 @@ impl Endpoint {
         if self.lacks_sockets(RESERVED_SOCKETS) {
             return Err(Hangup::TooManyConnections);
         }
-        let client = Client { node: node.clone(), listener: self.config.clone(), peer };
+        let session = Arc::new(crate::access::Session::new(klamm_auth::Principal::anonymous()));
+        let client = Client { node: node.clone(), listener: self.config.clone(), peer, session };
         Err(Connection::new(client, stream, frames).serve(first).await)
     }
 

@@ -95,4 +95,6 @@ api_keys! {
     ALTER_SHARE_GROUP_OFFSETS = 91, "AlterShareGroupOffsets", flexible 0;
     DELETE_SHARE_GROUP_OFFSETS = 92, "DeleteShareGroupOffsets", flexible 0;
     CHECK_STOP = 19533, "CheckStop", flexible 0;
+    REVOKE_CERTIFICATES = 19540, "RevokeCertificates", flexible 0;
+    DESCRIBE_CERTIFICATES = 19541, "DescribeCertificates", flexible 0;
 }

@@ -23,6 +23,7 @@ pub mod delete_groups;
 pub mod delete_records;
 pub mod delete_topics;
 pub mod describe_acls;
+pub mod describe_certificates;
 pub mod describe_client_quotas;
 pub mod describe_cluster;
 pub mod describe_configs;
@@ -54,6 +55,7 @@ pub mod offset_fetch;
 pub mod offset_for_leader_epoch;
 pub mod produce;
 pub mod remove_raft_voter;
+pub mod revoke_certificates;
 pub mod sasl_authenticate;
 pub mod sasl_handshake;
 pub mod sync_group;
@@ -86,6 +88,7 @@ macro_rules! with_every_api {
             delete_records::{DeleteRecordsRequest, DeleteRecordsResponse},
             delete_topics::{DeleteTopicsRequest, DeleteTopicsResponse},
             describe_acls::{DescribeAclsRequest, DescribeAclsResponse},
+            describe_certificates::{DescribeCertificatesRequest, DescribeCertificatesResponse},
             describe_client_quotas::{DescribeClientQuotasRequest, DescribeClientQuotasResponse},
             describe_cluster::{DescribeClusterRequest, DescribeClusterResponse},
             describe_configs::{DescribeConfigsRequest, DescribeConfigsResponse},
@@ -117,6 +120,7 @@ macro_rules! with_every_api {
             offset_for_leader_epoch::{OffsetForLeaderEpochRequest, OffsetForLeaderEpochResponse},
             produce::{ProduceRequest, ProduceResponse},
             remove_raft_voter::{RemoveRaftVoterRequest, RemoveRaftVoterResponse},
+            revoke_certificates::{RevokeCertificatesRequest, RevokeCertificatesResponse},
             sasl_authenticate::{SaslAuthenticateRequest, SaslAuthenticateResponse},
             sasl_handshake::{SaslHandshakeRequest, SaslHandshakeResponse},
             sync_group::{SyncGroupRequest, SyncGroupResponse},

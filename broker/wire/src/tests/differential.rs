@@ -28,6 +28,8 @@ macro_rules! crate_codecs {
         const CRATE_CODECS: &[&[CrateCodec]] = &[$(crate_codecs!(@one $request)),*];
     };
     (@one CheckStopRequest) => { &[] };
+    (@one DescribeCertificatesRequest) => { &[] };
+    (@one RevokeCertificatesRequest) => { &[] };
     (@one $request:ident) => { &crate_codecs_of::<theirs::$request>() };
 }
 

@@ -1,0 +1,5 @@
+//! Who a connection is, and what it may do.
+
+mod session;
+
+pub use session::Session;
