@@ -1,4 +1,4 @@
-//! Consumer groups and their offsets.
+//! Consumer groups and their offsets, and [`transactions`].
 //!
 //! A [`Shard`] holds the groups that hash to one partition of `__consumer_offsets`. It only decides: requests and
 //! the time go in, and replies and records to write come out as [`Work`].
@@ -6,24 +6,38 @@
 //! Offsets change only when their records are committed, in log order. Membership runs ahead of the log, but no
 //! member learns its assignment before the log holds it, so a stable group outlives its coordinator.
 
+mod assign;
+mod catalog;
 mod classic;
+mod consumer;
+mod embedded;
 mod group;
 mod load;
+mod members;
+mod membership;
+mod offset_record;
 mod offsets;
+mod pattern;
+mod pending;
 mod record;
 mod shard;
+pub mod transactions;
 mod work;
 
 use std::time::{Duration, Instant};
 
 use klamm_types::Timestamp;
 
+pub use assign::Assignor;
+pub use catalog::{Catalog, TopicShape};
 pub use classic::{Caller, Identity};
+pub use consumer::{ConsumerSettings, Heartbeat, Matched, Timing};
 pub use load::Loader;
-pub use offsets::{Commit, CommittedOffset};
+pub use offsets::{Commit, CommittedOffset, TopicPartition};
+pub use pattern::{Pattern, PatternError};
 pub use record::{Record, RecordError};
 pub use shard::Shard;
-pub use work::{Notice, Outcome, Reply, Ticket, Work};
+pub use work::{Entry, Notice, Outcome, Reply, Ticket, Work};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -32,6 +46,7 @@ pub struct Settings {
     /// How long an empty group waits for more members before its first assignment.
     pub initial_rebalance_delay: Duration,
     pub max_group_size: usize,
+    pub consumer: ConsumerSettings,
     pub offsets_retention: Duration,
     pub retention_check_interval: Duration,
     /// How long a request waits for its records to be committed.

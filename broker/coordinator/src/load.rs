@@ -2,8 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use klamm_types::{Marker, Producer};
+
 use crate::classic::Classic;
+use crate::consumer::Consumer;
+use crate::consumer::stored::{MemberKey, StoredConsumer};
 use crate::group::Group;
+use crate::membership::Membership;
+use crate::pending::Transactions;
 use crate::record::{Change, StoredGroup};
 use crate::{Now, Record, RecordError, Settings, Shard};
 
@@ -11,6 +17,8 @@ use crate::{Now, Record, RecordError, Settings, Shard};
 pub struct Loader {
     groups: BTreeMap<String, Group>,
     memberships: BTreeMap<String, StoredGroup>,
+    members: BTreeMap<String, BTreeMap<MemberKey, StoredConsumer>>,
+    transactions: Transactions,
 }
 
 impl Loader {
@@ -20,6 +28,10 @@ impl Loader {
         match &change {
             Change::Membership(Some(stored)) => drop(self.memberships.insert(id.to_owned(), stored.clone())),
             Change::Membership(None) => drop(self.memberships.remove(id)),
+            Change::Member(key, Some(stored)) => {
+                self.members.entry(id.to_owned()).or_default().insert(key.clone(), (**stored).clone());
+            }
+            Change::Member(key, None) => drop(self.members.get_mut(id).and_then(|members| members.remove(key))),
             Change::Offset(..) => {}
         }
         let group = self.groups.entry(id.to_owned()).or_default();
@@ -30,11 +42,32 @@ impl Loader {
         Ok(())
     }
 
+    pub fn replay_in_transaction(&mut self, record: &Record, producer: Producer) -> Result<(), RecordError> {
+        let Some((id, change)) = record.decode()? else { return Ok(()) };
+        self.transactions.hold(producer.id, id, self.groups.entry(id.to_owned()).or_default(), change);
+        Ok(())
+    }
+
+    pub fn replay_marker(&mut self, marker: Marker) {
+        for id in self.transactions.end(marker, &mut self.groups) {
+            if self.groups.get(&id).is_some_and(Group::is_vacant) {
+                self.groups.remove(&id);
+            }
+        }
+    }
+
     /// Every member's session starts afresh, since it may have spent the last one looking for this coordinator.
     pub fn finish(mut self, settings: Settings, now: Now) -> Shard {
         for (id, stored) in self.memberships {
-            self.groups.entry(id).or_default().membership = Classic::restore(stored, now.instant);
+            let members = self.members.remove(&id).unwrap_or_default();
+            self.groups.entry(id).or_default().membership = if stored.is_consumer_group {
+                Membership::Consumer(Consumer::restore(&stored, members, now.instant))
+            } else {
+                Membership::Classic(Classic::restore(stored, now.instant))
+            };
         }
-        Shard::new(self.groups, settings, now)
+        let mut shard = Shard::new(self.groups, settings, now);
+        shard.transactions = self.transactions;
+        shard
     }
 }

@@ -2,16 +2,26 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use klamm_types::{LeaderEpoch, Offset, PartitionId, Timestamp, TopicId};
+use klamm_types::{LeaderEpoch, Offset, Timestamp, TopicId};
 use klamm_wire::ErrorCode;
 
 use crate::classic::Identity;
+use crate::membership::Membership;
 use crate::record::Change;
-use crate::shard::Waiter;
+use crate::shard::{Frame, Waiter};
 use crate::{Now, Shard, Ticket};
+
+/// What an offset is stored under.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TopicPartition {
+    pub topic: String,
+    pub index: i32,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CommittedOffset {
+    /// The offset means nothing in a later topic of the same name.
+    pub topic_id: TopicId,
     pub offset: Offset,
     pub leader_epoch: Option<LeaderEpoch>,
     pub metadata: String,
@@ -25,19 +35,34 @@ pub struct Commit<'a> {
     pub member: Identity<'a>,
     /// `None` from tools, and from consumers that choose their own partitions.
     pub generation: Option<i32>,
-    pub offsets: Vec<(PartitionId, CommittedOffset)>,
+    pub offsets: Vec<(TopicPartition, CommittedOffset)>,
 }
 
 impl Shard {
     /// Stores all of the offsets or none. The reply comes once they are committed.
     pub fn commit(&mut self, ticket: Ticket, commit: Commit<'_>, now: Now) {
         let allowed = match self.groups.get_mut(commit.group) {
-            Some(group) => group.membership.admit_commit(commit.member, commit.generation, now.instant),
+            Some(group) => group.membership.admit_commit(&commit, now.instant),
             None if commit.generation.is_none() => Ok(()),
             None => Err(ErrorCode::GROUP_ID_NOT_FOUND),
         };
-        if let Err(code) = allowed {
-            return self.reply(ticket, code);
+        match allowed {
+            Ok(()) => self.store_offsets(ticket, commit, Frame::Plain, now),
+            Err(code) => self.reply(ticket, code),
+        }
+    }
+
+    /// For a request in a version whose reply cannot say that a member's epoch is stale.
+    pub fn commit_without_epochs(&mut self, ticket: Ticket, commit: Commit<'_>, now: Now) {
+        if self.consumer_group(commit.group).is_some_and(|group| group.speaks_consumer_protocol(commit.member.member)) {
+            return self.reply(ticket, ErrorCode::UNSUPPORTED_VERSION);
+        }
+        self.commit(ticket, commit, now);
+    }
+
+    pub(crate) fn store_offsets(&mut self, ticket: Ticket, commit: Commit<'_>, frame: Frame, now: Now) {
+        if commit.offsets.is_empty() {
+            return self.reply(ticket, ErrorCode::NONE);
         }
         // Clients retry what timed out, so the queue would grow for as long as the log is stuck.
         if self.is_stalled() {
@@ -48,24 +73,23 @@ impl Shard {
         if !self.fits(commit.group, "a commit", &changes) {
             return self.reply(ticket, ErrorCode::INVALID_COMMIT_OFFSET_SIZE);
         }
-        self.write_for(ticket, commit.group, changes, now);
+        self.write_framed(commit.group, changes, frame, Some(Waiter::Request(ticket)), now);
     }
 
     /// A group's committed offsets. Those of deleted topics are among them until the next retention check.
-    pub fn offsets(&self, group: &str) -> &BTreeMap<PartitionId, CommittedOffset> {
-        static NONE: BTreeMap<PartitionId, CommittedOffset> = BTreeMap::new();
+    pub fn offsets(&self, group: &str) -> &BTreeMap<TopicPartition, CommittedOffset> {
+        static NONE: BTreeMap<TopicPartition, CommittedOffset> = BTreeMap::new();
         self.groups.get(group).map_or(&NONE, |group| &group.offsets)
     }
 
     /// Deletes offsets, except in the topics that the group subscribes to. Returns those topics.
-    pub fn delete_offsets<'a>(
+    pub fn delete_offsets(
         &mut self,
         ticket: Ticket,
         id: &str,
-        partitions: &[PartitionId],
-        topic_name: impl Fn(TopicId) -> Option<&'a str>,
+        partitions: &[TopicPartition],
         now: Now,
-    ) -> BTreeSet<TopicId> {
+    ) -> BTreeSet<String> {
         let in_use = match self.groups.get(id).map(|group| &group.membership) {
             _ if id.is_empty() => Err(ErrorCode::INVALID_GROUP_ID),
             None => Err(ErrorCode::GROUP_ID_NOT_FOUND),
@@ -81,13 +105,12 @@ impl Shard {
                 return BTreeSet::new();
             }
         };
-        let topics = partitions.iter().map(|partition| partition.topic);
-        let kept: BTreeSet<TopicId> =
-            topics.filter(|&topic| topic_name(topic).is_some_and(|name| in_use.contains(name))).collect();
+        let topics = partitions.iter().map(|partition| &partition.topic);
+        let kept: BTreeSet<String> = topics.filter(|topic| in_use.contains(topic)).cloned().collect();
         let mut doomed = self.partitions_with_offsets(id);
         let changes =
             partitions.iter().filter(|partition| !kept.contains(&partition.topic) && doomed.remove(partition));
-        let changes = changes.map(|&partition| Change::Offset(partition, None)).collect();
+        let changes = changes.map(|partition| Change::Offset(partition.clone(), None)).collect();
         self.write_for(ticket, id, changes, now);
         kept
     }
@@ -98,19 +121,22 @@ impl Shard {
             Some(group) if !group.membership.is_empty() => return self.reply(ticket, ErrorCode::NON_EMPTY_GROUP),
             Some(_) => {}
         }
+        // A consumer group may have changes left to write, which would bring it back after the deletion.
+        self.with_membership(id, now, Membership::make_classic_if_empty);
         let offsets = self.partitions_with_offsets(id).into_iter().map(|partition| Change::Offset(partition, None));
-        let changes = offsets.chain([Change::Membership(None)]).collect();
+        let members = self.member_records(id).into_iter().map(|key| Change::Member(key, None));
+        let changes = offsets.chain(members).chain([Change::Membership(None)]).collect();
         self.write_for(ticket, id, changes, now);
-        self.with_membership(id, now, |group, _| group.forget_invitations());
+        self.with_classic(id, now, |group, _| group.forget_invitations());
     }
 
     /// Includes the commits in flight, which a deletion will follow in the log.
-    fn partitions_with_offsets(&self, id: &str) -> BTreeSet<PartitionId> {
+    fn partitions_with_offsets(&self, id: &str) -> BTreeSet<TopicPartition> {
         let in_flight = self.changes_in_flight(id).filter_map(|change| match change {
             Change::Offset(partition, _) => Some(partition),
-            Change::Membership(_) => None,
+            Change::Membership(_) | Change::Member(..) => None,
         });
-        self.offsets(id).keys().chain(in_flight).copied().collect()
+        self.offsets(id).keys().chain(in_flight).chain(self.unstable(id)).cloned().collect()
     }
 
     fn write_for(&mut self, ticket: Ticket, id: &str, changes: Vec<Change>, now: Now) {

@@ -1,19 +1,21 @@
 //! What `__consumer_offsets` holds.
 //!
-//! A key is a big-endian 16-bit kind and fixed fields, then the group id. Compaction compares keys byte by byte, so
-//! they avoid protobuf, which allows one message several encodings. A value is a version byte and a protobuf
-//! message; a missing value deletes. Other group protocols and transactional commits take new kinds.
+//! Offsets have Kafka's layout. Any other key is a big-endian 16-bit kind and fixed fields, then the group id.
+//! Compaction compares keys byte by byte, so they avoid protobuf, which allows one message several encodings. A value
+//! is a version byte and a protobuf message; a missing value deletes.
 
 use bytes::{BufMut, Bytes};
-use klamm_types::{LeaderEpoch, PartitionId, Timestamp, TopicId, Uuid};
 use prost::Message;
 
-use crate::CommittedOffset;
+use crate::consumer::stored::{MemberKey, StoredConsumer};
+use crate::{CommittedOffset, TopicPartition, offset_record};
 
 // Far from Kafka's own kinds, so that tools that parse its format skip these records instead of misreading them.
 const BARRIER: u16 = 0x4b00;
-const OFFSET: u16 = 0x4b01;
-const CLASSIC_GROUP: u16 = 0x4b02;
+const GROUP: u16 = 0x4b02;
+/// A member of a consumer group: a 32-bit length and its id, or its instance id.
+const MEMBER: u16 = 0x4b03;
+const STATIC_MEMBER: u16 = 0x4b04;
 
 const VALUE_VERSION: u8 = 1;
 
@@ -30,8 +32,8 @@ pub struct Record {
 pub enum RecordError {
     #[error("a record is of kind {0:#06x}, which this release does not know; did a newer one write it?")]
     UnknownKind(u16),
-    #[error("a record has version {0}, and this release reads only version {VALUE_VERSION}; did a newer one write it?")]
-    UnknownVersion(u8),
+    #[error("a record has version {0}, which this release does not read; did a newer one write it?")]
+    UnknownVersion(u16),
     #[error("a record has a malformed key")]
     MalformedKey,
     #[error("a record has a malformed value")]
@@ -41,26 +43,13 @@ pub enum RecordError {
 /// What one record does to its group. `None` deletes.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Change {
-    /// Keyed by topic id, so that a re-created topic starts without offsets.
-    Offset(PartitionId, Option<CommittedOffset>),
+    Offset(TopicPartition, Option<CommittedOffset>),
     Membership(Option<StoredGroup>),
+    /// Counts only while the membership is a consumer group's.
+    Member(MemberKey, Option<Box<StoredConsumer>>),
 }
 
-#[derive(Clone, PartialEq, Message)]
-struct StoredOffset {
-    #[prost(int64, tag = "1")]
-    offset: i64,
-    #[prost(int32, optional, tag = "2")]
-    leader_epoch: Option<i32>,
-    #[prost(string, tag = "3")]
-    metadata: String,
-    #[prost(int64, tag = "4")]
-    committed_at: i64,
-    #[prost(int64, optional, tag = "5")]
-    expires_at: Option<i64>,
-}
-
-/// A classic group that is stable, or empty.
+/// A classic group that is stable or empty, or a consumer group without its members.
 #[derive(Clone, PartialEq, Message)]
 pub(crate) struct StoredGroup {
     #[prost(string, tag = "1")]
@@ -75,6 +64,8 @@ pub(crate) struct StoredGroup {
     pub empty_since: Option<i64>,
     #[prost(message, repeated, tag = "6")]
     pub members: Vec<StoredMember>,
+    #[prost(bool, tag = "7")]
+    pub is_consumer_group: bool,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -119,16 +110,24 @@ impl Record {
     }
 
     pub(crate) fn encode(group: &str, change: &Change) -> Record {
-        let mut key = Vec::with_capacity(22 + group.len());
+        let mut key = Vec::new();
         let value = match change {
             Change::Offset(partition, offset) => {
-                key.put_u16(OFFSET);
-                key.put_slice(&partition.topic.0.to_bytes());
-                key.put_i32(partition.index);
-                offset.as_ref().map(|offset| encode_value(&StoredOffset::from(offset)))
+                let value = offset.as_ref().map(offset_record::encode_value);
+                return Record { key: offset_record::encode_key(group, partition), value };
             }
             Change::Membership(stored) => {
-                key.put_u16(CLASSIC_GROUP);
+                key.put_u16(GROUP);
+                stored.as_ref().map(encode_value)
+            }
+            Change::Member(member, stored) => {
+                let (kind, name) = match member {
+                    MemberKey::Id(id) => (MEMBER, id),
+                    MemberKey::Instance(instance) => (STATIC_MEMBER, instance),
+                };
+                key.put_u16(kind);
+                key.put_u32(name.len() as u32);
+                key.put_slice(name.as_bytes());
                 stored.as_ref().map(encode_value)
             }
         };
@@ -142,83 +141,89 @@ impl Record {
         let value = self.value.as_deref();
         let (group, change) = match u16::from_be_bytes(*kind) {
             BARRIER => return Ok(None),
-            OFFSET => {
-                let (topic, rest) = rest.split_first_chunk().ok_or(RecordError::MalformedKey)?;
-                let (index, group) = rest.split_first_chunk().ok_or(RecordError::MalformedKey)?;
-                let partition =
-                    PartitionId { topic: TopicId(Uuid::from_bytes(*topic)), index: i32::from_be_bytes(*index) };
-                let stored = value.map(decode_value::<StoredOffset>).transpose()?;
-                (group, Change::Offset(partition, stored.map(CommittedOffset::from)))
+            offset_record::KIND => {
+                let (group, partition) = offset_record::decode_key(rest).ok_or(RecordError::MalformedKey)?;
+                let offset = value.map(offset_record::decode_value).transpose()?;
+                return Ok(Some((group, Change::Offset(partition, offset))));
             }
-            CLASSIC_GROUP => (rest, Change::Membership(value.map(decode_value).transpose()?)),
+            GROUP => (rest, Change::Membership(value.map(decode_value).transpose()?)),
+            kind @ (MEMBER | STATIC_MEMBER) => {
+                let (len, rest) = rest.split_first_chunk().ok_or(RecordError::MalformedKey)?;
+                let split = rest.split_at_checked(u32::from_be_bytes(*len) as usize);
+                let (name, group) = split.ok_or(RecordError::MalformedKey)?;
+                let name = String::from_utf8(name.to_vec()).map_err(|_| RecordError::MalformedKey)?;
+                let member = if kind == MEMBER { MemberKey::Id(name) } else { MemberKey::Instance(name) };
+                (group, Change::Member(member, value.map(decode_value).transpose()?))
+            }
             kind => return Err(RecordError::UnknownKind(kind)),
         };
         Ok(Some((str::from_utf8(group).map_err(|_| RecordError::MalformedKey)?, change)))
     }
 }
 
-fn encode_value(message: &impl Message) -> Bytes {
+pub(crate) fn encode_value(message: &impl Message) -> Bytes {
     let mut value = Vec::with_capacity(1 + message.encoded_len());
     value.push(VALUE_VERSION);
     message.encode(&mut value).expect("a Vec grows as needed");
     value.into()
 }
 
-fn decode_value<M: Message + Default>(value: &[u8]) -> Result<M, RecordError> {
+pub(crate) fn decode_value<M: Message + Default>(value: &[u8]) -> Result<M, RecordError> {
     match value.split_first() {
         Some((&VALUE_VERSION, message)) => M::decode(message).map_err(|_| RecordError::MalformedValue),
-        Some((&version, _)) => Err(RecordError::UnknownVersion(version)),
+        Some((&version, _)) => Err(RecordError::UnknownVersion(version.into())),
         None => Err(RecordError::MalformedValue),
-    }
-}
-
-impl From<&CommittedOffset> for StoredOffset {
-    fn from(committed: &CommittedOffset) -> StoredOffset {
-        StoredOffset {
-            offset: committed.offset.0,
-            leader_epoch: committed.leader_epoch.map(|epoch| epoch.0),
-            metadata: committed.metadata.clone(),
-            committed_at: committed.committed_at.0,
-            expires_at: committed.expires_at.map(|at| at.0),
-        }
-    }
-}
-
-impl From<StoredOffset> for CommittedOffset {
-    fn from(stored: StoredOffset) -> CommittedOffset {
-        CommittedOffset {
-            offset: klamm_types::Offset(stored.offset),
-            leader_epoch: stored.leader_epoch.map(LeaderEpoch),
-            metadata: stored.metadata,
-            committed_at: Timestamp(stored.committed_at),
-            expires_at: stored.expires_at.map(Timestamp),
-        }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use klamm_types::{LeaderEpoch, Offset, Timestamp, TopicId, Uuid};
+
     use super::*;
 
+    fn commit_until(expires_at: Option<Timestamp>) -> Change {
+        let committed = CommittedOffset {
+            topic_id: TopicId(Uuid(7)),
+            offset: Offset(5),
+            leader_epoch: Some(LeaderEpoch(0)),
+            metadata: "m".into(),
+            committed_at: Timestamp(9),
+            expires_at,
+        };
+        Change::Offset(TopicPartition { topic: "t".into(), index: 3 }, Some(committed))
+    }
+
     fn commit() -> Change {
-        let stored =
-            StoredOffset { offset: 5, leader_epoch: Some(0), metadata: "m".into(), committed_at: 9, expires_at: None };
-        Change::Offset(PartitionId { topic: TopicId(Uuid(7)), index: 3 }, Some(stored.into()))
+        commit_until(None)
     }
 
     #[test]
     fn stored_bytes_never_change() {
         let record = Record::encode("g", &commit());
-        assert_eq!(record.key, [&[0x4b, 1][..], &[0; 15], &[7, 0, 0, 0, 3, b'g']].concat());
-        assert_eq!(record.value.as_deref(), Some(&[1, 8, 5, 16, 0, 26, 1, b'm', 32, 9][..]));
+        assert_eq!(record.key, &[0, 1, 0, 1, b'g', 0, 1, b't', 0, 0, 0, 3][..]);
+        let fields = [&[0, 4][..], &5i64.to_be_bytes(), &[0, 0, 0, 0, 2, b'm'], &9i64.to_be_bytes()].concat();
+        assert_eq!(record.value.as_deref(), Some(&[&fields[..], &[1, 0, 16], &7u128.to_be_bytes()].concat()[..]));
         assert_eq!(record.decode().unwrap(), Some(("g", commit())));
         assert_eq!(Record::encode("g", &Change::Membership(None)).key, &[0x4b, 2, b'g'][..]);
     }
 
     #[test]
+    fn an_offset_keeps_its_own_expiry_and_is_refused_if_cut_off() {
+        let change = commit_until(Some(Timestamp(11)));
+        let record = Record::encode("g", &change);
+        assert_eq!(record.decode().unwrap(), Some(("g", change)));
+        let value = record.value.clone().unwrap();
+        for len in 0..value.len() {
+            let cut = Record { value: Some(value.slice(..len)), ..record.clone() };
+            assert!(matches!(cut.decode(), Err(RecordError::MalformedValue)), "{len}");
+        }
+    }
+
+    #[test]
     fn records_of_a_newer_release_are_refused() {
-        let newer = Record { value: Some(Bytes::from_static(&[2, 8, 5])), ..Record::encode("g", &commit()) };
-        assert!(matches!(newer.decode(), Err(RecordError::UnknownVersion(2))));
+        let newer = Record { value: Some(Bytes::from_static(&[0, 5, 0])), ..Record::encode("g", &commit()) };
+        assert!(matches!(newer.decode(), Err(RecordError::UnknownVersion(5))));
         let newer = Record { key: Bytes::from_static(&[0x4b, 9]), value: None };
         assert!(matches!(newer.decode(), Err(RecordError::UnknownKind(0x4b09))));
     }

@@ -3,21 +3,22 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Instant;
 
-use klamm_types::TopicId;
+use klamm_types::{Marker, Permit, Producer, TopicId};
 use klamm_wire::ErrorCode;
-use klamm_wire::messages::describe_groups::DescribedGroup;
-use klamm_wire::messages::join_group::JoinGroupRequest;
-use klamm_wire::messages::list_groups::ListedGroup;
-use klamm_wire::messages::sync_group::SyncGroupRequest;
 
-use crate::classic::{Caller, Classic, Identity, Purpose, Step};
+use crate::classic::{Classic, Purpose, Step};
+use crate::consumer::Draft;
+use crate::consumer::stored::MemberKey;
 use crate::group::Group;
+use crate::membership::Membership;
+use crate::pending::Transactions;
 use crate::record::Change;
-use crate::{Notice, Now, Outcome, Record, Reply, Settings, Ticket, Work};
+use crate::{Entry, Notice, Now, Outcome, Record, Reply, Settings, Ticket, Work};
 
 pub struct Shard {
-    settings: Settings,
+    pub(crate) settings: Settings,
     pub(crate) groups: BTreeMap<String, Group>,
+    pub(crate) transactions: Transactions,
     timers: BTreeSet<(Instant, String)>,
     /// `None` while there are no groups, so that an unused shard never wakes.
     retention_check_at: Option<Instant>,
@@ -25,12 +26,23 @@ pub struct Shard {
     writes: VecDeque<Write>,
     /// How many of the oldest writes have timed out. They may still commit, and are then applied like any other.
     overdue: usize,
-    work: Work,
+    last_draft: Draft,
+    pub(crate) work: Work,
 }
 
-struct Write {
+/// How a write stands to transactions.
+#[derive(Clone, Copy)]
+pub(crate) enum Frame {
+    Plain,
+    Transactional(Producer, Option<Permit>),
+    /// It has neither a group nor changes.
+    Marker(Marker),
+}
+
+pub(crate) struct Write {
     group: String,
-    changes: Vec<Change>,
+    pub changes: Vec<Change>,
+    pub frame: Frame,
     waiter: Option<Waiter>,
     deadline: Instant,
 }
@@ -38,16 +50,27 @@ struct Write {
 /// Who learns how a write ended.
 pub(crate) enum Waiter {
     Request(Ticket),
-    Membership(Purpose),
+    Classic(Purpose),
+    Consumer(Draft),
 }
 
 impl Shard {
     pub(crate) fn new(groups: BTreeMap<String, Group>, settings: Settings, now: Now) -> Shard {
         let ids: Vec<String> = groups.keys().cloned().collect();
-        let (timers, writes, work) = Default::default();
-        let mut shard = Shard { settings, groups, timers, retention_check_at: None, writes, overdue: 0, work };
+        let (transactions, timers, writes, last_draft, work) = Default::default();
+        let mut shard = Shard {
+            settings,
+            groups,
+            transactions,
+            timers,
+            retention_check_at: None,
+            writes,
+            overdue: 0,
+            last_draft,
+            work,
+        };
         for id in ids {
-            shard.with_membership(&id, now, Classic::enforce_size);
+            shard.with_classic(&id, now, Classic::enforce_size);
         }
         shard
     }
@@ -59,44 +82,6 @@ impl Shard {
     /// What the calls since the last time have left to do.
     pub fn take_work(&mut self) -> Work {
         std::mem::take(&mut self.work)
-    }
-
-    pub fn join(&mut self, ticket: Ticket, request: &JoinGroupRequest, caller: &Caller, now: Now) {
-        if request.group_id.is_empty() {
-            return self.reply(ticket, ErrorCode::INVALID_GROUP_ID);
-        }
-        self.with_membership(&request.group_id, now, |group, step| group.join(step, ticket, request, caller));
-    }
-
-    pub fn sync(&mut self, ticket: Ticket, request: &SyncGroupRequest, now: Now) {
-        if request.group_id.is_empty() {
-            return self.reply(ticket, ErrorCode::INVALID_GROUP_ID);
-        }
-        self.with_membership(&request.group_id, now, |group, step| group.sync(step, ticket, request));
-    }
-
-    pub fn heartbeat(&mut self, id: &str, member: Identity<'_>, generation: i32, now: Now) -> Result<(), ErrorCode> {
-        match self.groups.get_mut(id) {
-            _ if id.is_empty() => Err(ErrorCode::INVALID_GROUP_ID),
-            Some(group) => group.membership.heartbeat(member, generation, now.instant),
-            None => Err(ErrorCode::UNKNOWN_MEMBER_ID),
-        }
-    }
-
-    /// One code for each of `members`.
-    pub fn leave(&mut self, id: &str, members: &[Identity<'_>], now: Now) -> Result<Vec<ErrorCode>, ErrorCode> {
-        if id.is_empty() {
-            return Err(ErrorCode::INVALID_GROUP_ID);
-        }
-        Ok(self.with_membership(id, now, |group, step| group.leave(step, members)))
-    }
-
-    pub fn describe(&self, id: &str) -> Option<DescribedGroup> {
-        self.groups.get(id).map(|group| group.membership.describe(id))
-    }
-
-    pub fn list(&self) -> impl Iterator<Item = ListedGroup> {
-        self.groups.iter().map(|(id, group)| group.membership.listing(id))
     }
 
     /// When [`Shard::expire`] next has something to do.
@@ -115,7 +100,7 @@ impl Shard {
         }
         let due = self.timers.iter().take_while(|(at, _)| *at <= now.instant).map(|(_, id)| id.clone());
         for id in due.collect::<Vec<_>>() {
-            self.with_membership(&id, now, Classic::expire);
+            self.with_membership(&id, now, Membership::expire);
         }
         if self.retention_check_at.is_some_and(|at| at <= now.instant) {
             self.check_retention(now, &topic_name);
@@ -124,21 +109,35 @@ impl Shard {
 
     /// Reports on the oldest write that has not been reported on.
     pub fn finish_write(&mut self, outcome: Outcome, now: Now) {
-        let Write { group: id, changes, waiter, .. } = self.writes.pop_front().expect("a write is in flight");
+        let Write { group: id, changes, frame, waiter, .. } = self.writes.pop_front().expect("a write is in flight");
         self.overdue = self.overdue.saturating_sub(1);
+        let result = match outcome {
+            Outcome::Committed => Ok(()),
+            Outcome::Refused => Err(ErrorCode::COORDINATOR_NOT_AVAILABLE),
+            Outcome::Rejected(code) => Err(code),
+        };
+        if let Frame::Marker(marker) = frame {
+            if result.is_ok() {
+                self.transactions.end(marker, &mut self.groups).iter().for_each(|id| self.drop_if_vacant(id));
+            }
+            return self.tell(&id, waiter, result, now);
+        }
         let deletes_group = changes.last() == Some(&Change::Membership(None));
         let group = self.groups.get_mut(&id).expect("a group outlives its writes");
         group.writes_in_flight -= 1;
-        let result = match outcome {
-            Outcome::Committed => {
-                changes.into_iter().for_each(|change| group.apply(change));
-                Ok(())
+        for change in changes.into_iter().filter(|_| result.is_ok()) {
+            match frame {
+                Frame::Transactional(producer, _) => self.transactions.hold(producer.id, &id, group, change),
+                _ => group.apply(change),
             }
-            Outcome::Refused => Err(ErrorCode::COORDINATOR_NOT_AVAILABLE),
-        };
+        }
         // Members that came while the deletion was in flight have founded the group anew.
         if deletes_group && result.is_ok() && !self.changes_in_flight(&id).any(|c| matches!(c, Change::Membership(_))) {
-            self.with_membership(&id, now, |group, _| group.reset_if_idle());
+            self.with_membership(&id, now, |group, _| {
+                if group.is_idle() {
+                    *group = Membership::default();
+                }
+            });
         }
         self.tell(&id, waiter, result, now);
         self.drop_if_vacant(&id);
@@ -159,13 +158,22 @@ impl Shard {
         &mut self,
         id: &str,
         now: Now,
-        act: impl FnOnce(&mut Classic, &mut Step<'_>) -> T,
+        act: impl FnOnce(&mut Membership, &mut Step<'_>) -> T,
     ) -> T {
         self.group_or_new(id, now);
         let group = self.groups.get_mut(id).expect("just made");
         let mut step = Step { group: id, now, settings: &self.settings, work: &mut self.work, store: None };
         let result = act(&mut group.membership, &mut step);
-        let store = step.store.map(|purpose| (purpose, group.membership.to_stored()));
+        group.membership.downgrade_if_due(&mut step);
+        self.last_draft.0 += 1;
+        let store = match &mut group.membership {
+            Membership::Classic(group) => {
+                step.store.map(|purpose| (vec![Change::Membership(Some(group.to_stored()))], Waiter::Classic(purpose)))
+            }
+            Membership::Consumer(group) => group
+                .start_write(self.last_draft, now.instant)
+                .map(|changes| (changes, Waiter::Consumer(self.last_draft))),
+        };
 
         let wake_at = group.membership.next_deadline();
         if wake_at != group.wake_at {
@@ -174,21 +182,55 @@ impl Shard {
             }
             self.timers.extend(wake_at.map(|at| (at, id.to_owned())));
         }
-        if let Some((purpose, stored)) = store {
-            let (changes, waiter) = (vec![Change::Membership(Some(stored))], Some(Waiter::Membership(purpose)));
-            if self.fits(id, "a membership", &changes) {
-                self.write(id, changes, waiter, now);
-            } else {
-                // Fatal to clients, as it should be: every retry would fail alike.
-                self.tell(id, waiter, Err(ErrorCode::MESSAGE_TOO_LARGE), now);
-            }
+        if let Some((changes, waiter)) = store {
+            self.store_membership(id, changes, waiter, now);
         }
         self.drop_if_vacant(id);
         result
     }
 
+    /// Does nothing to a consumer group.
+    pub(crate) fn with_classic(&mut self, id: &str, now: Now, act: impl FnOnce(&mut Classic, &mut Step<'_>)) {
+        self.with_membership(id, now, |membership, step| {
+            if let Membership::Classic(group) = membership {
+                act(group, step);
+            }
+        });
+    }
+
+    fn store_membership(&mut self, id: &str, mut changes: Vec<Change>, waiter: Waiter, now: Now) {
+        if !changes.chunks(1).all(|change| self.fits(id, "a membership", change)) {
+            // Fatal to clients, as it should be: every retry would fail alike.
+            return self.tell(id, Some(waiter), Err(ErrorCode::MESSAGE_TOO_LARGE), now);
+        }
+        match waiter {
+            Waiter::Classic(_) => {
+                changes.extend(self.member_records(id).into_iter().map(|key| Change::Member(key, None)))
+            }
+            // It writes again after each timeout, so the queue would grow for as long as the log is stuck.
+            _ if self.is_stalled() => {
+                return self.tell(id, Some(waiter), Err(ErrorCode::COORDINATOR_NOT_AVAILABLE), now);
+            }
+            _ => {}
+        }
+        self.write(id, changes, Some(waiter), now);
+    }
+
+    /// The consumer group members that the log holds, or may come to hold.
+    pub(crate) fn member_records(&self, id: &str) -> BTreeSet<MemberKey> {
+        let in_flight = self.changes_in_flight(id).filter_map(|change| match change {
+            Change::Member(key, Some(_)) => Some(key),
+            _ => None,
+        });
+        self.groups.get(id).into_iter().flat_map(|group| &group.member_records).chain(in_flight).cloned().collect()
+    }
+
     /// Whether `changes` fit one batch. They are never held all at once, as each repeats a group id of any length.
     pub(crate) fn fits(&mut self, id: &str, what: &'static str, changes: &[Change]) -> bool {
+        // An id that was not UTF-8 may have outgrown the protocol's strings, and with them an offset's key.
+        if id.len() > i16::MAX as usize {
+            return false;
+        }
         let bytes = changes.iter().map(|change| Record::encode("", change).size() + id.len()).sum();
         let limit = self.settings.max_write_bytes;
         if bytes > limit {
@@ -198,15 +240,38 @@ impl Shard {
     }
 
     pub(crate) fn write(&mut self, id: &str, changes: Vec<Change>, waiter: Option<Waiter>, now: Now) {
-        self.group_or_new(id, now).writes_in_flight += 1;
-        self.work.writes.push(changes.iter().map(|change| Record::encode(id, change)).collect());
+        self.write_framed(id, changes, Frame::Plain, waiter, now);
+    }
+
+    pub(crate) fn write_framed(
+        &mut self,
+        id: &str,
+        changes: Vec<Change>,
+        frame: Frame,
+        waiter: Option<Waiter>,
+        now: Now,
+    ) {
+        if !matches!(frame, Frame::Marker(_)) {
+            self.group_or_new(id, now).writes_in_flight += 1;
+        }
+        let records = changes.iter().map(|change| Record::encode(id, change)).collect();
+        self.work.writes.push(match frame {
+            Frame::Plain => Entry::Plain(records),
+            Frame::Transactional(producer, permit) => Entry::Transactional(records, producer, permit),
+            Frame::Marker(marker) => Entry::Marker(marker),
+        });
         let deadline = now.instant + self.settings.commit_timeout;
-        self.writes.push_back(Write { group: id.to_owned(), changes, waiter, deadline });
+        self.writes.push_back(Write { group: id.to_owned(), changes, frame, waiter, deadline });
     }
 
     pub(crate) fn changes_in_flight(&self, id: &str) -> impl Iterator<Item = &Change> {
+        self.writes_in_flight(id).flat_map(|write| &write.changes)
+    }
+
+    pub(crate) fn writes_in_flight<'a, 'b>(&'a self, id: &'b str) -> impl Iterator<Item = &'a Write> + use<'a, 'b> {
         let count = self.groups.get(id).map_or(0, |group| group.writes_in_flight);
-        self.writes.iter().filter(move |write| write.group == id).take(count).flat_map(|write| &write.changes)
+        let is_own = move |write: &&Write| write.group == id && !matches!(write.frame, Frame::Marker(_));
+        self.writes.iter().filter(is_own).take(count)
     }
 
     pub(crate) fn is_stalled(&self) -> bool {
@@ -220,9 +285,14 @@ impl Shard {
     fn tell(&mut self, id: &str, waiter: Option<Waiter>, result: Result<(), ErrorCode>, now: Now) {
         match waiter {
             Some(Waiter::Request(ticket)) => self.reply(ticket, result.err().unwrap_or(ErrorCode::NONE)),
-            Some(Waiter::Membership(purpose)) => {
-                self.with_membership(id, now, |group, step| group.finish_store(step, purpose, result));
+            Some(Waiter::Classic(purpose)) => {
+                self.with_classic(id, now, |group, step| group.finish_store(step, purpose, result));
             }
+            Some(Waiter::Consumer(draft)) => self.with_membership(id, now, |membership, step| {
+                if let Membership::Consumer(group) = membership {
+                    group.finish_write(step, draft, result);
+                }
+            }),
             None => {}
         }
     }

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
+use klamm_types::{Marker, Permit, Producer};
 use klamm_wire::ErrorCode;
+use klamm_wire::messages::consumer_group_heartbeat::ConsumerGroupHeartbeatResponse;
 use klamm_wire::messages::join_group::JoinGroupResponse;
 use klamm_wire::messages::sync_group::SyncGroupResponse;
 
@@ -16,8 +18,15 @@ pub struct Ticket(pub u64);
 pub enum Reply {
     Join(JoinGroupResponse),
     Sync(SyncGroupResponse),
+    Heartbeat(ConsumerGroupHeartbeatResponse),
     /// The refusal of any request, or the success of one that has nothing more to say.
     Code(ErrorCode),
+}
+
+impl From<ErrorCode> for Reply {
+    fn from(code: ErrorCode) -> Reply {
+        Reply::Code(code)
+    }
 }
 
 impl Reply {
@@ -25,6 +34,7 @@ impl Reply {
         match self {
             Reply::Join(response) => response.error_code,
             Reply::Sync(response) => response.error_code,
+            Reply::Heartbeat(response) => response.error_code,
             Reply::Code(code) => *code,
         }
     }
@@ -34,9 +44,18 @@ impl Reply {
 pub struct Work {
     pub replies: Vec<(Ticket, Reply)>,
     /// To be appended in this order. Each is owed one call of [`crate::Shard::finish_write`], in the same order.
-    pub writes: Vec<Vec<Record>>,
+    pub writes: Vec<Entry>,
     /// Each with the id of its group.
     pub notices: Vec<(String, Notice)>,
+}
+
+/// One write to a coordinator's log.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Entry {
+    Plain(Vec<Record>),
+    /// It needs no permit if the transaction is already open in this log.
+    Transactional(Vec<Record>, Producer, Option<Permit>),
+    Marker(Marker),
 }
 
 /// How a write ended. If that is unknown, the shard has to be dropped and loaded again.
@@ -45,6 +64,8 @@ pub enum Outcome {
     Committed,
     /// None of it is in the log, or ever will be.
     Refused,
+    /// Refused because of the producer that it was for, who is told this.
+    Rejected(ErrorCode),
 }
 
 /// Something that an operator wants to find in the broker's log.

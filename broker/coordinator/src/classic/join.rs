@@ -10,7 +10,7 @@ use klamm_wire::messages::join_group::{JoinGroupRequest, JoinGroupResponse, Join
 
 use super::member::Member;
 use super::{Classic, Identity, Purpose, State, Step};
-use crate::record::Protocol;
+use crate::record::{Protocol, StoredMember};
 use crate::{Reply, Ticket};
 
 /// A member id repeats at most this much of a name, so that it always fits the protocol's strings.
@@ -26,7 +26,7 @@ pub struct Caller {
 }
 
 impl Caller {
-    fn can_be_invited(&self) -> bool {
+    pub(crate) fn can_be_invited(&self) -> bool {
         self.version >= 4
     }
 
@@ -34,7 +34,7 @@ impl Caller {
         self.version >= 9
     }
 
-    fn new_member_id(&self, instance: Option<&str>) -> String {
+    pub(crate) fn new_member_id(&self, instance: Option<&str>) -> String {
         let name = instance.unwrap_or(&self.client_id);
         let prefix = &name[..name.floor_char_boundary(MAX_ID_PREFIX_BYTES)];
         let hex = format!("{:032x}", self.random.0);
@@ -43,13 +43,7 @@ impl Caller {
 }
 
 impl Classic {
-    pub fn join(&mut self, step: &mut Step<'_>, ticket: Ticket, request: &JoinGroupRequest, caller: &Caller) {
-        if let Err(code) = self.try_join(step, ticket, request, caller) {
-            step.reply(ticket, Reply::Code(code));
-        }
-    }
-
-    fn try_join(
+    pub fn join(
         &mut self,
         step: &mut Step<'_>,
         ticket: Ticket,
@@ -242,6 +236,16 @@ fn joiner(step: &Step<'_>, ticket: Ticket, request: &JoinGroupRequest, caller: &
         is_new: true,
         last_seen: step.now.instant,
     })
+}
+
+/// The same for a consumer group, which keeps its members in its own way.
+pub(crate) fn applicant(
+    step: &Step<'_>,
+    ticket: Ticket,
+    request: &JoinGroupRequest,
+    caller: &Caller,
+) -> Result<StoredMember, ErrorCode> {
+    Ok(joiner(step, ticket, request, caller)?.to_stored(&request.member_id))
 }
 
 fn shared_protocols<'a>(members: impl Iterator<Item = &'a Member>) -> BTreeSet<&'a str> {

@@ -5,6 +5,8 @@ mod member;
 mod rebalance;
 mod subscription;
 mod sync;
+mod transactional;
+mod upgrade;
 mod view;
 
 use std::collections::BTreeMap;
@@ -14,7 +16,10 @@ use klamm_types::Timestamp;
 use klamm_wire::ErrorCode;
 
 pub use join::Caller;
+pub(crate) use join::applicant;
 use member::Member;
+pub(crate) use subscription::TopicsInUse;
+pub(crate) use sync::synced;
 
 use crate::{Notice, Now, Reply, Settings, Ticket, Work};
 
@@ -102,15 +107,15 @@ pub(crate) struct Step<'a> {
 }
 
 impl Step<'_> {
-    fn reply(&mut self, ticket: Ticket, reply: Reply) {
+    pub fn reply(&mut self, ticket: Ticket, reply: Reply) {
         self.work.replies.push((ticket, reply));
     }
 
-    fn notice(&mut self, notice: Notice) {
+    pub fn notice(&mut self, notice: Notice) {
         self.work.notices.push((self.group.to_owned(), notice));
     }
 
-    fn after(&self, delay: Duration) -> Instant {
+    pub fn after(&self, delay: Duration) -> Instant {
         self.now.instant + delay
     }
 }
@@ -134,12 +139,6 @@ impl Classic {
 
     pub fn forget_invitations(&mut self) {
         self.invited.clear();
-    }
-
-    pub fn reset_if_idle(&mut self) {
-        if self.is_idle() {
-            *self = Classic::default();
-        }
     }
 
     pub fn heartbeat(&mut self, who: Identity<'_>, generation: i32, now: Instant) -> Result<(), ErrorCode> {

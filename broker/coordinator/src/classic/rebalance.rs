@@ -53,7 +53,7 @@ impl Classic {
     }
 
     /// Has all members join again, unless they are at it already.
-    pub(super) fn rebalance(&mut self, step: &mut Step<'_>, reason: String) {
+    pub fn rebalance(&mut self, step: &mut Step<'_>, reason: String) {
         if !self.is_joining() {
             step.notice(Notice::Rebalancing { reason });
             self.fail_syncs(step, ErrorCode::REBALANCE_IN_PROGRESS);

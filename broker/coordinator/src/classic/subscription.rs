@@ -1,9 +1,10 @@
-//! The topics that a group reads. Members' metadata is opaque, except for how a consumer's begins.
+//! The topics that a group reads. Members' metadata is opaque, unless they are consumers.
 
 use std::collections::BTreeSet;
 
 use super::member::Member;
 use super::{Classic, State};
+use crate::embedded::{PROTOCOL_TYPE, Subscription};
 
 pub(crate) enum TopicsInUse<'a> {
     Only(BTreeSet<&'a str>),
@@ -22,7 +23,7 @@ impl TopicsInUse<'_> {
 
 impl Classic {
     pub fn is_of_consumers(&self) -> bool {
-        self.protocol_type == "consumer"
+        self.protocol_type == PROTOCOL_TYPE
     }
 
     pub fn topics_in_use(&self) -> TopicsInUse<'_> {
@@ -42,17 +43,7 @@ impl Classic {
 }
 
 impl Member {
-    /// Every version of a consumer's subscription starts with a 16-bit version and an array of topic names.
     pub(super) fn topics(&self, protocol: &str) -> Option<BTreeSet<&str>> {
-        let (_version, rest) = self.metadata(protocol)?.split_first_chunk::<2>()?;
-        let (count, mut rest) = rest.split_first_chunk()?;
-        let mut topics = BTreeSet::new();
-        for _ in 0..u32::from_be_bytes(*count) {
-            let (len, tail) = rest.split_first_chunk()?;
-            let (name, tail) = tail.split_at_checked(u16::from_be_bytes(*len).into())?;
-            topics.insert(str::from_utf8(name).ok()?);
-            rest = tail;
-        }
-        Some(topics)
+        Some(Subscription::parse(self.metadata(protocol)?)?.topics)
     }
 }

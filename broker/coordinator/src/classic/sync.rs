@@ -8,13 +8,7 @@ use super::{Classic, Identity, Purpose, State, Step};
 use crate::{Notice, Reply, Ticket};
 
 impl Classic {
-    pub fn sync(&mut self, step: &mut Step<'_>, ticket: Ticket, request: &SyncGroupRequest) {
-        if let Err(code) = self.try_sync(step, ticket, request) {
-            step.reply(ticket, Reply::Code(code));
-        }
-    }
-
-    fn try_sync(&mut self, step: &mut Step<'_>, ticket: Ticket, request: &SyncGroupRequest) -> Result<(), ErrorCode> {
+    pub fn sync(&mut self, step: &mut Step<'_>, ticket: Ticket, request: &SyncGroupRequest) -> Result<(), ErrorCode> {
         let who = Identity { member: &request.member_id, instance: request.group_instance_id.as_deref() };
         let differs =
             |claimed: &Option<String>, actual: &str| claimed.as_ref().is_some_and(|claimed| claimed != actual);
@@ -97,7 +91,7 @@ impl Classic {
     }
 }
 
-fn synced(protocol_type: &str, protocol: &str, assignment: Vec<u8>) -> Reply {
+pub(crate) fn synced(protocol_type: &str, protocol: &str, assignment: Vec<u8>) -> Reply {
     Reply::Sync(SyncGroupResponse {
         protocol_type: Some(protocol_type.to_owned()),
         protocol_name: Some(protocol.to_owned()),

@@ -51,6 +51,7 @@ impl Classic {
             leader: self.leader.clone(),
             empty_since: self.empty_since().map(|since| since.0),
             members: self.members.iter().map(|(id, member)| member.to_stored(id)).collect(),
+            is_consumer_group: false,
         }
     }
 

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use klamm_coordinator::{
-    Caller, Commit, CommittedOffset, Identity, Loader, Notice, Now, Outcome, Record, Reply, Settings, Shard, Ticket,
+    Assignor, Caller, Catalog, Commit, CommittedOffset, ConsumerSettings, Entry, Identity, Loader, Notice, Now,
+    Outcome, Record, Reply, Settings, Shard, Ticket, TopicPartition, TopicShape,
 };
 use klamm_types::{Offset, PartitionId, Timestamp, TopicId, Uuid};
 use klamm_wire::ErrorCode;
@@ -20,11 +21,56 @@ pub const RETENTION_CHECK: u64 = 60;
 pub const ORDERS: PartitionId = PartitionId { topic: TopicId(Uuid(1)), index: 0 };
 pub const PAYMENTS: PartitionId = PartitionId { topic: TopicId(Uuid(2)), index: 0 };
 
+pub fn named(partition: PartitionId) -> TopicPartition {
+    let topic = if partition.topic == ORDERS.topic { "orders" } else { "payments" };
+    TopicPartition { topic: topic.to_owned(), index: partition.index }
+}
+
+/// Two topics of six partitions, until a test changes them.
+#[derive(Clone)]
+pub struct Topics {
+    edition: u64,
+    pub shapes: BTreeMap<&'static str, TopicShape>,
+}
+
+impl Topics {
+    fn new() -> Topics {
+        let mut topics = Topics { edition: 0, shapes: BTreeMap::new() };
+        topics.set("orders", ORDERS.topic, 6);
+        topics.set("payments", PAYMENTS.topic, 6);
+        topics
+    }
+
+    pub fn set(&mut self, name: &'static str, id: TopicId, partitions: i32) {
+        self.edition += 1;
+        self.shapes.insert(name, TopicShape { id, partitions });
+    }
+
+    pub fn remove(&mut self, id: &TopicId) {
+        self.edition += 1;
+        self.shapes.retain(|_, shape| shape.id != *id);
+    }
+}
+
+impl Catalog for Topics {
+    fn edition(&self) -> u64 {
+        self.edition
+    }
+
+    fn topic(&self, name: &str) -> Option<TopicShape> {
+        self.shapes.get(name).copied()
+    }
+
+    fn name_of(&self, id: TopicId) -> Option<&str> {
+        self.shapes.iter().find(|(_, shape)| shape.id == id).map(|(name, _)| *name)
+    }
+}
+
 pub struct World {
     pub shard: Shard,
     pub settings: Settings,
     pub now: Now,
-    pub topics: BTreeMap<TopicId, &'static str>,
+    pub topics: Topics,
     pub log: Vec<Record>,
     pub in_flight: VecDeque<Vec<Record>>,
     /// Whether writes wait for [`World::finish_write`] instead of committing at once.
@@ -98,6 +144,12 @@ impl World {
             max_session_timeout: Duration::from_secs(1800),
             initial_rebalance_delay: Duration::from_secs(3),
             max_group_size: usize::MAX,
+            consumer: ConsumerSettings {
+                max_size: usize::MAX,
+                assignors: vec![Assignor::Uniform, Assignor::Range],
+                may_upgrade: true,
+                may_downgrade: true,
+            },
             offsets_retention: Duration::from_secs(RETENTION),
             retention_check_interval: Duration::from_secs(RETENTION_CHECK),
             commit_timeout: Duration::from_secs(5),
@@ -110,7 +162,7 @@ impl World {
             shard: Loader::default().finish(settings.clone(), now),
             settings,
             now,
-            topics: [(ORDERS.topic, "orders"), (PAYMENTS.topic, "payments")].into(),
+            topics: Topics::new(),
             log: Vec::new(),
             in_flight: VecDeque::new(),
             holds_writes: false,
@@ -134,7 +186,10 @@ impl World {
             assert_eq!(self.replies.insert(ticket, reply), None, "{ticket:?} was answered twice");
         }
         self.notices.extend(work.notices.into_iter().map(|(_, notice)| notice));
-        self.in_flight.extend(work.writes);
+        self.in_flight.extend(work.writes.into_iter().map(|entry| match entry {
+            Entry::Plain(records) | Entry::Transactional(records, ..) => records,
+            Entry::Marker(_) => Vec::new(),
+        }));
         if !self.holds_writes && !self.in_flight.is_empty() {
             self.finish_write(Outcome::Committed);
         }
@@ -154,7 +209,7 @@ impl World {
         let end = self.now.instant + Duration::from_secs(seconds);
         while let Some(at) = self.shard.next_deadline().filter(|at| *at <= end) {
             self.set_clock(at.max(self.now.instant));
-            self.shard.expire(self.now, |id| self.topics.get(&id).copied());
+            self.shard.expire(self.now, |id| self.topics.name_of(id));
             self.collect();
         }
         self.set_clock(end);
@@ -208,6 +263,7 @@ impl World {
     }
 
     pub fn join_with(&mut self, request: &JoinGroupRequest, version: i16) -> Ticket {
+        let topics = self.topics.clone();
         self.ask(|shard, ticket, now| {
             let caller = Caller {
                 client_id: "client".into(),
@@ -215,7 +271,7 @@ impl World {
                 version,
                 random: Uuid(ticket.0.into()),
             };
-            shard.join(ticket, request, &caller, now);
+            shard.join(ticket, request, &caller, &topics, now);
         })
     }
 
@@ -251,7 +307,9 @@ impl World {
     }
 
     pub fn heartbeat(&mut self, client: &Client) -> ErrorCode {
-        self.shard.heartbeat(GROUP, client.identity(), client.generation, self.now).err().unwrap_or_default()
+        let heard = self.shard.heartbeat(GROUP, client.identity(), client.generation, self.now);
+        self.collect();
+        heard.err().unwrap_or_default()
     }
 
     pub fn leave(&mut self, client: &Client) -> ErrorCode {
@@ -266,6 +324,7 @@ impl World {
 
     pub fn position(&self, offset: i64) -> CommittedOffset {
         CommittedOffset {
+            topic_id: ORDERS.topic,
             offset: Offset(offset),
             leader_epoch: None,
             metadata: String::new(),
@@ -276,23 +335,22 @@ impl World {
 
     pub fn commit_all(&mut self, client: &Client, offsets: Vec<(PartitionId, CommittedOffset)>) -> Ticket {
         let generation = Some(client.generation).filter(|generation| *generation >= 0);
-        let commit = Commit { group: GROUP, member: client.identity(), generation, offsets };
+        let offsets = offsets.into_iter().map(|(id, at)| (named(id), CommittedOffset { topic_id: id.topic, ..at }));
+        let commit = Commit { group: GROUP, member: client.identity(), generation, offsets: offsets.collect() };
         self.ask(|shard, ticket, now| shard.commit(ticket, commit, now))
     }
 
     pub fn offset(&self, partition: PartitionId) -> Option<i64> {
-        self.shard.offsets(GROUP).get(&partition).map(|committed| committed.offset.0)
+        self.shard.offsets(GROUP).get(&named(partition)).map(|committed| committed.offset.0)
     }
 
     pub fn delete_group(&mut self) -> Ticket {
         self.ask(|shard, ticket, now| shard.delete_group(ticket, GROUP, now))
     }
 
-    pub fn delete_offsets(&mut self, partitions: &[PartitionId]) -> (Ticket, Vec<TopicId>) {
-        let (topics, mut kept) = (self.topics.clone(), Vec::new());
-        let ticket = self.ask(|shard, ticket, now| {
-            kept.extend(shard.delete_offsets(ticket, GROUP, partitions, |id| topics.get(&id).copied(), now));
-        });
+    pub fn delete_offsets(&mut self, partitions: &[PartitionId]) -> (Ticket, Vec<String>) {
+        let (partitions, mut kept) = (Vec::from_iter(partitions.iter().copied().map(named)), Vec::new());
+        let ticket = self.ask(|shard, ticket, now| kept.extend(shard.delete_offsets(ticket, GROUP, &partitions, now)));
         (ticket, kept)
     }
 

@@ -1,6 +1,10 @@
+mod consumer_groups;
 mod harness;
+mod migration;
 mod model;
 mod offsets;
+mod ownership;
+mod peers;
 mod rebalancing;
 mod static_members;
 mod storage;

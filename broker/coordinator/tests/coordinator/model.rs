@@ -142,7 +142,7 @@ impl Run {
                 actor.next = Next::Heartbeat;
             }
             Reply::Code(ErrorCode::UNKNOWN_MEMBER_ID | ErrorCode::FENCED_INSTANCE_ID) => *actor = fresh(index),
-            Reply::Code(_) => actor.next = Next::Join,
+            Reply::Heartbeat(_) | Reply::Code(_) => actor.next = Next::Join,
         }
     }
 

@@ -3,7 +3,7 @@ use klamm_types::{LeaderEpoch, Timestamp};
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::join_group::JoinGroupRequest;
 
-use crate::harness::{Client, GROUP, ORDERS, PAYMENTS, RETENTION, RETENTION_CHECK, World};
+use crate::harness::{Client, GROUP, ORDERS, PAYMENTS, RETENTION, RETENTION_CHECK, World, named};
 
 #[test]
 fn a_commit_without_a_member_founds_a_group_and_keeps_its_metadata() {
@@ -13,7 +13,7 @@ fn a_commit_without_a_member_founds_a_group_and_keeps_its_metadata() {
     let ticket = world.commit_all(&Client::new(), vec![(ORDERS, position.clone())]);
     assert_eq!(world.code(ticket), Some(ErrorCode::NONE));
     world.move_coordinator();
-    assert_eq!((&world.shard.offsets(GROUP)[&ORDERS], world.state().as_str()), (&position, "Empty"));
+    assert_eq!((&world.shard.offsets(GROUP)[&named(ORDERS)], world.state().as_str()), (&position, "Empty"));
 }
 
 #[test]
@@ -103,7 +103,7 @@ fn offsets_of_subscribed_topics_cannot_be_deleted() {
     world.commit(&member, ORDERS, 1);
     world.commit(&member, PAYMENTS, 2);
     let (ticket, kept) = world.delete_offsets(&[ORDERS, PAYMENTS]);
-    assert_eq!((world.code(ticket), kept), (Some(ErrorCode::NONE), vec![ORDERS.topic]));
+    assert_eq!((world.code(ticket), kept), (Some(ErrorCode::NONE), vec!["orders".to_owned()]));
     assert_eq!([world.offset(ORDERS), world.offset(PAYMENTS)], [Some(1), None]);
 }
 

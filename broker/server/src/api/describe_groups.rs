@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 
 use klamm_auth::Operation::Describe;
 use klamm_auth::Resource;
+use klamm_coordinator::Shard;
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::describe_groups::{DescribeGroupsRequest, DescribeGroupsResponse, DescribedGroup};
 
@@ -24,12 +25,15 @@ fn describe(call: &Call, id: &str) -> DescribedGroup {
     let blank = || DescribedGroup { group_id: id.to_owned(), ..Default::default() };
     let dead = || DescribedGroup { group_state: "Dead".to_owned(), ..blank() };
     let permitted = call.check(Describe, Resource::Group(id));
-    match permitted.and_then(|()| call.node.groups.with_shard(id, |shard, _| shard.describe(id))) {
-        Ok(Some(group)) => group,
-        Ok(None) if call.version < 6 => dead(),
-        Ok(None) => DescribedGroup {
+    let look_up = |shard: &mut Shard, _| {
+        shard.describe(id).ok_or(if shard.has_group(id) { "is not a classic group" } else { "not found" })
+    };
+    match permitted.and_then(|()| call.node.groups.with_shard(id, look_up)) {
+        Ok(Ok(group)) => group,
+        Ok(Err(_)) if call.version < 6 => dead(),
+        Ok(Err(why)) => DescribedGroup {
             error_code: ErrorCode::GROUP_ID_NOT_FOUND,
-            error_message: Some(format!("Group {id} not found.")),
+            error_message: Some(format!("Group {id} {why}.")),
             ..dead()
         },
         Err(error_code) => DescribedGroup { error_code, ..blank() },

@@ -5,8 +5,8 @@ use klamm_metadata::Image;
 use klamm_types::{Offset, Timestamp, TopicId};
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::offset_commit::{
-    OffsetCommitRequest, OffsetCommitRequestPartition, OffsetCommitRequestTopic, OffsetCommitResponse,
-    OffsetCommitResponsePartition, OffsetCommitResponseTopic,
+    OffsetCommitRequest, OffsetCommitRequestTopic, OffsetCommitResponse, OffsetCommitResponsePartition,
+    OffsetCommitResponseTopic,
 };
 
 use super::Call;
@@ -25,12 +25,13 @@ pub async fn handle(call: Call, request: OffsetCommitRequest) -> OffsetCommitRes
         let found = permitted.and_then(|()| find(&call, &image, &topic));
         let partitions = topic.partitions.into_iter().map(|partition| {
             let partition_index = partition.partition_index;
-            let checked = check(&call, found, &partition).map(|(topic_id, id)| {
+            let metadata = partition.committed_metadata.unwrap_or_default();
+            let checked = check(&call, found, partition_index, &metadata).map(|(topic_id, id)| {
                 let offset = CommittedOffset {
                     topic_id,
                     offset: Offset(partition.committed_offset),
                     leader_epoch: epoch(partition.committed_leader_epoch),
-                    metadata: partition.committed_metadata.unwrap_or_default(),
+                    metadata,
                     committed_at,
                     expires_at,
                 };
@@ -52,7 +53,10 @@ pub async fn handle(call: Call, request: OffsetCommitRequest) -> OffsetCommitRes
         generation: Some(request.generation_id_or_member_epoch).filter(|generation| *generation >= 0),
         offsets,
     };
-    let pending = call.node.groups.submit(commit.group, |shard, ticket, now| shard.commit(ticket, commit, now));
+    let pending = call.node.groups.submit(commit.group, |shard, ticket, now| match call.version {
+        ..9 => shard.commit_without_epochs(ticket, commit, now),
+        _ => shard.commit(ticket, commit, now),
+    });
     let stored = match pending.reply().await.code() {
         ErrorCode::GROUP_ID_NOT_FOUND if call.version < 9 => ErrorCode::ILLEGAL_GENERATION,
         code => code,
@@ -75,16 +79,16 @@ fn find<'a>(call: &Call, image: &'a Image, topic: &OffsetCommitRequestTopic) -> 
     }
 }
 
-fn check(
+pub(super) fn check(
     call: &Call,
     topic: FoundTopic<'_>,
-    partition: &OffsetCommitRequestPartition,
+    index: i32,
+    metadata: &str,
 ) -> Result<(TopicId, TopicPartition), ErrorCode> {
-    let (topic, index) = (topic?, partition.partition_index);
+    let topic = topic?;
     topic.partition(index).ok_or(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION)?;
     // Kafka counts the characters of a Java string, whatever the setting's name says.
-    let length = partition.committed_metadata.as_deref().map_or(0, |text| text.encode_utf16().count());
-    if length > call.node.config.groups.metadata_max_bytes {
+    if metadata.encode_utf16().count() > call.node.config.groups.metadata_max_bytes {
         return Err(ErrorCode::OFFSET_METADATA_TOO_LARGE);
     }
     Ok((topic.id, TopicPartition { topic: topic.name.clone(), index }))

@@ -33,6 +33,11 @@ impl<T: Clone> Watch<T> {
         self.0.current.lock().1.clone()
     }
 
+    /// The value, with a number that rises at every change.
+    pub fn numbered(&self) -> (u64, T) {
+        self.0.current.lock().clone()
+    }
+
     pub fn set(&self, value: T) {
         self.update(|current| *current = value);
     }

@@ -1,0 +1,127 @@
+//! Computing the target, and moving one member a step towards it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem::{replace, take};
+use std::sync::Arc;
+
+use super::Consumer;
+use super::member::{Claims, Due, Member};
+use crate::assign::{Candidate, Problem, Share};
+use crate::classic::Step;
+use crate::{Assignor, Catalog, Notice, Settings};
+
+impl Consumer {
+    /// Brings the target up to date with the members and the topics.
+    pub(super) fn plan(&mut self, step: &mut Step<'_>, catalog: &dyn Catalog) {
+        if self.planned_for == Some(catalog.edition()) {
+            return;
+        }
+        let is_resubscribed = self.planned_for.is_none();
+        if is_resubscribed {
+            self.presume_matches(catalog);
+            let names = self.subscriptions.iter().flat_map(|topics| topics.iter());
+            self.shapes = names.map(|name| (name.clone(), None)).collect();
+        }
+        self.planned_for = Some(catalog.edition());
+        let mut is_reshaped = false;
+        for (name, known) in &mut self.shapes {
+            let shape = catalog.topic(name);
+            is_reshaped |= replace(known, shape) != shape;
+        }
+        if !is_resubscribed && !is_reshaped {
+            return;
+        }
+        if self.retarget(step.settings) && self.epoch == self.target_epoch {
+            let reason = if is_resubscribed { "its subscriptions changed" } else { "its topics changed" };
+            step.notice(Notice::Rebalancing { reason: reason.to_owned() });
+            self.epoch = self.epoch.saturating_add(1);
+        }
+        self.target_epoch = self.epoch;
+        // These own nothing now, so nobody need wait for their return.
+        let away = self.members.iter().filter(|(_, member)| member.is_away).map(|(id, _)| id.clone());
+        for id in away.collect::<Vec<_>>() {
+            self.reconcile(step, &id, Some(&Share::new()));
+        }
+    }
+
+    /// Until its pattern has been matched, a member is taken to read the topics of the partitions that it has.
+    fn presume_matches(&mut self, catalog: &dyn Catalog) {
+        let unmatched = self.members.iter().filter(|(_, member)| member.awaits_matching()).map(|(id, member)| {
+            let names: BTreeSet<&str> = member.assigned.keys().filter_map(|id| catalog.name_of(id.topic)).collect();
+            (id.clone(), names.into_iter().map(str::to_owned).chain(member.topics.iter().cloned()).collect())
+        });
+        for (id, topics) in unmatched.collect::<Vec<_>>() {
+            self.subscribe(&id, topics);
+        }
+    }
+
+    /// True if any member's target has changed.
+    fn retarget(&mut self, settings: &Settings) -> bool {
+        let assignor = self.assignor(settings);
+        let mut members: Vec<&mut Member> = self.members.values_mut().collect();
+        // Static members go by their instance ids, which a restart does not change. The others keep their order.
+        members.sort_by(|a, b| b.profile.instance.cmp(&a.profile.instance));
+        let (mut subscriptions, mut indexes) = (Vec::new(), BTreeMap::new());
+        let candidates = members.iter().map(|member| {
+            let subscription = *indexes.entry(Arc::as_ptr(&member.topics)).or_insert_with(|| {
+                subscriptions.push(member.topics.iter().filter_map(|name| self.shapes[name]).collect());
+                subscriptions.len() - 1
+            });
+            Candidate { subscription, previous: &member.target }
+        });
+        let candidates = candidates.collect();
+        let shares = assignor.assign(&Problem { subscriptions, members: candidates });
+        let mut has_changed = false;
+        for (member, share) in members.into_iter().zip(shares) {
+            has_changed |= replace(&mut member.target, share) != member.target;
+        }
+        has_changed
+    }
+
+    /// The one that most members ask for, or else the default.
+    pub(super) fn assignor(&self, settings: &Settings) -> Assignor {
+        let votes = |assignor: &Assignor| {
+            self.members.values().filter(|member| member.profile.assignor.as_deref() == Some(assignor.name())).count()
+        };
+        settings.consumer.assignors.iter().copied().rev().max_by_key(votes).unwrap_or(Assignor::Uniform)
+    }
+
+    /// `owned` is what the member says that it has, if it says so.
+    pub(super) fn reconcile(&mut self, step: &mut Step<'_>, id: &str, owned: Option<&Share>) {
+        let member = self.members.get_mut(id).expect("the member was admitted");
+        let still_owns = |claims: &Claims| claims.keys().any(|id| owned.is_none_or(|owned| owned.contains(id)));
+        if member.is_settled(self.target_epoch) || still_owns(&member.revoking) {
+            return;
+        }
+        let mut released = take(&mut member.revoking);
+        let mut lost: Claims = member.assigned.extract_if(.., |id, _| !member.target.contains(id)).collect();
+        let mut is_reassigned = !lost.is_empty();
+        let earlier_epoch = member.epoch;
+        if still_owns(&lost) {
+            member.revoking = lost;
+            member.owe(Due::Revocation, step.now.instant);
+        } else {
+            released.append(&mut lost);
+            member.due = None;
+            member.epoch = self.target_epoch;
+        }
+        released.keys().for_each(|partition| _ = self.held.remove(partition));
+        if member.revoking.is_empty() {
+            for &partition in member.target.iter().filter(|&&partition| self.held.insert(partition)) {
+                member.assigned.insert(partition, member.epoch);
+                is_reassigned = true;
+            }
+        }
+        member.is_told &= !is_reassigned;
+        if is_reassigned || !released.is_empty() || member.epoch != earlier_epoch {
+            self.store.note(member.key(id));
+            if self.is_stable() {
+                step.notice(Notice::Stable { generation: self.epoch, members: self.members.len() });
+            }
+        }
+    }
+
+    pub(super) fn is_stable(&self) -> bool {
+        self.members.values().all(|member| member.is_settled(self.epoch))
+    }
+}
