@@ -41,6 +41,10 @@ def _varint(value: int) -> bytes:
     return unsigned_varint(value << 1 ^ value >> 63)
 
 
+def _nullable(data: bytes | None) -> bytes:
+    return _varint(-1) if data is None else _varint(len(data)) + data
+
+
 def now_ms() -> int:
     return time.time_ns() // 1_000_000
 
@@ -58,8 +62,9 @@ NO_SENDER = Sender()
 
 
 def encode_batch(
-    values: Sequence[bytes],
+    values: Sequence[bytes | None],
     *,
+    keys: Sequence[bytes | None] | None = None,
     timestamps: Sequence[int] | None = None,
     sender: Sender = NO_SENDER,
     codec: str = "none",
@@ -70,11 +75,12 @@ def encode_batch(
     count: int | None = None,
     offset_deltas: Sequence[int] | None = None,
 ) -> bytes:
-    """Keyless records under a correct CRC. Fields that are left out get their true values."""
+    """Records, keyless unless told, under a correct CRC. Fields that are left out get their true values."""
     times = timestamps or [now_ms()] * len(values)
     records = b""
-    for value, stamp, delta in zip(values, times, offset_deltas or range(len(values)), strict=True):
-        record = b"\0" + _varint(stamp - times[0]) + _varint(delta) + _varint(-1) + _varint(len(value)) + value + b"\0"
+    deltas = offset_deltas or range(len(values))
+    for key, value, stamp, delta in zip(keys or [None] * len(values), values, times, deltas, strict=True):
+        record = b"\0" + _varint(stamp - times[0]) + _varint(delta) + _nullable(key) + _nullable(value) + b"\0"
         records += _varint(len(record)) + record
     count = len(values) if count is None else count
     latest = max(times) if max_timestamp is None else max_timestamp
@@ -91,7 +97,7 @@ def _zstd_frame_of_one_raw_block(data: bytes) -> bytes:
 
 _COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
     "none": bytes,
-    "gzip": gzip.compress,
+    "gzip": lambda data: gzip.compress(data, mtime=0),
     "zstd": _zstd_frame_of_one_raw_block,
 }
 

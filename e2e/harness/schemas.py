@@ -1,6 +1,7 @@
 """Any request at any version, as a dictionary. The layouts come from the schemas in Apache Kafka's own jar.
 
-Fields have the schemas' names, and those left out get their defaults. Tagged fields are neither sent nor read.
+Fields have the schemas' names, and those left out get their defaults. A tagged field is sent if it is given, and
+is in a response if the broker sent it.
 """
 
 import json
@@ -18,13 +19,25 @@ from harness.wait import PATIENCE
 
 Fields = dict[str, Any]
 
-FIXED = {"bool": "?", "int8": "b", "int16": ">h", "uint16": ">H", "int32": ">i", "int64": ">q", "uuid": "16s"}
+INTEGERS = {"int8": "b", "int16": ">h", "uint16": ">H", "int32": ">i", "int64": ">q"}
+FIXED = {**INTEGERS, "bool": "?", "float64": ">d", "uuid": "16s"}
+BINARY = ("bytes", "records")
+
+
+@cache
+def _jar() -> zipfile.ZipFile:
+    return zipfile.ZipFile(next((paths.kafka() / "libs").glob("kafka-clients-*.jar")))
+
+
+def api_names() -> dict[int, str]:
+    """Of all that Kafka has, by key."""
+    found = (re.fullmatch(r"common/message/(\w+)Request\.json", path) for path in _jar().namelist())
+    return {schema(f"{match[1]}Request")["apiKey"]: match[1] for match in found if match}
 
 
 @cache
 def schema(message: str) -> Fields:
-    with zipfile.ZipFile(next((paths.kafka() / "libs").glob("kafka-clients-*.jar"))) as jar:
-        text = jar.read(f"common/message/{message}.json").decode()
+    text = _jar().read(f"common/message/{message}.json").decode()
     parsed: Fields = json.loads(re.sub(r"^\s*//.*$", "", text, flags=re.MULTILINE))
     shared = {each["name"]: each["fields"] for each in parsed.get("commonStructs", [])}
 
@@ -43,23 +56,33 @@ def versions(api: str) -> range:
 
 def ask(address: str, api: str, version: int | None = None, /, **fields: object) -> Fields:
     """Sends one request on a connection of its own, at the newest version unless told."""
-    request = schema(f"{api}Request")
     version = versions(api)[-1] if version is None else version
-    codec = _Codec(version, version in _span(request["flexibleVersions"]))
-    header = struct.pack(">hhih", request["apiKey"], version, 1, 4) + b"test" + b"\0" * codec.flexible
-    frame = header + codec.write_struct(request, fields)
     host, port = address.rsplit(":", 1)
     with socket.create_connection((host, int(port)), PATIENCE) as connection, connection.makefile("rb") as incoming:
-        connection.sendall(struct.pack(">i", len(frame)) + frame)
+        connection.sendall(encode(api, version, fields))
         size = incoming.read(4)
         assert size, f"{address} hung up on {api} v{version}"
-        body = BytesIO(incoming.read(int.from_bytes(size)))
+        return decode(api, version, incoming.read(int.from_bytes(size)))
+
+
+def encode(api: str, version: int, fields: Fields) -> bytes:
+    """A whole request, with its length."""
+    request, codec = schema(f"{api}Request"), _Codec.of(api, version)
+    header = struct.pack(">hhih", request["apiKey"], version, 1, 4) + b"test" + b"\0" * codec.flexible
+    frame = header + codec.write_struct(request, fields)
+    return struct.pack(">i", len(frame)) + frame
+
+
+def decode(api: str, version: int, frame: bytes) -> Fields:
+    """A response, without its length."""
+    body, codec = BytesIO(frame), _Codec.of(api, version)
     body.read(4 + (codec.flexible and api != "ApiVersions"))
     response = codec.read_struct(schema(f"{api}Response"), body)
     assert not body.read(), f"{api} v{version} has bytes after its last field"
     return response
 
 
+@cache
 def _span(text: str) -> range:
     if text == "none":
         return range(0)
@@ -73,7 +96,8 @@ def _default(field: Fields) -> object:
         return None
     if kind.startswith("int") or kind == "uint16":
         return int(default or "0", 0)
-    return {"bool": default.lower() == "true", "string": default, "uuid": bytes(16)}.get(kind, [])
+    plain = {"bool": default.lower() == "true", "string": default, "uuid": bytes(16), "float64": 0.0}
+    return b"" if kind in BINARY else plain.get(kind, [])
 
 
 def _varint(number: int) -> bytes:
@@ -90,21 +114,33 @@ class _Codec:
     version: int
     flexible: bool
 
+    @staticmethod
+    def of(api: str, version: int) -> "_Codec":
+        return _Codec(version, version in _span(schema(f"{api}Request")["flexibleVersions"]))
+
     def write_struct(self, layout: Fields, values: Fields) -> bytes:
         unknown = values.keys() - {field["name"] for field in layout["fields"]}
         assert not unknown, f"{layout['name']} has no {unknown}"
         parts = [self._write(it, it["type"], values.get(it["name"], _default(it))) for it in self._present(layout)]
-        return b"".join(parts) + b"\0" * self.flexible
+        given = {tag: field for tag, field in self._tagged(layout).items() if field["name"] in values}
+        parts.append(_varint(len(given)) * self.flexible)
+        for tag, field in sorted(given.items()):
+            content = self._write(field, field["type"], values[field["name"]])
+            parts += [_varint(tag), _varint(len(content)), content]
+        return b"".join(parts)
 
     def read_struct(self, layout: Fields, data: BytesIO) -> Fields:
         values = {field["name"]: self._read(field, field["type"], data) for field in self._present(layout)}
         for _ in range(_read_varint(data) if self.flexible else 0):
-            _read_varint(data)
-            data.read(_read_varint(data))
+            field = self._tagged(layout)[_read_varint(data)]
+            values[field["name"]] = self._read(field, field["type"], BytesIO(data.read(_read_varint(data))))
         return values
 
     def _present(self, layout: Fields) -> list[Fields]:
         return [field for field in layout["fields"] if self.version in _span(field["versions"]) and "tag" not in field]
+
+    def _tagged(self, layout: Fields) -> dict[int, Fields]:
+        return {int(it["tag"]): it for it in layout["fields"] if "tag" in it and self.version in _span(it["versions"])}
 
     def _is_optional_struct(self, field: Fields) -> bool:
         return not field["type"].startswith("[]") and self.version in _span(field.get("nullableVersions", "none"))
@@ -115,6 +151,8 @@ class _Codec:
         if kind == "string":
             content = (value or "").encode()
             return self._write_length(-1 if value is None else len(content), "int16") + content
+        if kind in BINARY:
+            return self._write_length(-1 if value is None else len(value), "int32") + bytes(value or b"")
         if kind.startswith("[]"):
             content = b"".join(self._write(field, kind[2:], item) for item in value or [])
             return self._write_length(-1 if value is None else len(value), "int32") + content
@@ -126,7 +164,7 @@ class _Codec:
     def _read(self, field: Fields, kind: str, data: BytesIO) -> Any:
         if kind in FIXED:
             return struct.unpack(FIXED[kind], data.read(struct.calcsize(FIXED[kind])))[0]
-        if kind != "string" and not kind.startswith("[]"):
+        if kind not in ("string", *BINARY) and not kind.startswith("[]"):
             is_null = self._is_optional_struct(field) and data.read(1) == b"\xff"
             return None if is_null else self.read_struct(field, data)
         length_kind = "int16" if kind == "string" else "int32"
@@ -135,4 +173,6 @@ class _Codec:
             return None
         if kind == "string":
             return data.read(length).decode()
+        if kind in BINARY:
+            return data.read(length)
         return [self._read(field, kind[2:], data) for _ in range(length)]

@@ -3,14 +3,18 @@
 import json
 from pathlib import Path
 
+from harness.batches import encode_batch, now_ms
 from harness.clients import consume, create_topic, metadata, numbered, partitions, produce, values_of, wait_for_isr
 from harness.cluster import Cluster, Layout
+from harness.configs import BROKER, TOPIC
+from harness.java import kafka_tool
 from harness.klamm import ClusterFactory
 from harness.node import Node
+from harness.protocol import connect_to_leader
+from harness.protocol import produce as produce_batch
 from harness.schemas import Fields, ask
 from harness.wait import wait_for
 
-TOPIC, BROKER = 2, 4
 SET_ON_TOPIC, SET_ON_BROKER = 1, 2
 MEGABYTE = 1_000_000
 
@@ -58,6 +62,35 @@ def test_kafka_log_dirs_shows_each_replicas_size(cluster: Cluster[Node]) -> None
     report = json.loads(cluster.tool("log-dirs", "--describe", "--topic-list", topic).splitlines()[-1])
     sizes = {it["broker"]: [replica["size"] for replica in it["logDirs"][0]["partitions"]] for it in report["brokers"]}
     assert sizes == {1: [stored_bytes(cluster[1], topic)], 2: [], 3: [stored_bytes(cluster[3], topic)]}
+
+
+def test_kafka_delete_records_and_kafka_get_offsets(cluster: Cluster[Node], tmp_path: Path) -> None:
+    topic, start = create_topic(cluster.bootstrap, assignment=[[1, 2, 3]]), now_ms()
+    with connect_to_leader(cluster[1].address, topic) as leader:
+        leader.call(produce_batch(topic, encode_batch([b"x"] * 6, timestamps=[start + it for it in (0, 99, 1, 5, 9, 2)])))
+    plan = tmp_path / "offsets.json"
+    plan.write_text(json.dumps({"version": 1, "partitions": [{"topic": topic, "partition": 0, "offset": 2}]}))
+    assert f"{topic}-0\tlow_watermark: 2" in cluster.tool("delete-records", "--offset-json-file", plan)
+    for time, offset in {"earliest": 2, "max-timestamp": 4, str(start + 3): 3}.items():
+        assert cluster.tool("get-offsets", "--topic", topic, "--time", time).split() == [f"{topic}:0:{offset}"]
+
+
+def test_kafka_cluster_shows_the_id_and_endpoints_and_unregisters(start_cluster: ClusterFactory) -> None:
+    cluster = start_cluster(Layout(brokers=2, controllers=1, racks=["east", "west"]))
+
+    def tool(*arguments: object) -> str:
+        return kafka_tool("cluster", *arguments, "--bootstrap-server", cluster[1].address)
+
+    def listed() -> list[Fields]:
+        return list(ask(cluster[1].address, "DescribeCluster", IncludeFencedBrokers=True)["Brokers"])
+
+    assert tool("cluster-id").strip() == f"Cluster ID: {metadata(cluster.bootstrap).cluster_id}"
+    cluster[2].stop()
+    wait_for("it to be fenced", lambda: listed()[1]["IsFenced"])
+    rows = [line.split()[2:5] for line in tool("list-endpoints", "--include-fenced-brokers").splitlines()[1:]]
+    assert sorted(rows) == [[str(cluster[1].port), "east", "unfenced"], [str(cluster[2].port), "west", "fenced"]]
+    assert "Broker 2 is no longer registered" in tool("unregister", "--id", 2)
+    assert [it["BrokerId"] for it in listed()] == [1]
 
 
 def test_kafka_leader_election_elects_the_preferred_replica(cluster: Cluster[Node]) -> None:

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::Codec;
+use crate::{Codec, Levels};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct LogConfig {
@@ -11,7 +11,10 @@ pub struct LogConfig {
     pub compact: bool,
     /// `None` keeps each batch as its producer compressed it.
     pub compression: Option<Codec>,
+    pub levels: Levels,
     pub max_message_bytes: usize,
+    /// For each record of a compressed batch.
+    pub max_decompressed_record_bytes: usize,
     pub segment_bytes: u64,
     pub segment_age: Duration,
     pub retention_bytes: Option<u64>,
@@ -25,6 +28,8 @@ pub struct LogConfig {
     pub min_compaction_lag: Duration,
     pub max_compaction_lag: Option<Duration>,
     pub min_cleanable_ratio: f64,
+    /// A pass of compaction stops reading new keys here, and leaves the rest to the next.
+    pub key_bytes: usize,
     pub producer_expiry: Duration,
 }
 
@@ -35,7 +40,9 @@ impl Default for LogConfig {
             delete: true,
             compact: false,
             compression: None,
+            levels: Levels::default(),
             max_message_bytes: (1 << 20) + 12,
+            max_decompressed_record_bytes: usize::MAX,
             segment_bytes: 1 << 30,
             segment_age: Duration::from_hours(7 * 24),
             retention_bytes: None,
@@ -49,6 +56,7 @@ impl Default for LogConfig {
             min_compaction_lag: Duration::ZERO,
             max_compaction_lag: None,
             min_cleanable_ratio: 0.5,
+            key_bytes: 32 << 20,
             producer_expiry: Duration::from_hours(24),
         }
     }

@@ -16,10 +16,12 @@ mod format;
 mod log;
 mod producers;
 mod segment;
+mod transactions;
 
-pub use batch::{Batch, Codec, Record, Stamp};
+pub use batch::{Batch, Codec, Levels, Record, Stamp, holds_zstd};
 pub use config::LogConfig;
 pub use dir::{DirError, LogDir, StoredPartition};
 pub use error::{LogError, Rejected};
 pub use file_cache::FileCache;
-pub use log::{Appended, Damage, Done, Found, Job, Log, Lookup, Read, Search, Slice};
+pub use log::{Appended, Damage, Done, Found, Job, Log, Lookup, ProducerReport, Read, Search, Slice};
+pub use transactions::Aborted;

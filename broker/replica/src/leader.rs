@@ -169,6 +169,28 @@ impl Leader {
         }
     }
 
+    pub fn follower_starts_at(&mut self, node: NodeId, start: Offset) {
+        if let Some(follower) = self.follower(node) {
+            follower.start = start;
+        }
+    }
+
+    /// Below this, no replica that could be the next leader has a record.
+    pub fn low_watermark(&self, own_start: Offset) -> Offset {
+        let successors = self.followers.iter().filter(|follower| self.isr.must_acknowledge(follower.node));
+        successors.map(|follower| follower.start).fold(own_start, Offset::min)
+    }
+
+    /// The most advanced of `candidates` that is in sync and can serve a read from `offset`.
+    pub fn best_reader_among(&self, candidates: &[NodeId], offset: Offset) -> Option<NodeId> {
+        let able = self.followers.iter().filter_map(|follower| {
+            let end = follower.reached.filter(|_| candidates.contains(&follower.node))?.end;
+            let has_it = self.in_sync().contains(&follower.node) && (follower.start..=end).contains(&offset);
+            has_it.then_some((end, follower.node))
+        });
+        able.max().map(|(_, node)| node)
+    }
+
     /// Below this every replica has compacted. A tombstone above it must stay, or the key that it deleted would
     /// return with a replica that never saw it.
     pub fn tombstone_floor(&self, own_compacted_to: Offset) -> Offset {

@@ -19,6 +19,8 @@ pub(crate) struct Progress {
     /// It said that it cannot store more, so there is no point in waiting out the lag limit.
     pub has_withdrawn: bool,
     pub compacted_to: Offset,
+    /// Where its log starts, even after a power loss.
+    pub start: Offset,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -38,7 +40,8 @@ struct Behind {
 impl Progress {
     pub fn unknown(node: NodeId, log_end: Offset, now: Instant) -> Progress {
         let behind = Some(Behind { end: log_end, since: now });
-        Progress { node, reached: None, behind, is_close: false, has_withdrawn: false, compacted_to: Offset(0) }
+        let (compacted_to, start) = (Offset(0), Offset(0));
+        Progress { node, reached: None, behind, is_close: false, has_withdrawn: false, compacted_to, start }
     }
 
     pub fn log_grew(&mut self, log_end: Offset, now: Instant) {

@@ -28,6 +28,19 @@ pub enum Codec {
     Zstd = 4,
 }
 
+/// How hard to compress, for the codecs that offer a choice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Levels {
+    pub gzip: u32,
+    pub zstd: i32,
+}
+
+impl Default for Levels {
+    fn default() -> Levels {
+        Levels { gzip: flate2::Compression::default().level(), zstd: zstd::DEFAULT_COMPRESSION_LEVEL }
+    }
+}
+
 impl Codec {
     pub const ALL: [Codec; 5] = [Codec::None, Codec::Gzip, Codec::Snappy, Codec::Lz4, Codec::Zstd];
 
@@ -59,15 +72,15 @@ impl Codec {
         result
     }
 
-    pub(crate) fn compress(self, plain: &[u8]) -> Vec<u8> {
-        self.try_compress(plain).expect("compressing into memory cannot fail")
+    pub(crate) fn compress(self, plain: &[u8], levels: Levels) -> Vec<u8> {
+        self.try_compress(plain, levels).expect("compressing into memory cannot fail")
     }
 
-    fn try_compress(self, plain: &[u8]) -> io::Result<Vec<u8>> {
+    fn try_compress(self, plain: &[u8], levels: Levels) -> io::Result<Vec<u8>> {
         match self {
             Codec::None => Ok(plain.to_vec()),
             Codec::Gzip => {
-                let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+                let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::new(levels.gzip));
                 encoder.write_all(plain)?;
                 encoder.finish()
             }
@@ -86,7 +99,7 @@ impl Codec {
                 encoder.write_all(plain)?;
                 Ok(encoder.finish()?)
             }
-            Codec::Zstd => zstd::bulk::compress(plain, zstd::DEFAULT_COMPRESSION_LEVEL),
+            Codec::Zstd => zstd::bulk::compress(plain, levels.zstd),
         }
     }
 }

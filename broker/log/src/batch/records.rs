@@ -7,6 +7,8 @@ const MALFORMED: Rejected = Rejected::Invalid("a record is malformed");
 pub struct RawRecord<'a> {
     /// The whole encoding, with its length.
     pub bytes: &'a [u8],
+    /// What that length says.
+    pub body_bytes: usize,
     pub offset_delta: i64,
     pub timestamp_delta: i64,
     pub key: Option<&'a [u8]>,
@@ -55,6 +57,7 @@ impl<'a> Cursor<'a> {
         let _attributes = fields.take(1)?;
         let record = RawRecord {
             bytes: &start[..start.len() - self.0.len()],
+            body_bytes: len as usize,
             timestamp_delta: fields.varint(10)?,
             offset_delta: fields.int()?,
             key: fields.nullable()?,

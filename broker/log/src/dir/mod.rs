@@ -224,12 +224,8 @@ impl LogDir {
         Ok(log)
     }
 
-    /// Deletes a log that is closed or was never opened.
-    pub fn delete_log(&self, partition: &StoredPartition) -> Result<()> {
-        self.detach_log(partition)?.map_or(Ok(()), |remains| self.purge(&remains))
-    }
-
-    /// The quick half of a deletion, which frees the log's name. Returns what is left for [`LogDir::purge`].
+    /// The quick half of a deletion, which frees the name of a log that is closed or was never opened. Returns what is
+    /// left for [`LogDir::purge`].
     pub fn detach_log(&self, partition: &StoredPartition) -> Result<Option<PathBuf>> {
         if !self.holds(partition) {
             return Ok(None);

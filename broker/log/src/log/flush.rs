@@ -20,12 +20,17 @@ const BUSY_BYTES: u64 = 64 << 20;
 
 #[derive(Debug, Default)]
 pub(super) struct Durability {
+    /// The log's start, as the device has it.
+    pub start: Offset,
     pub synced: Offset,
     /// The last segment whose name is durable.
     pub named: Option<Offset>,
     /// The active segment was shortened since its last sync. A power loss can undo that, and the old tail could then
     /// join up with a newer segment, so none is started meanwhile.
     pub has_unsynced_cut: bool,
+    /// The change that took a whole batch back out of the active segment, until that is synced. After a power loss the
+    /// batch could come back, so its offsets go to no other meanwhile.
+    undone_write: Option<u64>,
     unsynced_since: Option<Timestamp>,
     /// Counts the changes that a checkpoint would record.
     serial: u64,
@@ -53,11 +58,25 @@ impl Durability {
         self.serial += 1;
     }
 
+    pub fn note_undone_write(&mut self) {
+        self.serial += 1;
+        (self.undone_write, self.has_unsynced_cut) = (Some(self.serial), true);
+    }
+
+    pub fn has_undone_write(&self) -> bool {
+        self.undone_write.is_some()
+    }
+
     pub fn apply(&mut self, flushed: Flushed) {
         self.synced = self.synced.max(flushed.end);
         self.named = self.named.max(Some(flushed.tip));
-        self.has_unsynced_cut = false;
-        self.saved_serial = self.saved_serial.max(flushed.saved_serial.unwrap_or(0));
+        // A sync that was asked for before the write was undone may also have run before.
+        self.undone_write.take_if(|serial| *serial <= flushed.serial);
+        self.has_unsynced_cut = self.has_undone_write();
+        if let Some(start) = flushed.saved_start {
+            self.saved_serial = self.saved_serial.max(flushed.serial);
+            self.start = self.start.max(start);
+        }
     }
 
     fn is_checkpoint_due(&mut self, now: Timestamp) -> bool {
@@ -75,15 +94,19 @@ impl Durability {
 pub(super) struct Flush {
     segments: Vec<Arc<SegmentFile>>,
     has_new_names: bool,
+    serial: u64,
+    start: Offset,
     end: Offset,
     tip: Offset,
     snapshot: Option<Snapshot>,
 }
 
 pub(super) struct Flushed {
+    serial: u64,
     end: Offset,
     tip: Offset,
-    saved_serial: Option<u64>,
+    /// Set if a checkpoint was saved.
+    saved_start: Option<Offset>,
 }
 
 impl Flush {
@@ -97,18 +120,18 @@ impl Flush {
         if self.has_new_names {
             folder.sync_names()?;
         }
-        let saved_serial = match &self.snapshot {
-            Some(snapshot) => turn.save_checkpoint(snapshot, is_current)?.then_some(snapshot.saved.serial),
+        let saved_start = match &self.snapshot {
+            Some(snapshot) => turn.save_checkpoint(snapshot, is_current)?.then_some(self.start),
             None => None,
         };
-        Ok(Flushed { end: self.end, tip: self.tip, saved_serial })
+        Ok(Flushed { serial: self.serial, end: self.end, tip: self.tip, saved_start })
     }
 }
 
 impl Log {
     /// Syncs all that has been appended.
     pub fn flush(&mut self) -> Option<Job> {
-        (self.durability.synced < self.end_offset()).then(|| self.flush_job(None))
+        (self.durability.synced < self.end_offset() || self.durability.has_undone_write()).then(|| self.flush_job(None))
     }
 
     /// The sync or checkpoint that is due, if any. Meant to be asked about once a second.
@@ -120,7 +143,8 @@ impl Log {
         let (config, unsynced) = (&self.config, (self.end_offset() - self.durability.synced) as u64);
         let age = self.durability.unsynced_since.map_or(Duration::MAX, |since| now.since(since));
         let is_due = config.flush_messages.is_some_and(|limit| unsynced >= limit)
-            || config.flush_age.is_some_and(|limit| age >= limit);
+            || config.flush_age.is_some_and(|limit| age >= limit)
+            || self.durability.has_undone_write();
         if is_due { self.flush() } else { None }
     }
 
@@ -139,7 +163,8 @@ impl Log {
         let dirty = self.segments.range(self.segment_of(self.durability.synced)..).filter(|_| is_dirty);
         let segments = dirty.map(|segment| segment.file.clone()).collect();
         let has_new_names = self.durability.named < Some(tip);
-        self.job(Work::Flush(Flush { segments, has_new_names, end, tip, snapshot }))
+        let (serial, start) = (self.durability.serial, self.start_offset());
+        self.job(Work::Flush(Flush { segments, has_new_names, serial, start, end, tip, snapshot }))
     }
 
     pub(super) fn snapshot(&mut self) -> Snapshot {

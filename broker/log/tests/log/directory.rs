@@ -110,14 +110,14 @@ fn a_late_job_cannot_touch_the_next_topic_of_the_same_name() {
         let late = node.log.retention(END, after(8 * DAY)).unwrap();
         node.log.close();
         match delete {
-            true => node.dir.delete_log(&partition(0)).unwrap(),
+            true => node.dir.purge(&node.dir.detach_log(&partition(0)).unwrap().unwrap()).unwrap(),
             false => assert!(node.disk.list(&node.dir.set_aside(&partition(0)).unwrap()).unwrap().len() > 3),
         }
         let next = StoredPartition { id: PartitionId { topic: TopicId(Uuid(8)), index: 0 }, ..partition(0) };
         node.log = node.dir.create_log(&next, node.config.clone()).unwrap();
         node.fill(2, 1);
         node.log.complete(Some(late)).unwrap();
-        node.dir.delete_log(&partition(0)).unwrap();
+        assert_eq!(node.dir.detach_log(&partition(0)).unwrap(), None);
         node.kill_and_restart();
         assert_eq!((node.dir.partitions(), node.offsets()), (vec![next], vec![0, 1]));
     }

@@ -2,7 +2,7 @@
 
 use klamm_types::NodeId;
 
-use super::{BrokerName, MIN_ISR, Setting};
+use super::{BROKER_TUNING, BrokerName, MIN_ISR, Setting};
 use crate::{Configs, Image};
 
 /// The settings below a topic's own, as one broker sees them.
@@ -58,6 +58,12 @@ impl<'a> Layers<'a> {
             [] => Layers { properties: &Configs::new(), ..self }.entries(setting, &[BrokerName { name, scale: 1 }]),
             names => self.entries(setting, names),
         }
+    }
+
+    /// The value in force of one of [`BROKER_TUNING`]'s settings.
+    pub fn broker_count(self, name: &str) -> u64 {
+        let setting = BROKER_TUNING.iter().find(|setting| setting.name == name).expect("listed in the table");
+        self.entries(setting, setting.broker_names)[0].value.trim().parse().expect("the value was checked")
     }
 
     pub(super) fn topic_value(self, setting: &Setting, configs: &Configs) -> Option<String> {

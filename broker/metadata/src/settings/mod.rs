@@ -1,19 +1,26 @@
 //! Kafka's topic settings, and the broker settings that give their defaults.
 
+mod group;
 mod kind;
 mod layers;
 mod table;
 mod typed;
 
+pub(crate) use group::check_group_configs;
+pub use group::{GROUP_HEARTBEAT, GROUP_SESSION, GROUP_SETTINGS};
 pub use kind::Kind;
 pub use layers::{Entry, Layers, Source};
-pub use table::{BROKER_RATES, TOPIC_SETTINGS};
-pub use typed::{CompressionType, ReplicationRates, ThrottledReplicas, TimestampType, TopicSettings};
+pub use table::{BROKER_RATES, BROKER_TUNING, TOPIC_SETTINGS};
+pub use typed::{ReplicationRates, ThrottledReplicas, TopicSettings};
 
 use crate::{ConfigResource, Configs, Outcome, Refusal, RefusalKind};
 
 pub const MIN_ISR: &str = "min.insync.replicas";
 pub const UNCLEAN_ELECTION: &str = "unclean.leader.election.enable";
+pub const CORDONED: &str = "cordoned.log.dirs";
+pub const CLEANER_BACKOFF: &str = "log.cleaner.backoff.ms";
+pub const CLEANER_KEY_BYTES: &str = "log.cleaner.dedupe.buffer.size";
+pub const PRODUCER_EXPIRY: &str = "producer.id.expiration.ms";
 pub const LEADER_RATE: &str = "leader.replication.throttled.rate";
 pub const FOLLOWER_RATE: &str = "follower.replication.throttled.rate";
 
@@ -92,9 +99,14 @@ pub fn topic_setting(name: &str) -> Option<&'static Setting> {
     TOPIC_SETTINGS.iter().find(|setting| setting.name == name)
 }
 
+/// The settings that a properties file can give a value.
+fn in_files() -> impl Iterator<Item = &'static Setting> {
+    TOPIC_SETTINGS.iter().chain(BROKER_TUNING)
+}
+
 /// Every broker setting that can be changed while the broker runs, with the setting that it follows.
 pub fn dynamic_broker_settings() -> impl Iterator<Item = (&'static str, &'static Setting)> {
-    let defaults = TOPIC_SETTINGS.iter().filter_map(|setting| Some((setting.broker_names.first()?.name, setting)));
+    let defaults = in_files().filter_map(|setting| Some((setting.broker_names.first()?.name, setting)));
     defaults.chain(BROKER_RATES.iter().map(|rate| (rate.name, rate)))
 }
 
@@ -102,22 +114,23 @@ pub fn dynamic_broker_settings() -> impl Iterator<Item = (&'static str, &'static
 pub fn setting_of(resource: &ConfigResource, name: &str) -> Option<&'static Setting> {
     match resource {
         ConfigResource::Topic(_) => topic_setting(name),
+        ConfigResource::Group(_) => group::group_setting(name),
         ConfigResource::Broker(_) | ConfigResource::Cluster => {
             dynamic_broker_settings().find(|(other, _)| *other == name).map(|(_, setting)| setting)
         }
     }
 }
 
-/// The topic setting to which the broker property `name` gives a default.
+/// The setting to which the broker property `name` gives a default.
 pub fn defaulted_by(name: &str) -> Option<(&'static Setting, &'static BrokerName)> {
     let find = |setting: &'static Setting| Some((setting, setting.broker_names.iter().find(|it| it.name == name)?));
-    TOPIC_SETTINGS.iter().find_map(find)
+    in_files().find_map(find)
 }
 
 /// Judges one line of a properties file. `None` if it is none of this table's business.
 pub fn check_property(name: &str, value: &str) -> Option<Result<Support, String>> {
     if BROKER_RATES.iter().any(|rate| rate.name == name) {
-        return Some(Ok(Support::NoEffect("a throttle is set with kafka-configs, not in this file")));
+        return Some(Ok(Support::NoEffect("it is set with kafka-configs, not in this file")));
     }
     let (setting, broker_name) = defaulted_by(name)?;
     Some(setting.check(&broker_name.convert(value)).map(|()| setting.support))
@@ -138,6 +151,9 @@ pub fn check_broker_configs(configs: &Configs, resource: &ConfigResource) -> Out
         if setting.is_cluster_wide() && *resource != ConfigResource::Cluster {
             let message = format!("{name} cannot differ between brokers. Set it on a topic, or for all brokers.");
             return Err(RefusalKind::InvalidConfig.because(message));
+        }
+        if name == CORDONED && *resource == ConfigResource::Cluster {
+            return Err(RefusalKind::InvalidRequest.because(format!("{name} can only be set for one broker.")));
         }
         // Kafka gives a broker's bad value another code than a topic's.
         let invalid = |problem: String| Refusal { kind: RefusalKind::InvalidRequest, ..invalid_value(name, &problem) };
@@ -160,6 +176,7 @@ pub(crate) fn list_default(resource: &ConfigResource, name: &str) -> Outcome<&'s
         Some(setting) if setting.kind.is_list() => Ok(setting.default.unwrap_or_default()),
         Some(_) => Err(RefusalKind::InvalidConfig.because(format!("{name} is not a list, so it can only be set."))),
         None if matches!(resource, ConfigResource::Topic(_)) => Err(unknown_topic_setting(name)),
+        None if matches!(resource, ConfigResource::Group(_)) => Err(group::unknown_group_setting(name)),
         None => Err(not_dynamic(name)),
     }
 }
@@ -169,9 +186,7 @@ fn unknown_topic_setting(name: &str) -> Refusal {
 }
 
 fn not_dynamic(name: &str) -> Refusal {
-    RefusalKind::InvalidRequest.because(format!(
-        "{name} cannot be changed while a broker runs. Only topic defaults and replication throttles can."
-    ))
+    RefusalKind::InvalidRequest.because(format!("{name} is not a setting that can be changed while a broker runs."))
 }
 
 fn invalid_value(name: &str, problem: &str) -> Refusal {

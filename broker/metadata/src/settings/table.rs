@@ -1,14 +1,15 @@
 //! Every topic setting of Apache Kafka, with Kafka's types, bounds and defaults.
 
 use super::Kind::{self, Boolean, GzipLevel, Int, ListOf, Long, OneOf, Ratio, Replicas, Text};
-use super::{BrokerName, FOLLOWER_RATE, LEADER_RATE, MIN_ISR, Setting, Support, UNCLEAN_ELECTION};
+use super::{CLEANER_BACKOFF, CLEANER_KEY_BYTES, PRODUCER_EXPIRY};
+use super::{BrokerName, CORDONED, FOLLOWER_RATE, LEADER_RATE, MIN_ISR, Setting, Support, UNCLEAN_ELECTION};
 
 const NEVER: &str = "9223372036854775807";
 const WEEK: &str = "604800000";
 const MINUTES: i64 = 60_000;
 const HOURS: i64 = 60 * MINUTES;
 
-const LEVELS: &str = "a batch that the broker compresses gets its codec's default level";
+const THREADS: &str = "Klamm sizes its own threads and buffers";
 const INDEXES: &str = "Klamm sizes its own indexes";
 const TIERED: &str = "Klamm has no tiered storage";
 const REMOVED: &str = "Kafka 4.0 removed it";
@@ -52,16 +53,18 @@ pub static TOPIC_SETTINGS: &[Setting] = &[
     setting("cleanup.policy", ListOf(&["compact", "delete"]), "delete")
         .after(broker!["log.cleanup.policy"])
         .does("Whether old segments are deleted, compacted to the last record of each key, or both."),
-    setting("compression.gzip.level", GzipLevel, "-1").after(broker!["compression.gzip.level"]).ignored(LEVELS),
+    setting("compression.gzip.level", GzipLevel, "-1")
+        .after(broker!["compression.gzip.level"])
+        .does("The level at which the broker compresses a batch for compression.type=gzip."),
     setting("compression.lz4.level", Int { min: 1, max: 17 }, "9")
         .after(broker!["compression.lz4.level"])
-        .ignored(LEVELS),
+        .ignored("Klamm has only the fast LZ4 compressor"),
     setting("compression.type", OneOf(&["uncompressed", "zstd", "lz4", "snappy", "gzip", "producer"]), "producer")
         .after(broker!["compression.type"])
         .does("The codec of stored batches. `producer` keeps each batch as it was sent."),
     setting("compression.zstd.level", Int { min: -131_072, max: 22 }, "3")
         .after(broker!["compression.zstd.level"])
-        .ignored(LEVELS),
+        .does("The level at which the broker compresses a batch for compression.type=zstd."),
     setting("delete.retention.ms", Long { min: 0 }, "86400000")
         .after(broker!["log.cleaner.delete.retention.ms"])
         .does("How long compaction keeps a tombstone."),
@@ -91,7 +94,7 @@ pub static TOPIC_SETTINGS: &[Setting] = &[
         .does("Compacts a log once a record has waited this long, however little of the log is dirty."),
     setting("max.decompressed.message.bytes", Int { min: 1, max: 2_147_483_639 }, "2147483639")
         .after(broker!["max.decompressed.message.bytes"])
-        .ignored("Klamm has a fixed limit on the decompressed size of a batch"),
+        .does("The largest record that is accepted in a compressed batch, before compression."),
     setting("max.message.bytes", at_least(0), "1048588")
         .after(broker!["message.max.bytes"])
         .does("The largest batch that is accepted, after compression."),
@@ -145,8 +148,30 @@ pub static TOPIC_SETTINGS: &[Setting] = &[
         .does("Whether a partition with no complete replica elects an incomplete one, losing records."),
 ];
 
+/// A broker setting that is not the default of any topic's.
+macro_rules! own {
+    ($name:expr, $kind:expr, $default:literal) => {
+        setting($name, $kind, $default).after(&[BrokerName { name: $name, scale: 1 }])
+    };
+}
+
+/// Broker settings that can be given in the properties file, and changed while the broker runs.
+pub static BROKER_TUNING: &[Setting] = &[
+    own!("background.threads", at_least(1), "10").ignored(THREADS),
+    own!(CLEANER_BACKOFF, Long { min: 0 }, "15000").does("The pause when no log is due for compaction."),
+    own!(CLEANER_KEY_BYTES, Long { min: 1 }, "33554432").does("The memory for keys in one pass of compaction."),
+    own!("log.cleaner.io.buffer.load.factor", Ratio, "0.9").ignored(THREADS),
+    own!("log.cleaner.io.buffer.size", at_least(0), "524288").ignored(THREADS),
+    own!("log.cleaner.threads", at_least(0), "1").ignored(THREADS),
+    own!("num.io.threads", at_least(1), "8").ignored(THREADS),
+    own!("num.recovery.threads.per.data.dir", at_least(1), "2").ignored(THREADS),
+    own!("num.replica.fetchers", at_least(1), "1").ignored("each pair of brokers shares one replication stream"),
+    own!(PRODUCER_EXPIRY, at_least(1), "86400000").does("How long a partition remembers a silent producer."),
+];
+
 /// Broker settings that exist only as dynamic ones.
 pub static BROKER_RATES: &[Setting] = &[
+    optional(CORDONED, ListOf(&["*"])).does("With `*`, this broker is given no new replicas."),
     optional(FOLLOWER_RATE, Long { min: 0 }).does("Bytes per second that this broker's throttled followers receive."),
     optional(LEADER_RATE, Long { min: 0 }).does("Bytes per second that this broker's throttled leaders send."),
     optional("replica.alter.log.dirs.io.max.bytes.per.second", Long { min: 0 })

@@ -7,48 +7,11 @@ use klamm_types::NodeId;
 use super::{FOLLOWER_RATE, LEADER_RATE, Layers, items, topic_setting};
 use crate::{Configs, Image, Topic};
 
-/// Min ISR is not here: see [`Image::min_isr`].
-#[derive(Clone, Debug, PartialEq)]
-pub struct TopicSettings {
-    /// `cleanup.policy` holds `delete`.
-    pub delete: bool,
-    /// `cleanup.policy` holds `compact`.
-    pub compact: bool,
-    pub compression: CompressionType,
-    pub max_message_bytes: usize,
-    pub segment_bytes: u64,
-    pub segment_age: Duration,
-    pub retention_bytes: Option<u64>,
-    pub retention_age: Option<Duration>,
-    pub timestamp_type: TimestampType,
-    /// How far a record's own timestamp may lie behind the broker's clock.
-    pub timestamp_before_max: Option<Duration>,
-    pub timestamp_after_max: Option<Duration>,
-    pub flush_messages: Option<u64>,
-    pub flush_age: Option<Duration>,
-    pub delete_retention: Duration,
-    pub min_compaction_lag: Duration,
-    pub max_compaction_lag: Option<Duration>,
-    pub min_cleanable_ratio: f64,
-    pub leader_throttled: ThrottledReplicas,
-    pub follower_throttled: ThrottledReplicas,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum CompressionType {
-    /// Batches stay as they were sent.
-    Producer,
-    Uncompressed,
-    Gzip,
-    Snappy,
-    Lz4,
-    Zstd,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TimestampType {
-    CreateTime,
-    LogAppendTime,
+/// Reads a topic's settings by their names in the table. Min ISR is not read here: see [`Image::min_isr`].
+#[derive(Clone, Copy)]
+pub struct TopicSettings<'a> {
+    layers: Layers<'a>,
+    configs: &'a Configs,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,51 +28,58 @@ pub struct ReplicationRates {
     pub follower: Option<u64>,
 }
 
-impl TopicSettings {
+impl<'a> TopicSettings<'a> {
     /// The settings of `topic` on broker `node`, whose properties file holds `properties`.
-    pub fn resolve(image: &Image, topic: &Topic, node: NodeId, properties: &Configs) -> TopicSettings {
-        let layers = Layers::new(image, node, properties);
-        let given = |name| layers.topic_value(topic_setting(name).expect("listed in the table"), &topic.configs);
-        let text = |name| given(name).expect("it has a default");
-        let number = |name| text(name).trim().parse::<i64>().expect("the value was checked");
-        let count = |name| number(name) as u64;
-        let time = |name| Duration::from_millis(count(name));
-        // Kafka writes "no limit" as -1 in some settings and as the greatest number in others.
-        let limit = |name| Some(number(name)).filter(|n| (0..i64::MAX).contains(n)).map(|n| n as u64);
-        let time_limit = |name| limit(name).map(Duration::from_millis);
-        let throttled = |name| ThrottledReplicas::parse(&text(name)).expect("the value was checked");
-        let policy = text("cleanup.policy");
-        TopicSettings {
-            delete: items(&policy).any(|item| item == "delete"),
-            compact: items(&policy).any(|item| item == "compact"),
-            compression: match text("compression.type").trim() {
-                "uncompressed" => CompressionType::Uncompressed,
-                "gzip" => CompressionType::Gzip,
-                "snappy" => CompressionType::Snappy,
-                "lz4" => CompressionType::Lz4,
-                "zstd" => CompressionType::Zstd,
-                _ => CompressionType::Producer,
-            },
-            max_message_bytes: count("max.message.bytes") as usize,
-            segment_bytes: count(given("internal.segment.bytes").map_or("segment.bytes", |_| "internal.segment.bytes")),
-            segment_age: time("segment.ms"),
-            retention_bytes: limit("retention.bytes"),
-            retention_age: time_limit("retention.ms"),
-            timestamp_type: match text("message.timestamp.type").trim() {
-                "LogAppendTime" => TimestampType::LogAppendTime,
-                _ => TimestampType::CreateTime,
-            },
-            timestamp_before_max: time_limit("message.timestamp.before.max.ms"),
-            timestamp_after_max: time_limit("message.timestamp.after.max.ms"),
-            flush_messages: limit("flush.messages"),
-            flush_age: time_limit("flush.ms"),
-            delete_retention: time("delete.retention.ms"),
-            min_compaction_lag: time("min.compaction.lag.ms"),
-            max_compaction_lag: time_limit("max.compaction.lag.ms"),
-            min_cleanable_ratio: text("min.cleanable.dirty.ratio").trim().parse().expect("the value was checked"),
-            leader_throttled: throttled("leader.replication.throttled.replicas"),
-            follower_throttled: throttled("follower.replication.throttled.replicas"),
-        }
+    pub fn of(image: &'a Image, topic: &'a Topic, node: NodeId, properties: &'a Configs) -> TopicSettings<'a> {
+        TopicSettings { layers: Layers::new(image, node, properties), configs: &topic.configs }
+    }
+
+    /// `None` if the setting is unset and has no default.
+    pub fn given(self, name: &str) -> Option<String> {
+        let setting = topic_setting(name).expect("listed in the table");
+        self.layers.topic_value(setting, self.configs).map(|value| value.trim().to_owned())
+    }
+
+    pub fn text(self, name: &str) -> String {
+        self.given(name).expect("it has a default")
+    }
+
+    pub fn lists(self, name: &str, wanted: &str) -> bool {
+        items(&self.text(name)).any(|item| item == wanted)
+    }
+
+    pub fn number(self, name: &str) -> i64 {
+        self.text(name).parse().expect("the value was checked")
+    }
+
+    pub fn ratio(self, name: &str) -> f64 {
+        self.text(name).parse().expect("the value was checked")
+    }
+
+    /// For a setting that cannot be negative.
+    pub fn count(self, name: &str) -> u64 {
+        self.number(name) as u64
+    }
+
+    pub fn time(self, name: &str) -> Duration {
+        Duration::from_millis(self.count(name))
+    }
+
+    /// Kafka writes "no limit" as -1 in some settings and as the greatest number in others.
+    pub fn limit(self, name: &str) -> Option<u64> {
+        Some(self.number(name)).filter(|number| (0..i64::MAX).contains(number)).map(|number| number as u64)
+    }
+
+    pub fn time_limit(self, name: &str) -> Option<Duration> {
+        self.limit(name).map(Duration::from_millis)
+    }
+
+    pub fn leader_throttled(self) -> ThrottledReplicas {
+        ThrottledReplicas::parse(&self.text("leader.replication.throttled.replicas")).expect("the value was checked")
+    }
+
+    pub fn follower_throttled(self) -> ThrottledReplicas {
+        ThrottledReplicas::parse(&self.text("follower.replication.throttled.replicas")).expect("the value was checked")
     }
 }
 

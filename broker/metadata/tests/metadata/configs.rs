@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use klamm_metadata::ConfigOp::{Append, Delete, Set, Subtract};
 use klamm_metadata::RefusalKind::*;
-use klamm_metadata::settings::{self, Support, TOPIC_SETTINGS};
+use klamm_metadata::settings::{self, BROKER_TUNING, CLEANER_BACKOFF, Layers, Support, TOPIC_SETTINGS};
 use klamm_metadata::{
     BrokerDefaults, ConfigChange, ConfigEdit, ConfigResource, ReplicationRates, Request, TopicSettings,
 };
@@ -16,25 +16,35 @@ fn topic() -> ConfigResource {
     ConfigResource::Topic(TOPIC.to_owned())
 }
 
-fn in_force(cluster: &Cluster, node: i32, properties: &[(&str, &str)]) -> TopicSettings {
-    TopicSettings::resolve(&cluster.image, cluster.image.topic(TOPIC).unwrap(), NodeId(node), &configs(properties))
+fn in_force<T>(cluster: &Cluster, node: i32, properties: &[(&str, &str)], read: impl FnOnce(TopicSettings) -> T) -> T {
+    read(TopicSettings::of(&cluster.image, cluster.image.topic(TOPIC).unwrap(), NodeId(node), &configs(properties)))
 }
 
 #[test]
 fn every_default_is_a_valid_value() {
     let mut cluster = Cluster::with_topic(1);
-    let unset = in_force(&cluster, 1, &[]);
     for setting in TOPIC_SETTINGS {
+        assert_eq!(in_force(&cluster, 1, &[], |it| it.given(setting.name)).as_deref(), setting.default);
         assert_eq!(setting.default.map_or(Ok(()), |value| cluster.set(setting.name, value)), Ok(()), "{setting:?}");
     }
-    assert_eq!(in_force(&cluster, 1, &[]), unset);
+}
+
+#[test]
+fn a_brokers_own_setting_is_layered_like_a_topics_default() {
+    let mut cluster = Cluster::of(2);
+    let file = configs(&[(CLEANER_BACKOFF, "30")]);
+    let backoff = |cluster: &Cluster, node| Layers::new(&cluster.image, NodeId(node), &file).broker_count(CLEANER_BACKOFF);
+    assert_eq!(backoff(&cluster, 1), 30);
+    cluster.edit(ConfigResource::Cluster, CLEANER_BACKOFF, Set("20".into())).unwrap();
+    cluster.edit(BROKER, CLEANER_BACKOFF, Set("10".into())).unwrap();
+    assert_eq!([1, 2].map(|node| backoff(&cluster, node)), [10, 20]);
 }
 
 #[test]
 fn documentation_lists_every_setting_under_what_becomes_of_it() {
     let page = include_str!("../../../../docs/topics.md");
     let (honoured, others) = page.split_once("### Settings without effect").unwrap();
-    for setting in TOPIC_SETTINGS {
+    for setting in TOPIC_SETTINGS.iter().chain(BROKER_TUNING) {
         let section = if setting.support == Support::Honoured { honoured } else { others };
         assert!(section.contains(&format!("`{}`", setting.name)), "{}", setting.name);
         assert!(!setting.documentation().is_empty(), "{}", setting.name);
@@ -73,7 +83,7 @@ fn topic_beats_broker_beats_cluster_beats_file() {
     let mut cluster = Cluster::with_topic(1);
     let seconds = |cluster: &Cluster, node| {
         let file = [("log.retention.hours", "9"), ("log.retention.minutes", "2")];
-        in_force(cluster, node, &file).retention_age.map(|age| age.as_secs())
+        in_force(cluster, node, &file, |it| it.time_limit("retention.ms")).map(|age| age.as_secs())
     };
     assert_eq!(seconds(&cluster, 1), Some(120));
     cluster.edit(ConfigResource::Cluster, "log.retention.ms", Set("3000".into())).unwrap();
@@ -88,8 +98,8 @@ fn topic_beats_broker_beats_cluster_beats_file() {
 #[test]
 fn hours_in_the_file_are_converted() {
     let cluster = Cluster::with_topic(1);
-    let settings = in_force(&cluster, 1, &[("log.retention.hours", "-1"), ("log.roll.hours", " 2 ")]);
-    assert_eq!((settings.retention_age, settings.segment_age), (None, Duration::from_secs(7200)));
+    let file = [("log.retention.hours", "-1"), ("log.roll.hours", " 2 ")];
+    assert_eq!(in_force(&cluster, 1, &file, |it| (it.time_limit("retention.ms"), it.time("segment.ms"))), (None, Duration::from_secs(7200)));
 }
 
 #[test]
@@ -153,7 +163,7 @@ fn throttles_name_replicas_on_the_topic_and_rates_on_the_broker() {
     cluster.set("leader.replication.throttled.replicas", "3:1, 0:2").unwrap();
     cluster.set("follower.replication.throttled.replicas", "*").unwrap();
     cluster.edit(BROKER, settings::LEADER_RATE, Set("1000".into())).unwrap();
-    let TopicSettings { leader_throttled, follower_throttled, .. } = in_force(&cluster, 1, &[]);
+    let (leader_throttled, follower_throttled) = in_force(&cluster, 1, &[], |it| (it.leader_throttled(), it.follower_throttled()));
     assert_eq!([1, 2].map(|node| leader_throttled.contains(0, NodeId(node))), [false, true]);
     assert!(follower_throttled.contains(7, NodeId(7)));
     let rates = [1, 2].map(|node| ReplicationRates::resolve(&cluster.image, NodeId(node)));

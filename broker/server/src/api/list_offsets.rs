@@ -1,5 +1,6 @@
 use std::collections::BTreeSet;
 
+use klamm_auth::Operation::Describe;
 use klamm_types::Timestamp;
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::list_offsets::{
@@ -9,26 +10,29 @@ use klamm_wire::messages::list_offsets::{
 
 use super::Call;
 use super::partition_lookup::{self, FoundTopic};
-use crate::partitions::{Landmark, Located};
+use crate::partitions::{Isolation, Landmark, Located};
 
 const FIRST_WITH_OFFSET_NOT_AVAILABLE: i16 = 5;
 
 pub async fn handle(call: Call, request: ListOffsetsRequest) -> ListOffsetsResponse {
-    let image = call.node.image();
+    let (image, isolation) = (call.node.image(), partition_lookup::isolation(request.isolation_level));
     let mut seen = BTreeSet::new();
     let named =
         request.topics.iter().flat_map(|topic| topic.partitions.iter().map(|p| (&topic.name, p.partition_index)));
     let repeated: BTreeSet<_> = named.filter(|&name| !seen.insert(name)).collect();
     let mut response = ListOffsetsResponse::default();
     for topic in &request.topics {
+        let found = call.topic(Describe, &image, &topic.name);
         let mut partitions = Vec::with_capacity(topic.partitions.len());
         for asked in &topic.partitions {
             let mut answer =
                 ListOffsetsPartitionResponse { partition_index: asked.partition_index, ..Default::default() };
-            let outcome = if repeated.contains(&(&topic.name, asked.partition_index)) {
+            let outcome = if found.is_err_and(|code| code == ErrorCode::TOPIC_AUTHORIZATION_FAILED) {
+                Err(ErrorCode::TOPIC_AUTHORIZATION_FAILED)
+            } else if repeated.contains(&(&topic.name, asked.partition_index)) {
                 Err(ErrorCode::INVALID_REQUEST)
             } else {
-                locate(&call, partition_lookup::by_name(&image, &topic.name), asked).await
+                locate(&call, found, asked, isolation).await
             };
             match outcome {
                 Ok(Some(Located { offset, timestamp, epoch })) => {
@@ -53,6 +57,7 @@ async fn locate(
     call: &Call,
     topic: FoundTopic<'_>,
     asked: &ListOffsetsPartition,
+    isolation: Isolation,
 ) -> Result<Option<Located>, ErrorCode> {
     let landmark = match (asked.timestamp, call.version) {
         (0.., _) => Landmark::Time(Timestamp(asked.timestamp)),
@@ -64,5 +69,5 @@ async fn locate(
         _ => return Err(ErrorCode::UNSUPPORTED_VERSION),
     };
     let partition = partition_lookup::replica(call, topic, asked.partition_index)?;
-    partition.locate(landmark, partition_lookup::epoch(asked.current_leader_epoch)).await.map_err(|error| error.code())
+    partition.locate(landmark, isolation, partition_lookup::epoch(asked.current_leader_epoch)).await.map_err(|error| error.code())
 }

@@ -8,7 +8,10 @@ use klamm_types::{Address, LeaderEpoch, NodeId, PartitionId, TopicId, Uuid};
 use klamm_wire::ErrorCode;
 
 use super::Call;
-use crate::partitions::Partition;
+use crate::partitions::{Isolation, Partition};
+
+/// Of both Produce and Fetch.
+pub const FIRST_WITH_TOPIC_IDS: i16 = 13;
 
 pub type FoundTopic<'a> = Result<&'a Arc<Topic>, ErrorCode>;
 
@@ -16,9 +19,8 @@ pub fn by_name<'a>(image: &'a Image, name: &str) -> FoundTopic<'a> {
     image.topic(name).ok_or(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION)
 }
 
-/// For Produce and Fetch, which both name topics by id from version 13.
 pub fn by_name_or_id<'a>(call: &Call, image: &'a Image, name: &str, id: Uuid) -> FoundTopic<'a> {
-    if call.version < 13 {
+    if call.version < FIRST_WITH_TOPIC_IDS {
         by_name(image, name)
     } else {
         image.topic_by_id(TopicId(id)).ok_or(ErrorCode::UNKNOWN_TOPIC_ID)
@@ -35,17 +37,8 @@ pub fn epoch(on_wire: i32) -> Option<LeaderEpoch> {
     (on_wire >= 0).then_some(LeaderEpoch(on_wire))
 }
 
-/// For old clients, which must neither send nor be sent a codec that their version lacks.
-pub fn holds_zstd(mut batches: &[u8]) -> bool {
-    const CODEC_AT: usize = 22;
-    while let Some(header) = batches.first_chunk::<{ CODEC_AT + 1 }>() {
-        if header[CODEC_AT] & 7 == 4 {
-            return true;
-        }
-        let size = 12 + u32::from_be_bytes([header[8], header[9], header[10], header[11]]) as usize;
-        batches = batches.get(size..).unwrap_or_default();
-    }
-    false
+pub fn isolation(on_wire: i8) -> Isolation {
+    if on_wire == 0 { Isolation::Uncommitted } else { Isolation::Committed }
 }
 
 /// Leaders named in a response, which spare the client a metadata request after a failover.

@@ -11,7 +11,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::timeout;
 
 use super::Partitions;
-use super::roles::Tuning;
+use super::tuning::Tuning;
 use super::storage::Found;
 use crate::control::Update;
 

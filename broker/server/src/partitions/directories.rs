@@ -57,8 +57,12 @@ impl Partitions {
     /// Marks the directories as this cluster's, before anything is stored in them.
     pub(super) async fn bind_dirs(&self, cluster_id: &str) -> Result<(), DirError> {
         for dir in self.dirs.iter().chain(&self.metadata_dir) {
-            let (dir, cluster_id) = (dir.clone(), cluster_id.to_owned());
-            self.shared.env.blocking(move || dir.logs.bind_cluster(&cluster_id)).await?;
+            let (binding, cluster_id) = (dir.clone(), cluster_id.to_owned());
+            let is_vital = dir.logs.path() == self.shared.config.metadata_dir;
+            match self.shared.env.blocking(move || binding.logs.bind_cluster(&cluster_id)).await {
+                Err(DirError::Disk(error)) if !is_vital => self.lose_dir(dir, &error).await,
+                bound => bound?,
+            }
         }
         Ok(())
     }

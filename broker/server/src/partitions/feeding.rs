@@ -116,6 +116,7 @@ impl Partition {
             let leading = replica.leading()?;
             let life =
                 leading.feed_on(outlet).filter(|feed| feed.session == session && ack.stored <= feed.next)?.broker_epoch;
+            leading.rules.follower_starts_at(outlet.follower, ack.start);
             leading.rules.follower_compacted(outlet.follower, ack.compacted_to);
             leading.rules.follower_reached(outlet.follower, life, ack.stored, now);
             if leading.rules.may_admit(outlet.follower) {
@@ -156,8 +157,8 @@ impl Partition {
     fn throttles_of(&self, replica: &Replica, follower: NodeId) -> Throttles {
         match &replica.role {
             Role::Leading(leading) if !leading.rules.awaits(follower) => Throttles {
-                by_leader: replica.settings.leader_throttled.contains(self.id.index, self.shared.config.node_id),
-                by_follower: replica.settings.follower_throttled.contains(self.id.index, follower),
+                by_leader: replica.throttled.leaders.contains(self.id.index, self.shared.config.node_id),
+                by_follower: replica.throttled.followers.contains(self.id.index, follower),
             },
             _ => Throttles::default(),
         }

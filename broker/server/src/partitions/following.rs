@@ -19,6 +19,8 @@ pub(super) struct Following {
     leader_epoch: LeaderEpoch,
     broker_epoch: BrokerEpoch,
     phase: Phase,
+    /// The metadata has this replica in the ISR.
+    pub is_in_sync: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -32,11 +34,17 @@ enum Phase {
 
 impl Following {
     pub fn new(inlet: Arc<Inlet>, leader_epoch: LeaderEpoch, broker_epoch: BrokerEpoch) -> Following {
-        Following { inlet, leader_epoch, broker_epoch, phase: Phase::Stalled }
+        Following { inlet, leader_epoch, broker_epoch, phase: Phase::Stalled, is_in_sync: false }
     }
 
     pub fn is_under(&self, leader_epoch: LeaderEpoch, broker_epoch: BrokerEpoch) -> bool {
         (self.leader_epoch, self.broker_epoch) == (leader_epoch, broker_epoch)
+    }
+
+    /// The leader's epoch, if consumers may read here. A log that is not matched may hold records that the leader
+    /// lacks, and a consumer would wait at one that is out of sync for records that never come.
+    pub fn serving_epoch(&self) -> Option<LeaderEpoch> {
+        (self.is_in_sync && matches!(self.phase, Phase::Matched(..))).then_some(self.leader_epoch)
     }
 
     pub fn is_stalled(&self) -> bool {
@@ -52,7 +60,7 @@ impl Replica {
 
     /// Tells the leader how far the log has come, if that is news. Does nothing unless the replica follows.
     pub(super) fn acknowledge(&mut self) {
-        let ack = Ack { stored: self.stored(), compacted_to: self.log.compacted_to() };
+        let ack = Ack { start: self.log.durable_start(), stored: self.stored(), compacted_to: self.log.compacted_to() };
         if let Role::Following(Following { inlet, phase: Phase::Matched(session, last), .. }) = &mut self.role
             && last.replace(ack) != Some(ack)
         {
@@ -62,8 +70,10 @@ impl Replica {
 
     fn adopt(&mut self, marks: Marks) {
         self.high_watermark = self.high_watermark.max(marks.high_watermark.min(self.log.end_offset()));
+        self.log.note_committed(self.high_watermark);
         self.log.advance_start(marks.log_start.min(self.high_watermark));
         self.tombstone_floor = marks.tombstone_floor;
+        self.announce();
     }
 }
 
@@ -100,7 +110,7 @@ impl Partition {
             FromLeader::Diverged(shared) => {
                 // A replica that could be elected as it is must not drop more than the leader asks.
                 let truncate = if self.is_trusted() { Log::truncate_to } else { Log::truncate_to_or_before };
-                let compactable = self.with(|it| it.settings.compact.then_some(it.high_watermark)).flatten();
+                let compactable = self.with(|it| it.log.config().compact.then_some(it.high_watermark)).flatten();
                 tokio::spawn(self.cut(session, move |log| {
                     let point = truncation_point(shared, log.end_of_epoch(shared.epoch), log.start_offset());
                     // Compaction may have dropped older records in favour of those that are now cut.
@@ -141,7 +151,11 @@ impl Partition {
         if let Phase::Asking(_) = following.phase {
             following.phase = Phase::Matched(session, None);
         }
+        let start = replica.log.start_offset();
         replica.adopt(marks);
+        if replica.log.start_offset() > start {
+            self.start_due_flush(replica);
+        }
         self.flush_if_required(replica);
         replica.acknowledge();
         Ok(())
@@ -165,6 +179,7 @@ impl Partition {
         }
         replica.high_watermark = committed.clamp(start, end);
         replica.recent_ends = [end; 2];
+        replica.readers.ring();
         if let Some(following) = replica.in_session(session) {
             following.phase = Phase::Stalled;
         }

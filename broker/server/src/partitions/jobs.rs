@@ -28,8 +28,14 @@ impl Partition {
     /// Starts the sync that `flush.messages` calls for. What is appended during one sync shares the next.
     pub(super) fn flush_if_required(self: &Arc<Self>, replica: &mut Replica) {
         let unsynced = (replica.log.end_offset() - replica.log.synced_offset()) as u64;
+        if replica.log.config().flush_messages.is_some_and(|limit| unsynced >= limit) {
+            self.start_due_flush(replica);
+        }
+    }
+
+    /// Spares a sync or a checkpoint the wait for the next tick, unless one is under way.
+    pub(super) fn start_due_flush(self: &Arc<Self>, replica: &mut Replica) {
         if replica.flushing_since.is_none()
-            && replica.settings.flush_messages.is_some_and(|limit| unsynced >= limit)
             // Not a plain flush, or a log that is never idle would never get its checkpoint.
             && let Some(job) = replica.log.background_flush(self.shared.env.wall_clock())
         {

@@ -1,28 +1,30 @@
 //! A leader's side of a partition: who waits for the high watermark, and who belongs in the ISR.
 
-use std::collections::VecDeque;
-use std::sync::{Arc, Weak};
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 use std::time::Instant;
 
 use klamm_replica::{Leader, Proposal};
-use klamm_types::{LeaderEpoch, Offset};
-use tokio::sync::Notify;
+use klamm_types::{LeaderEpoch, Offset, Producer};
 
 use super::errands::Errand;
 use super::feeding::Feed;
 use super::partition::{Partition, Replica, Role};
-use super::produce::{ProduceError, Waiter};
+use super::produce::{ProduceError, Waiter, Write};
+use super::trimming::TrimWaiter;
 
-/// Dropping this ends every wait: producers and consumers alike are told that this node does not lead.
+/// Dropping this ends every wait, with the answer that this node does not lead.
 pub(super) struct Leading {
     pub rules: Leader,
     pub since: Instant,
     pub feeds: Vec<Feed>,
     pub awaiting_commit: VecDeque<Waiter>,
     pub awaiting_sync: VecDeque<Waiter>,
+    /// Transactional writes whose coordinator is being asked, in order.
+    pub held: BTreeMap<Producer, Vec<Write>>,
+    pub awaiting_trim: Vec<TrimWaiter>,
     /// A write was refused for lack of space since the last tick.
     pub is_full: bool,
-    readers: Vec<Weak<Notify>>,
 }
 
 impl Leading {
@@ -33,26 +35,10 @@ impl Leading {
             feeds: Vec::new(),
             awaiting_commit: VecDeque::new(),
             awaiting_sync: VecDeque::new(),
+            held: BTreeMap::new(),
             is_full: false,
-            readers: Vec::new(),
+            awaiting_trim: Vec::new(),
         }
-    }
-
-    /// Wakes `reader` once, when the high watermark next moves or the leadership ends.
-    pub fn wake_on_commit(&mut self, reader: &Arc<Notify>) {
-        let reader = Arc::downgrade(reader);
-        self.readers.retain(|other| other.strong_count() > 0 && !other.ptr_eq(&reader));
-        self.readers.push(reader);
-    }
-
-    fn wake_readers(&mut self) {
-        self.readers.drain(..).filter_map(|reader| reader.upgrade()).for_each(|reader| reader.notify_one());
-    }
-}
-
-impl Drop for Leading {
-    fn drop(&mut self) {
-        self.wake_readers();
     }
 }
 
@@ -84,9 +70,11 @@ impl Partition {
         }
         if high_watermark > replica.high_watermark {
             replica.high_watermark = high_watermark;
-            leading.wake_readers();
+            replica.log.note_committed(high_watermark);
         }
         replica.tombstone_floor = leading.rules.tombstone_floor(replica.log.compacted_to());
+        replica.announce();
+        replica.release_trims();
         self.note_outdated_marks(replica);
     }
 

@@ -4,6 +4,7 @@ mod apply;
 mod directories;
 mod errands;
 mod feeding;
+mod fetching;
 mod following;
 mod jobs;
 mod leading;
@@ -12,10 +13,14 @@ mod partition;
 mod placing;
 mod produce;
 mod read;
+mod readers;
 mod repair;
 mod roles;
 mod shutdown;
 mod storage;
+mod transact;
+mod trimming;
+mod tuning;
 mod upkeep;
 
 use std::collections::BTreeMap;
@@ -33,8 +38,12 @@ pub use feeding::Throttles;
 use openings::RefusedOpenings;
 pub use partition::{Partition, PartitionStats};
 pub use produce::{Acks, ProduceError, Receipt, Written};
-pub use read::{Fetched, Landmark, Located, ReadError, Wanted};
+pub use fetching::{Content, Fetched, Records, Source, Wanted};
+pub use read::{Isolation, Landmark, Located, ReadError};
+pub use readers::Bell;
+pub use trimming::{Trim, TrimError};
 use storage::Dir;
+pub use transact::{Claim, Inquiry, MAX_VERIFICATIONS};
 pub use storage::{Storage, StorageError};
 
 use crate::config::Config;
@@ -70,6 +79,7 @@ struct Shared {
     /// Partitions with writes in their inbox, one queue for each appending task.
     appenders: Vec<Queue<Arc<Partition>>>,
     errands: Queue<Errand>,
+    inquiries: Queue<Inquiry>,
     refused_openings: RefusedOpenings,
     inlets: Mutex<BTreeMap<NodeId, Arc<Inlet>>>,
     sessions: AtomicU64,
@@ -99,6 +109,7 @@ impl Partitions {
             pool: BufferPool::default(),
             broker_epoch: Mutex::default(),
             errands: Queue::default(),
+            inquiries: Queue::default(),
             refused_openings: RefusedOpenings::default(),
             inlets: Mutex::default(),
             sessions: AtomicU64::new(1),
@@ -137,6 +148,11 @@ impl Partitions {
     /// Notes a producer's batch that found no replica here to go to.
     pub fn note_misdirected(&self, partition: i32, batch: &[u8]) {
         self.shared.refused_openings.note(partition, klamm_log::Stamp::of(batch));
+    }
+
+    /// Waits for questions to transaction coordinators. Each must be answered.
+    pub async fn inquiries(&self) -> Vec<Inquiry> {
+        self.shared.inquiries.take().await
     }
 
     pub fn inlet(&self, leader: NodeId) -> Arc<Inlet> {

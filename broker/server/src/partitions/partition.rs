@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use klamm_log::{Log, LogConfig, LogError, StoredPartition};
-use klamm_metadata::TopicSettings;
 use klamm_types::{Offset, PartitionId};
 use parking_lot::Mutex;
 use tracing::error;
@@ -14,7 +13,8 @@ use super::errands::Errand;
 use super::following::Following;
 use super::leading::Leading;
 use super::produce::Write;
-use super::roles::Tuning;
+use super::readers::Readers;
+use super::tuning::{Throttled, Tuning};
 use super::{Dir, Shared};
 
 pub struct Partition {
@@ -46,8 +46,9 @@ pub(super) enum State {
 
 pub(super) struct Replica {
     pub log: Log,
-    pub settings: Arc<TopicSettings>,
+    pub throttled: Arc<Throttled>,
     pub role: Role,
+    pub readers: Readers,
     pub high_watermark: Offset,
     /// Compaction keeps every tombstone from here on.
     pub tombstone_floor: Offset,
@@ -87,7 +88,7 @@ pub struct PartitionStats {
 impl Replica {
     /// Whether a record counts as stored only once it is synced.
     pub fn syncs_every_write(&self) -> bool {
-        self.settings.flush_messages.is_some_and(|messages| messages <= 1)
+        self.log.config().flush_messages.is_some_and(|messages| messages <= 1)
     }
 
     /// How much of its log this replica vouches for.
@@ -103,12 +104,13 @@ impl Partition {
         StoredPartition { topic, id }: StoredPartition,
         mut log: Log,
         high_watermark: Offset,
-        Tuning { settings, config }: Tuning,
+        Tuning { config, throttled }: Tuning,
     ) -> Arc<Partition> {
         log.set_config(config.clone());
         let replica = Replica {
-            settings,
+            throttled,
             role: Role::Idle,
+            readers: Readers::default(),
             high_watermark: high_watermark.clamp(log.start_offset(), log.end_offset()),
             tombstone_floor: Offset(0),
             flushing_since: None,

@@ -7,12 +7,13 @@ use std::task::{Context, Poll};
 use bytes::Bytes;
 use futures::FutureExt;
 use klamm_log::{Batch, Log, LogError, Rejected, Stamp};
-use klamm_types::{LeaderEpoch, Offset, Timestamp};
+use klamm_types::{LeaderEpoch, Marker, Offset, Permit, Timestamp};
 use klamm_wire::ErrorCode;
 use tokio::sync::oneshot;
 
 use super::Shared;
 use super::partition::{Partition, Replica, Role};
+use super::transact::{Claim, Part};
 use crate::env;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +40,9 @@ pub enum ProduceError {
     TooFewAfterAppend,
     #[error(transparent)]
     Rejected(#[from] Rejected),
+    /// The write's coordinator did not confirm that this partition is part of its transaction.
+    #[error("The partition could not be verified as part of the transaction: {0}.")]
+    Unverified(ErrorCode),
     #[error("The leader's disk is full.")]
     Full,
     #[error("The leader's disk failed.")]
@@ -52,6 +56,7 @@ impl ProduceError {
             ProduceError::TooFewInSync { .. } => ErrorCode::NOT_ENOUGH_REPLICAS,
             ProduceError::TooFewAfterAppend => ErrorCode::NOT_ENOUGH_REPLICAS_AFTER_APPEND,
             ProduceError::Rejected(rejected) => ErrorCode(rejected.code()),
+            ProduceError::Unverified(code) => *code,
             ProduceError::Full | ProduceError::Disk => ErrorCode::KAFKA_STORAGE_ERROR,
         }
     }
@@ -71,8 +76,9 @@ impl Future for Receipt {
 }
 
 pub(super) struct Write {
-    batch: Batch,
+    pub batch: Batch,
     acks: Acks,
+    pub part: Option<Box<Part>>,
     /// Set by a coordinator, whose records hold only under the leadership in which it loaded its state.
     only_in: Option<LeaderEpoch>,
     answer: Answer,
@@ -82,6 +88,16 @@ pub(super) struct Waiter {
     pub next: Offset,
     written: Written,
     answer: Answer,
+}
+
+impl Write {
+    pub fn refuse(self, error: ProduceError) {
+        refuse(self.answer, error);
+    }
+
+    fn is_marker(&self) -> bool {
+        matches!(self.part.as_deref(), Some(Part::Marker(_)))
+    }
 }
 
 impl Waiter {
@@ -111,30 +127,42 @@ impl Shared {
 
 impl Partition {
     /// Checks a producer's batch and queues it. Batches are appended in the order of these calls.
-    pub fn produce(self: &Arc<Self>, records: Bytes, acks: Acks, now: Timestamp) -> Result<Receipt, ProduceError> {
-        let config = self.inbox.lock().config.clone();
-        Ok(self.queue(Batch::from_producer(records, &config, now)?, acks, None))
-    }
-
-    /// Queues a coordinator's batch at once, and resolves to its offset when it is committed.
-    pub fn write_internal(
+    pub fn produce(
         self: &Arc<Self>,
-        batch: Batch,
-        epoch: LeaderEpoch,
-    ) -> impl Future<Output = Result<Offset, ProduceError>> + Send + use<> {
-        let (size, max) = (batch.size(), self.inbox.lock().config.max_message_bytes);
-        let queued = if size > max {
-            Err(Rejected::TooLarge { size, max })
-        } else {
-            Ok(self.queue(batch, Acks::All, Some(epoch)))
-        };
-        async move { Ok(queued?.await?.base) }
+        records: Bytes,
+        acks: Acks,
+        claim: Option<&Arc<Claim>>,
+        now: Timestamp,
+    ) -> Result<Receipt, ProduceError> {
+        let config = self.inbox.lock().config.clone();
+        let batch = Batch::from_producer(records, &config, now)?;
+        let claim = batch.transaction().map(|_| claim.ok_or(Rejected::Invalid("it lacks a transactional id")));
+        let part = claim.transpose()?.map(|claim| Part::Claimed { claim: claim.clone(), permit: None, verifications: 0 });
+        Ok(self.queue(batch, acks, part, None))
     }
 
-    fn queue(self: &Arc<Self>, batch: Batch, acks: Acks, only_in: Option<LeaderEpoch>) -> Receipt {
+    /// Queues a coordinator's batch at once. The receipt comes when it is committed.
+    pub fn write_internal(self: &Arc<Self>, batch: Batch, permit: Option<Permit>, epoch: LeaderEpoch) -> Receipt {
+        let (size, max) = (batch.size(), self.inbox.lock().config.max_message_bytes);
+        if size > max {
+            let (answer, receipt) = oneshot::channel();
+            refuse(answer, Rejected::TooLarge { size, max }.into());
+            return Receipt(receipt);
+        }
+        let part = batch.transaction().map(|_| Part::Verified(permit));
+        self.queue(batch, Acks::All, part, Some(epoch))
+    }
+
+    /// Like [`Partition::write_internal`], but no limit on sizes can keep a transaction from ending.
+    pub fn write_marker(self: &Arc<Self>, marker: Marker, epoch: LeaderEpoch) -> Receipt {
+        let batch = Batch::of_marker(marker, self.shared.env.wall_clock());
+        self.queue(batch, Acks::All, Some(Part::Marker(marker)), Some(epoch))
+    }
+
+    fn queue(self: &Arc<Self>, batch: Batch, acks: Acks, part: Option<Part>, only_in: Option<LeaderEpoch>) -> Receipt {
         let (answer, receipt) = oneshot::channel();
         let mut inbox = self.inbox.lock();
-        inbox.writes.push(Write { batch, acks, only_in, answer });
+        inbox.writes.push(Write { batch, acks, part: part.map(Box::new), only_in, answer });
         if inbox.writes.len() == 1 {
             // Always the same lane, or two of them could append a producer's batches out of order.
             let (lanes, topic) = (&self.shared.appenders, self.id.topic.0.0 as usize);
@@ -147,7 +175,7 @@ impl Partition {
         let writes = std::mem::take(&mut self.inbox.lock().writes);
         let is_opening = |stamp: &Stamp| stamp.sequence == 0;
         let openings: Vec<_> = writes.iter().filter_map(|write| write.batch.stamp().filter(is_opening)).collect();
-        if let Some(Err(error)) = self.with(|replica| self.append(replica, writes)) {
+        if let Some(Err(error)) = self.with(|replica| self.append_around_markers(replica, writes)) {
             self.report(&error);
         }
         for stamp in openings {
@@ -157,25 +185,39 @@ impl Partition {
         }
     }
 
+    /// A marker goes alone, so that it is checked against all that precedes it, and all that follows against it.
+    fn append_around_markers(self: &Arc<Self>, replica: &mut Replica, mut writes: Vec<Write>) -> Result<(), LogError> {
+        while let Some(marker) = writes.iter().position(Write::is_marker) {
+            let rest = writes.split_off(marker.max(1));
+            self.append(replica, std::mem::replace(&mut writes, rest))?;
+        }
+        if writes.is_empty() { Ok(()) } else { self.append(replica, writes) }
+    }
+
     /// The refusal for a batch that would overtake its producer's first one. `ahead` is about to be appended.
-    fn overtakes(&self, log: &Log, ahead: &[Batch], batch: &Batch) -> Option<Rejected> {
-        let stamp = batch.stamp().filter(|stamp| !log.knows_producer(stamp.producer))?;
-        let is_opened = ahead.iter().any(|other| other.stamp().is_some_and(|other| other.producer == stamp.producer));
+    fn overtakes(&self, log: &Log, ahead: &[Batch], write: &Write) -> Option<Rejected> {
+        let stamp = write.batch.stamp().filter(|stamp| stamp.sequence > 0 && !log.knows_producer(stamp.producer))?;
+        let is_same = |other: Stamp| other.producer == stamp.producer;
+        // In version 2 of the protocol every transaction counts from 0.
+        let must_open = matches!(write.part.as_deref(), Some(Part::Claimed { claim, .. }) if claim.adds);
+        let is_opened = ahead.iter().any(|other| other.stamp().is_some_and(is_same));
         let rejected = Rejected::OutOfOrder { producer: stamp.producer, expected: 0, sent: stamp.sequence };
-        (!is_opened && self.shared.refused_openings.precedes(self.id.index, stamp)).then_some(rejected)
+        (!is_opened && (must_open || self.shared.refused_openings.precedes(self.id.index, stamp))).then_some(rejected)
     }
 
     /// A write that is dropped here is answered with [`ProduceError::NotLeader`].
-    fn append(self: &Arc<Self>, replica: &mut Replica, writes: Vec<Write>) -> Result<(), LogError> {
+    pub(super) fn append(self: &Arc<Self>, replica: &mut Replica, writes: Vec<Write>) -> Result<(), LogError> {
         let syncs = replica.syncs_every_write();
         let Role::Leading(leading) = &mut replica.role else { return Ok(()) };
         let (epoch, from) = (leading.rules.epoch(), replica.log.end_offset());
         let (mut batches, mut askers) = (Vec::with_capacity(writes.len()), Vec::with_capacity(writes.len()));
         for write in writes.into_iter().filter(|write| write.only_in.is_none_or(|only_in| only_in == epoch)) {
+            let vetted = if write.part.is_some() { self.vet(leading, &replica.log, write) } else { Some(write) };
+            let Some(write) = vetted else { continue };
             if write.acks == Acks::All && !leading.rules.has_enough_in_sync() {
                 let (in_sync, required) = (leading.rules.in_sync().len(), leading.rules.min_isr());
                 refuse(write.answer, ProduceError::TooFewInSync { in_sync, required });
-            } else if let Some(rejected) = self.overtakes(&replica.log, &batches, &write.batch) {
+            } else if let Some(rejected) = self.overtakes(&replica.log, &batches, &write) {
                 refuse(write.answer, rejected.into());
             } else {
                 batches.push(write.batch);

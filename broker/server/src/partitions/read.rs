@@ -5,34 +5,23 @@ use std::sync::atomic::Ordering;
 
 use bytes::Bytes;
 use klamm_log::{Batch, LogError, Read, Search, Slice};
+use klamm_replica::Leader;
 use klamm_types::{EpochEnd, LeaderEpoch, Offset, Timestamp};
 use klamm_wire::ErrorCode;
-use tokio::sync::Notify;
 use tracing::error;
 
-use super::leading::Leading;
 use super::partition::{Partition, Replica, Role, State};
 use super::produce::ProduceError;
+use super::readers::Bell;
 
 const LOAD_CHUNK: usize = 1 << 20;
 const WARMING_CHUNK: usize = 256 << 10;
 
-pub struct Wanted {
-    pub offset: Offset,
-    pub current_epoch: Option<LeaderEpoch>,
-    /// The epoch of the record before `offset`, as the client saw it.
-    pub last_fetched_epoch: Option<LeaderEpoch>,
-    pub max_bytes: usize,
-    pub at_least_one: bool,
-}
-
-pub struct Fetched {
-    pub log_start: Offset,
-    pub high_watermark: Offset,
-    /// Where the client's view parts from the log.
-    pub diverged: Option<EpochEnd>,
-    pub slice: Option<Slice>,
-    pub is_recent: bool,
+/// Whether a reader may see records whose transaction is still open.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Isolation {
+    Uncommitted,
+    Committed,
 }
 
 #[derive(Clone, Copy)]
@@ -79,29 +68,44 @@ impl ReadError {
     }
 }
 
-impl Fetched {
-    /// Whether a limit or a segment's end cut the answer short.
-    pub fn has_more(&self) -> bool {
-        self.slice.as_ref().is_some_and(|slice| slice.next_offset < self.high_watermark)
-    }
-}
-
 impl Replica {
     pub(super) fn is_recent(&self, offset: Offset) -> bool {
         offset >= self.recent_ends[0]
     }
 
-    fn leading_in(&mut self, epoch: Option<LeaderEpoch>) -> Result<&mut Leading, ReadError> {
-        let Role::Leading(leading) = &mut self.role else { return Err(ReadError::NotLeader) };
-        match epoch {
-            Some(epoch) if epoch < leading.rules.epoch() => Err(ReadError::FencedEpoch),
-            Some(epoch) if epoch > leading.rules.epoch() => Err(ReadError::UnknownEpoch),
-            _ => Ok(leading),
+    pub(super) fn readable_to(&self, isolation: Isolation) -> Offset {
+        match isolation {
+            Isolation::Uncommitted => self.high_watermark,
+            Isolation::Committed => self.log.last_stable_offset(self.high_watermark),
         }
     }
 
+    /// Wakes the readers, if what they can read has changed.
+    pub(super) fn announce(&mut self) {
+        self.readers.announce(self.log.start_offset(), self.high_watermark);
+    }
+
+    /// The present leader epoch, if this replica serves consumers and the client has the same.
+    pub(super) fn serving_in(&self, epoch: Option<LeaderEpoch>) -> Result<LeaderEpoch, ReadError> {
+        let present = match &self.role {
+            Role::Leading(leading) => Some(leading.rules.epoch()),
+            Role::Following(following) => following.serving_epoch(),
+            Role::Idle => None,
+        };
+        match (epoch, present.ok_or(ReadError::NotLeader)?) {
+            (Some(epoch), present) if epoch < present => Err(ReadError::FencedEpoch),
+            (Some(epoch), present) if epoch > present => Err(ReadError::UnknownEpoch),
+            (_, present) => Ok(present),
+        }
+    }
+
+    pub(super) fn leading_in(&self, epoch: Option<LeaderEpoch>) -> Result<&Leader, ReadError> {
+        self.serving_in(epoch)?;
+        if let Role::Leading(leading) = &self.role { Ok(&leading.rules) } else { Err(ReadError::NotLeader) }
+    }
+
     /// Where `asked` ends. The present epoch counts from the election, though it may hold no batch yet.
-    fn end_of_epoch(&self, asked: LeaderEpoch, present: LeaderEpoch) -> Option<EpochEnd> {
+    pub(super) fn end_of_epoch(&self, asked: LeaderEpoch, present: LeaderEpoch) -> Option<EpochEnd> {
         if asked >= present {
             return (asked == present).then_some(EpochEnd { epoch: present, end: self.log.end_offset() });
         }
@@ -110,7 +114,7 @@ impl Replica {
 }
 
 impl Partition {
-    fn reading<T>(&self, read: impl FnOnce(&mut Replica) -> Result<T, ReadError>) -> Result<T, ReadError> {
+    pub(super) fn reading<T>(&self, read: impl FnOnce(&mut Replica) -> Result<T, ReadError>) -> Result<T, ReadError> {
         match &mut *self.state.lock() {
             State::Open(replica) => read(replica),
             State::Failed(_) => Err(ReadError::Disk),
@@ -118,32 +122,7 @@ impl Partition {
         }
     }
 
-    /// `waker` is notified when there may be more to fetch.
-    pub async fn fetch(self: &Arc<Self>, wanted: &Wanted, waker: Option<&Arc<Notify>>) -> Result<Fetched, ReadError> {
-        let (mut fetched, read) = self.reading(|replica| {
-            let leading = replica.leading_in(wanted.current_epoch)?;
-            let epoch = leading.rules.epoch();
-            waker.into_iter().for_each(|waker| leading.wake_on_commit(waker));
-            let (log_start, high_watermark) = (replica.log.start_offset(), replica.high_watermark);
-            let is_recent = replica.is_recent(wanted.offset);
-            let mut fetched = Fetched { log_start, high_watermark, diverged: None, slice: None, is_recent };
-            if let Some(last) = wanted.last_fetched_epoch.filter(|_| wanted.offset >= log_start) {
-                let shared = replica.end_of_epoch(last, epoch).ok_or(ReadError::OutOfRange)?;
-                if shared.epoch < last || shared.end < wanted.offset {
-                    fetched.diverged = Some(shared);
-                    return Ok((fetched, Ok(Read::Empty)));
-                }
-            }
-            if !(log_start..=replica.log.end_offset()).contains(&wanted.offset) {
-                return Err(ReadError::OutOfRange);
-            }
-            Ok((fetched, replica.log.read(wanted.offset, high_watermark, wanted.max_bytes, wanted.at_least_one)))
-        })?;
-        fetched.slice = self.find(read).await?;
-        Ok(fetched)
-    }
-
-    async fn find(self: &Arc<Self>, read: Result<Read, LogError>) -> Result<Option<Slice>, ReadError> {
+    pub(super) async fn find(self: &Arc<Self>, read: Result<Read, LogError>) -> Result<Option<Slice>, ReadError> {
         let found = match read {
             Ok(Read::Empty) => Ok(None),
             Ok(Read::Ready(slice)) => Ok(Some(slice)),
@@ -228,7 +207,7 @@ impl Partition {
         current: Option<LeaderEpoch>,
     ) -> Result<Option<EpochEnd>, ReadError> {
         self.reading(|replica| {
-            let present = replica.leading_in(current)?.rules.epoch();
+            let present = replica.leading_in(current)?.epoch();
             Ok(replica.end_of_epoch(asked, present))
         })
     }
@@ -236,6 +215,7 @@ impl Partition {
     pub async fn locate(
         self: &Arc<Self>,
         landmark: Landmark,
+        isolation: Isolation,
         current: Option<LeaderEpoch>,
     ) -> Result<Option<Located>, ReadError> {
         enum Plan {
@@ -243,9 +223,9 @@ impl Partition {
             Search(Result<Search, LogError>, bool),
         }
         let plan = self.reading(|replica| {
-            let rules = &replica.leading_in(current)?.rules;
+            let rules = replica.leading_in(current)?;
             let (present, is_settled) = (rules.epoch(), rules.has_committed_its_inheritance());
-            let (log, committed) = (&replica.log, replica.high_watermark);
+            let (log, committed) = (&replica.log, replica.readable_to(isolation));
             let at = |offset, epoch| Plan::Known(Some(Located { offset, timestamp: None, epoch: Some(epoch) }));
             Ok(match landmark {
                 Landmark::Tiered => Plan::Known(None),
@@ -275,19 +255,16 @@ impl Partition {
         epoch: LeaderEpoch,
         mut visit: impl FnMut(&Batch),
     ) -> Result<Offset, ProduceError> {
-        let waker = Arc::new(Notify::new());
+        let bell = Bell::alone();
         let (mut next, end) = loop {
             let bounds = self.reading(|replica| {
-                let leading = replica.leading_in(Some(epoch))?;
-                leading.wake_on_commit(&waker);
-                Ok(leading
-                    .rules
-                    .has_committed_its_inheritance()
-                    .then(|| (replica.log.start_offset(), replica.high_watermark)))
+                let is_settled = replica.leading_in(Some(epoch))?.has_committed_its_inheritance();
+                replica.readers.hang(&bell);
+                Ok(is_settled.then(|| (replica.log.start_offset(), replica.high_watermark)))
             });
             match bounds.map_err(|_| ProduceError::NotLeader)? {
                 Some(bounds) => break bounds,
-                None => waker.notified().await,
+                None => bell.rung().await,
             }
         };
         while next < end {

@@ -94,9 +94,9 @@ impl Storage {
         for path in config.log_dirs.iter().filter(|_| config.roles.broker) {
             match if *path == config.metadata_dir { Ok(metadata.clone()) } else { open(path).await } {
                 Ok(dir) => dirs.push(dir),
-                // Not a directory too full to be given its identity: it would stay offline after room was made.
-                Err(DirError::Disk(error @ LogError::Io { .. })) => {
-                    error!(dir = %path.display(), %error, "the log directory is offline, and so are its partitions");
+                // A full one has no room even for its identity, and so holds nothing.
+                Err(DirError::Disk(error @ (LogError::Io { .. } | LogError::Full { .. }))) => {
+                    error!(dir = %path.display(), %error, "the log directory is offline until this node restarts");
                     failure = Some(error);
                 }
                 Err(mistake) => return Err(mistake.into()),

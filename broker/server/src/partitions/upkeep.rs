@@ -4,9 +4,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use klamm_log::Job;
+use klamm_metadata::Image;
+use klamm_metadata::settings::{CLEANER_BACKOFF, Layers};
 use klamm_types::Timestamp;
 use tokio::sync::Semaphore;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
 use super::errands::Errand;
 use super::partition::{Replica, Role};
@@ -33,27 +35,56 @@ struct Tick {
 impl Partitions {
     pub(super) fn start_upkeep(self: &Arc<Self>) {
         tokio::spawn(self.clone().keep_time());
-        tokio::spawn(self.clone().every(self.shared.config.retention_check_interval, |replica, now| {
-            replica.log.retention(replica.high_watermark, now)
-        }));
-        tokio::spawn(
-            self.clone().every(self.shared.config.compaction_interval.max(SHORTEST_INTERVAL), |replica, now| {
-                replica.log.compaction(replica.high_watermark, replica.tombstone_floor, now)
-            }),
-        );
+        tokio::spawn(self.clone().apply_retention());
+        tokio::spawn(self.clone().compact());
         self.dirs.iter().for_each(|dir| drop(tokio::spawn(self.clone().watch_dir(dir.clone()))));
     }
 
-    async fn every(self: Arc<Self>, interval: Duration, due: fn(&mut Replica, Timestamp) -> Option<Job>) {
+    async fn apply_retention(self: Arc<Self>) {
         loop {
-            sleep(interval).await;
+            sleep(self.shared.config.retention_check_interval).await;
             for partition in self.all() {
-                if let Some(job) = partition.with(|replica| due(replica, self.shared.env.wall_clock())).flatten() {
+                let due = |replica: &mut Replica| {
+                    let job = replica.log.retention(replica.high_watermark, self.shared.env.wall_clock());
+                    replica.announce();
+                    job
+                };
+                if let Some(job) = partition.with(due).flatten() {
                     partition.run_job(job).await;
                 }
                 tokio::task::coop::consume_budget().await;
             }
         }
+    }
+
+    /// One pass at a time on the whole node, which is what bounds the memory for keys.
+    async fn compact(self: Arc<Self>) {
+        let config = &self.shared.config;
+        let backoff = |image: &Image| Layers::new(image, config.node_id, &config.properties).broker_count(CLEANER_BACKOFF);
+        loop {
+            let pause = backoff(&self.shared.control.image());
+            let changed = self.shared.control.images();
+            let _ = timeout(Duration::from_millis(pause).max(SHORTEST_INTERVAL), changed.wait_for(|it| backoff(it) != pause)).await;
+            // A log with more new keys than one pass can hold would otherwise fall behind its writers.
+            while self.compact_each_once().await {}
+        }
+    }
+
+    /// Says whether any log got further.
+    async fn compact_each_once(&self) -> bool {
+        let mut has_advanced = false;
+        for partition in self.all() {
+            let due = |replica: &mut Replica| {
+                let (from, now) = (replica.log.compacted_to(), self.shared.env.wall_clock());
+                Some((from, replica.log.compaction(replica.high_watermark, replica.tombstone_floor, now)?))
+            };
+            if let Some((from, job)) = partition.with(due).flatten() {
+                partition.run_job(job).await;
+                has_advanced |= partition.with(|replica| replica.log.compacted_to() > from).unwrap_or(false);
+            }
+            tokio::task::coop::consume_budget().await;
+        }
+        has_advanced
     }
 
     async fn keep_time(self: Arc<Self>) {

@@ -24,6 +24,8 @@ pub struct Follow {
 /// How much of its log a follower vouches for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ack {
+    /// Where the log starts, even after a power loss.
+    pub start: Offset,
     pub stored: Offset,
     pub compacted_to: Offset,
 }
@@ -153,7 +155,7 @@ impl FromFollower {
                 ..Header::new(Kind::Follow, session, follow.position.end)
             },
             FromFollower::Ack(ack) => {
-                Header { compacted_to: ack.compacted_to.0, ..Header::new(Kind::Ack, session, ack.stored) }
+                Header { log_start: ack.start.0, compacted_to: ack.compacted_to.0, ..Header::new(Kind::Ack, session, ack.stored) }
             }
             FromFollower::Withdraw => Header::new(Kind::Withdraw, session, Offset(0)),
             FromFollower::AskCopy { from, to } => {
@@ -172,7 +174,7 @@ impl FromFollower {
                 broker_epoch: BrokerEpoch(header.broker_epoch),
                 position: Position { end: offset, last_epoch: header.offset_epoch.map(LeaderEpoch) },
             }),
-            Kind::Ack => FromFollower::Ack(Ack { stored: offset, compacted_to: Offset(header.compacted_to) }),
+            Kind::Ack => FromFollower::Ack(Ack { start: Offset(header.log_start), stored: offset, compacted_to: Offset(header.compacted_to) }),
             Kind::Withdraw => FromFollower::Withdraw,
             Kind::AskCopy => FromFollower::AskCopy { from: Offset(header.log_start), to: offset },
             Kind::Append | Kind::Diverged | Kind::Disjoint | Kind::Copy => return Err(Malformed),
@@ -239,7 +241,7 @@ mod tests {
         let position = Position { end: Offset(7), last_epoch: Some(LeaderEpoch(0)) };
         let messages = [
             FromFollower::Follow(Follow { leader_epoch: LeaderEpoch(4), broker_epoch: BrokerEpoch(8), position }),
-            FromFollower::Ack(Ack { stored: Offset(11), compacted_to: Offset(2) }),
+            FromFollower::Ack(Ack { start: Offset(1), stored: Offset(11), compacted_to: Offset(2) }),
             FromFollower::Withdraw,
             FromFollower::AskCopy { from: Offset(3), to: Offset(8) },
         ];

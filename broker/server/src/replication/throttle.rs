@@ -34,7 +34,7 @@ pub fn leaders_throttled_by(image: &Image, follower: NodeId) -> u64 {
         let mut throttled = None;
         for (id, partition) in topic.partitions_with_ids() {
             if partition.replicas.contains(&follower) && !partition.isr.contains(&follower) {
-                let resolve = || TopicSettings::resolve(image, topic, follower, &Configs::new()).follower_throttled;
+                let resolve = || TopicSettings::of(image, topic, follower, &Configs::new()).follower_throttled();
                 if throttled.get_or_insert_with(resolve).contains(id.index, follower) {
                     leaders.extend(partition.leader);
                 }

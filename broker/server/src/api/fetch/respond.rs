@@ -1,0 +1,133 @@
+//! Puts what a survey found into a response.
+
+use std::sync::Arc;
+
+use klamm_log::{Aborted, Slice};
+use klamm_wire::messages::fetch::{
+    AbortedTransaction, EpochEndOffset, FetchResponse, FetchableTopicResponse, LeaderIdAndEpoch, NodeEndpoint, PartitionData,
+};
+use klamm_wire::{ErrorCode, Records};
+
+use super::survey::Survey;
+use crate::api::Call;
+use crate::api::partition_lookup::{self, Hints};
+use crate::fetch_sessions::Interests;
+use crate::net::output::Part;
+use crate::partitions::{self, Content, Fetched, Isolation, Partition, ReadError};
+
+const FIRST_WITH_STORAGE_ERROR: i16 = 6;
+const FIRST_WITH_ZSTD: i16 = 10;
+/// Below this, a copy costs less than a system call and a packet of its own.
+const SEND_FILE_FROM: usize = 16 << 10;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    All,
+    /// Leaves out the partitions about which the client knows all there is.
+    Changes,
+}
+
+/// Returns the records too, for which it leaves gaps in the response.
+pub async fn respond(
+    call: &Call,
+    interests: &mut Interests,
+    survey: Survey<'_>,
+    scope: Scope,
+) -> (FetchResponse, Vec<Part>) {
+    let (image, mut hints) = (call.node.image(), Hints::default());
+    let (mut response, mut records) = (FetchResponse::default(), Vec::new());
+    for (place, outcome) in survey.outcomes {
+        let fetched = outcome.as_ref().ok().map(|(_, fetched)| fetched);
+        let marks = fetched.map(|fetched| (fetched.log_start, fetched.high_watermark));
+        let is_known = std::mem::replace(&mut interests.get(place).told, marks) == marks;
+        match fetched.map(|fetched| &fetched.content) {
+            Some(Content::Nothing) if is_known && scope == Scope::Changes => continue,
+            Some(Content::Records(_)) => interests.send_to_back(place),
+            _ => {}
+        }
+        let interest = interests.get(place);
+        let (topic, index) = (&interest.topic, interest.asked.partition);
+        let described = match outcome {
+            Ok((partition, fetched)) => describe(call, &partition, fetched, survey.isolation).await,
+            Err(code) => Err(code),
+        };
+        let (data, part) = described.unwrap_or_else(|code| {
+            interest.told = None;
+            let found = partition_lookup::by_name_or_id(call, &image, &topic.name, topic.id);
+            (failure(call, code, hints.leader(call, found, index, code)), None)
+        });
+        records.extend(part);
+        let data = PartitionData { partition_index: index, ..data };
+        match response.responses.last_mut() {
+            Some(last) if (last.topic_id, &last.topic) == (topic.id, &topic.name) => last.partitions.push(data),
+            _ => response.responses.push(FetchableTopicResponse {
+                topic: topic.name.clone(),
+                topic_id: topic.id,
+                partitions: vec![data],
+            }),
+        }
+    }
+    response.node_endpoints = hints.endpoints(|node_id, host, port, rack| NodeEndpoint { node_id, host, port, rack });
+    (response, records)
+}
+
+/// With no records, and not with null ones, which librdkafka cannot parse.
+fn empty() -> PartitionData {
+    PartitionData { aborted_transactions: None, records: Records::Bytes(Default::default()), ..Default::default() }
+}
+
+fn failure(call: &Call, code: ErrorCode, leader: Option<(i32, i32)>) -> PartitionData {
+    let error_code = match code {
+        ErrorCode::KAFKA_STORAGE_ERROR if call.version < FIRST_WITH_STORAGE_ERROR => ErrorCode::NOT_LEADER_OR_FOLLOWER,
+        code => code,
+    };
+    let current_leader = leader.map(|(leader_id, leader_epoch)| LeaderIdAndEpoch { leader_id, leader_epoch });
+    PartitionData { error_code, high_watermark: -1, current_leader: current_leader.unwrap_or_default(), ..empty() }
+}
+
+async fn describe(
+    call: &Call,
+    partition: &Arc<Partition>,
+    fetched: Fetched,
+    isolation: Isolation,
+) -> Result<(PartitionData, Option<Part>), ErrorCode> {
+    let mut data = PartitionData {
+        high_watermark: fetched.high_watermark.0,
+        last_stable_offset: fetched.last_stable.0,
+        log_start_offset: fetched.log_start.0,
+        aborted_transactions: (isolation == Isolation::Committed).then(Vec::new),
+        ..empty()
+    };
+    match fetched.content {
+        Content::Nothing => {}
+        Content::Diverged(shared) => {
+            data.diverging_epoch = EpochEndOffset { epoch: shared.epoch.0, end_offset: shared.end.0 };
+        }
+        Content::Nearer(follower) => data.preferred_read_replica = follower.0,
+        Content::Records(records) => {
+            let describe = |it: &Aborted| AbortedTransaction { producer_id: it.producer, first_offset: it.first.0 };
+            if let Some(listed) = &mut data.aborted_transactions {
+                listed.extend(records.aborted.iter().map(describe));
+            }
+            let part = load(call, partition, records).await?;
+            partition.count_fetched(part.size());
+            data.records = Records::External(part.size());
+            return Ok((data, Some(part)));
+        }
+    }
+    Ok((data, None))
+}
+
+async fn load(call: &Call, partition: &Partition, records: partitions::Records) -> Result<Part, ErrorCode> {
+    let lacks_zstd = call.version < FIRST_WITH_ZSTD;
+    if records.slice.len >= SEND_FILE_FROM && !lacks_zstd {
+        partition.warm(&records.slice, records.is_recent).await.map_err(ReadError::code)?;
+        let Slice { file, position, len, .. } = records.slice;
+        return Ok(Part::File { file, position, len });
+    }
+    let batches = partition.read_slice(&records.slice, records.is_recent).await.map_err(ReadError::code)?;
+    if lacks_zstd && klamm_log::holds_zstd(&batches) {
+        return Err(ErrorCode::UNSUPPORTED_COMPRESSION_TYPE);
+    }
+    Ok(Part::Bytes(batches))
+}
