@@ -11,17 +11,22 @@ use klamm_types::Address;
 use tokio::sync::{Semaphore, oneshot};
 use tracing::info;
 
+use crate::access::{Guard, Meters};
 use crate::config::{Config, ListenerConfig, TlsConfig};
 use crate::control::Control;
+use crate::coordinators::Context;
 use crate::env::{Env, Watch};
-use crate::groups::Groups;
+use crate::fetch_sessions::FetchSessions;
+use crate::groups::{self, Groups};
 use crate::net::buffers::BufferPool;
+use crate::net::limits::Census;
 use crate::net::listener::Endpoint;
+use crate::net::login::Sasl;
 use crate::net::peer::Dialer;
 use crate::partitions::{Partitions, Storage, StorageError};
-use crate::producer_ids::ProducerIds;
 use crate::replication::Replication;
-use crate::tls::{Acceptor, Connector, TlsError};
+use crate::tls::{Stores, TlsError};
+use crate::transactions::Transactions;
 
 /// After the handover, clients get this long to hear where their partitions went.
 const FAREWELL: Duration = Duration::from_millis(100);
@@ -33,8 +38,12 @@ pub struct Node {
     pub partitions: Arc<Partitions>,
     pub groups: Arc<Groups>,
     pub replication: Arc<Replication>,
-    pub producer_ids: ProducerIds,
+    pub transactions: Arc<Transactions>,
+    pub fetch_sessions: FetchSessions,
+    pub guard: Guard,
+    pub census: Census,
     pub dialer: Dialer,
+    pub tls: Stores,
     pub pool: BufferPool,
     pub request_memory: Arc<Semaphore>,
     /// Each accepted connection holds a clone.
@@ -65,7 +74,7 @@ impl Node {
     /// What keeps the node from serving, if anything does.
     pub fn readiness(&self) -> Result<(), String> {
         self.control.readiness()?;
-        if self.config.roles.broker { self.partitions.readiness() } else { Ok(()) }
+        if self.config.roles.broker { self.partitions.readiness().and_then(|()| self.replication.readiness()) } else { Ok(()) }
     }
 }
 
@@ -76,29 +85,38 @@ pub async fn run(
     published: Watch<Option<Arc<Node>>>,
     stop: impl Future<Output = ()>,
 ) -> Result<(), NodeError> {
-    let connector = |tls: Option<&TlsConfig>| tls.map(|tls| Connector::new(&env, tls).map(Arc::new)).transpose();
+    let mut stores = Stores::default();
+    let mut connector = |tls: Option<&TlsConfig>| tls.map(|tls| stores.connector(&env, tls).map(Arc::new)).transpose();
     let dialer = Dialer {
         env: env.clone(),
         node: config.node_id,
         pool: BufferPool::default(),
         control_tls: connector(config.controller_tls.as_ref())?,
+        control_login: config.controller_login.clone(),
+        replication_login: config.inter_broker_listener().and_then(|it| it.sasl.as_ref()?.node_login.clone()),
         replication_tls: connector(config.inter_broker_listener().and_then(|listener| listener.tls.as_ref()))?,
     };
     let storage = Storage::open(&env, &config).await?;
     // Before the quorum is joined, or a second process with the same id would take the first one's place and then fail.
     let mut listeners = Vec::new();
     for listener in &config.listeners {
-        listeners.push(listen(&env, listener, published.clone()).await?);
+        listeners.push(listen(&env, listener, &mut stores, published.clone()).await?);
     }
 
     let (control, updates) = Control::start(env.clone(), config.clone(), dialer.clone(), storage.local_state())
         .await
         .map_err(|error| NodeError::Quorum(error.to_string()))?;
     let partitions = Partitions::start(env.clone(), config.clone(), control.clone(), storage, updates);
+    let context = Context { env: env.clone(), config: config.clone(), control: control.clone(), partitions: partitions.clone() };
+    let groups = groups::start(context.clone());
     let node = Arc::new(Node {
-        groups: Groups::start(env.clone(), config.clone(), control.clone(), partitions.clone()),
+        transactions: Transactions::start(context, groups.clone(), dialer.clone()),
+        groups,
         replication: Replication::start(config.clone(), control.clone(), partitions.clone(), dialer.clone()),
-        producer_ids: ProducerIds::default(),
+        fetch_sessions: FetchSessions::new(config.fetch_sessions),
+        tls: stores,
+        guard: Guard::start(&control, Meters::new(config.quota_windows)),
+        census: Census::new(&config),
         pool: dialer.pool.clone(),
         request_memory: Arc::new(Semaphore::new(config.request_memory)),
         connections: Arc::default(),
@@ -135,8 +153,9 @@ async fn serve(node: &Node, stop: impl Future<Output = ()>) -> Result<(), NodeEr
 }
 
 /// Binds a listener, which starts to accept once the node is there.
-async fn listen(env: &Env, config: &ListenerConfig, node: Watch<Option<Arc<Node>>>) -> Result<AbortHandle, NodeError> {
-    let tls = config.tls.as_ref().map(|tls| Acceptor::new(env, tls)).transpose()?;
+async fn listen(env: &Env, config: &ListenerConfig, stores: &mut Stores, node: Watch<Option<Arc<Node>>>) -> Result<AbortHandle, NodeError> {
+    let tls = config.tls.as_ref().map(|tls| stores.acceptor(env, tls)).transpose()?;
+    let sasl = config.sasl.as_ref().map(|sasl| Sasl::start(env, sasl).map(Arc::new)).transpose()?;
     let (report, bound) = oneshot::channel();
     let (binding, endpoint_config) = (env.listen(config.bind.clone()), Arc::new(config.clone()));
     let (accepting, handle) = futures::future::abortable(async move {
@@ -146,7 +165,7 @@ async fn listen(env: &Env, config: &ListenerConfig, node: Watch<Option<Arc<Node>
         };
         drop(report);
         if let Some(node) = node.wait_for(Option::is_some).await {
-            Endpoint { node, config: endpoint_config, tls }.accept_from(listener).await;
+            Endpoint { node, config: endpoint_config, tls, sasl }.accept_from(listener).await;
         }
     });
     let task = Box::pin(async move { accepting.await.unwrap_or(()) });

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use klamm_auth::{Operation, Principal};
-use klamm_metadata::access::Access;
-use klamm_types::TopicId;
+use klamm_metadata::access::{Access, ScramMechanism};
+use klamm_types::{Timestamp, TopicId, Uuid};
 use parking_lot::Mutex;
 
 use crate::env;
@@ -16,8 +16,18 @@ const REFUSALS_LOGGED_EACH_SECOND: u32 = 100;
 
 pub struct Session {
     pub principal: Principal,
+    pub credentials: Credentials,
     permits: Mutex<Permits>,
     refusals: Mutex<Option<(Instant, u32)>>,
+}
+
+/// What a connection logged in with, as far as it can be taken away.
+#[derive(Default)]
+pub struct Credentials {
+    /// The user's name and id, and which of its credentials was used.
+    pub scram: Option<(String, Uuid, ScramMechanism)>,
+    /// The certificate's principal, and when it became valid.
+    pub certificate: Option<(Principal, Timestamp)>,
 }
 
 /// What the ACLs of `access` have been found to allow. Only topics that exist get in, which bounds its size.
@@ -27,9 +37,25 @@ struct Permits {
     granted: BTreeMap<TopicId, u16>,
 }
 
+impl Credentials {
+    pub fn are_permanent(&self) -> bool {
+        self.scram.is_none() && self.certificate.is_none()
+    }
+
+    pub fn hold_in(&self, access: &Access) -> bool {
+        let exists = |(name, id, scram): &(String, Uuid, ScramMechanism)| {
+            access.scram_user(name).is_some_and(|user| user.id == *id && user.credentials.contains_key(scram))
+        };
+        let is_valid = |(principal, issued): &(Principal, Timestamp)| {
+            access.revoked_before(principal.as_str()).is_none_or(|time| *issued >= time)
+        };
+        self.scram.as_ref().is_none_or(exists) && self.certificate.as_ref().is_none_or(is_valid)
+    }
+}
+
 impl Session {
-    pub fn new(principal: Principal) -> Session {
-        Session { principal, permits: Mutex::default(), refusals: Mutex::default() }
+    pub fn new(principal: Principal, credentials: Credentials) -> Session {
+        Session { principal, credentials, permits: Mutex::default(), refusals: Mutex::default() }
     }
 
     /// Asks `decide` only if it has not said yes since the ACLs last changed.

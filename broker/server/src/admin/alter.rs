@@ -4,9 +4,11 @@ use klamm_auth::{Operation, Resource};
 use klamm_metadata::settings::{self, Support};
 use klamm_metadata::{ConfigChange, ConfigOp, ConfigResource, Request};
 use klamm_types::NodeId;
+use klamm_wire::ErrorCode;
 
 use super::{DEFAULT_PATIENCE, Failure, Verdict, ask_each};
 use crate::api::Call;
+use crate::groups::check_timing;
 use crate::node::Node;
 
 /// Kafka's codes for the kinds of things that have settings.
@@ -28,7 +30,8 @@ pub fn resource(kind: i8, name: &str) -> Verdict<ConfigResource> {
         },
         resource_type::BROKER_LOGGER => "Klamm has no loggers to configure. Set klamm.log.level instead.".to_owned(),
         resource_type::CLIENT_METRICS => "Klamm does not collect client metrics.".to_owned(),
-        resource_type::GROUP => "Klamm has no settings for single groups.".to_owned(),
+        resource_type::GROUP if name.is_empty() => "A group is named by its id, which cannot be empty.".to_owned(),
+        resource_type::GROUP => return Ok(ConfigResource::Group(name.to_owned())),
         _ => format!("Unknown resource type {kind}."),
     };
     Err(Failure::invalid_request(message))
@@ -47,6 +50,11 @@ pub fn required(name: &str, value: &Option<String>) -> Verdict<String> {
 }
 
 pub async fn apply(node: &Node, changes: Vec<Verdict<ConfigChange>>, validate_only: bool) -> Vec<Verdict> {
+    let in_bounds = |change: ConfigChange| match check_timing(&node.config.groups.consumer, &node.image(), &change) {
+        Ok(()) => Ok(change),
+        Err(message) => Err(Failure::new(ErrorCode::INVALID_CONFIG, message)),
+    };
+    let changes: Vec<_> = changes.into_iter().map(|change| change.and_then(in_bounds)).collect();
     let request = |changes| Request::AlterConfigs { changes, validate_only };
     let verdicts = ask_each(node, changes.clone(), DEFAULT_PATIENCE, request).await;
     for (change, verdict) in changes.iter().zip(&verdicts) {

@@ -41,6 +41,21 @@ pub fn cluster(image: &Image) -> Vec<Described> {
     image.cluster_configs().iter().filter_map(describe).collect()
 }
 
+pub fn group(config: &Config, own: &Configs) -> Vec<Described> {
+    const GROUP_SOURCE: i8 = 8;
+    let describe = |setting: &Setting| {
+        let name = setting.name.to_owned();
+        let mut described = property(setting.broker_names[0].name, &config.properties);
+        if let Some(value) = own.get(setting.name).cloned() {
+            (described.value, described.config_source) = (Some(value.clone()), GROUP_SOURCE);
+            let synonym = DescribeConfigsSynonym { name: name.clone(), value: Some(value), source: GROUP_SOURCE };
+            described.synonyms.insert(0, synonym);
+        }
+        Described { name, read_only: false, documentation: Some(setting.documentation()), ..described }
+    };
+    settings::GROUP_SETTINGS.iter().map(describe).collect()
+}
+
 pub fn broker(image: &Image, config: &Config) -> Vec<Described> {
     let layers = Layers::new(image, config.node_id, &config.properties);
     let names =

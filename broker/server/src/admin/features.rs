@@ -1,13 +1,12 @@
 //! The features that ApiVersions lists and UpdateFeatures changes.
 
+// Kafka's `metadata.version` numbers Kafka's own records, which Klamm does not write.
+use klamm_client::FORMAT_FEATURE as FORMAT;
 use klamm_metadata::Request;
+use klamm_wire::ErrorCode;
 
 use super::{Failure, Verdict};
 use crate::node::Node;
-use klamm_wire::ErrorCode;
-
-/// The level of stored formats. Kafka's `metadata.version` numbers Kafka's own records, which Klamm does not write.
-pub const FORMAT: &str = "klamm.format.version";
 
 /// Kafka's features that are always on, with their levels.
 const FIXED: [(&str, i16); 4] =

@@ -1,9 +1,11 @@
 //! What the admin APIs share: passing writes to the active controller, and putting its answers in Kafka's terms.
 
+pub mod acls;
 pub mod alter;
 pub mod describe;
 mod failure;
 pub mod features;
+pub mod quotas;
 pub mod view;
 
 use std::time::Duration;

@@ -78,6 +78,7 @@ impl Call {
     }
 
     fn refuse(&self, operation: Operation, resource: Resource<'_>) -> ErrorCode {
+        self.node.guard.refusals.add_one();
         if self.session.may_log_refusal() {
             let (principal, peer, api) = (self.principal(), self.peer, self.api.key.name());
             tracing::info!(%principal, ?operation, %resource, %peer, api, "refused a request");

@@ -8,11 +8,18 @@ use klamm_wire::messages::create_partitions::{
 use super::Call;
 use crate::admin::{self, Verdict, nodes};
 
+const FIRST_WITH_THROTTLING: i16 = 3;
+
 pub async fn handle(call: Call, request: CreatePartitionsRequest) -> CreatePartitionsResponse {
     let topics = request.topics.iter();
     let topics = topics.map(|it| call.require(Alter, Resource::Topic(&it.name)).map(|()| translate(it))).collect();
     let grow = |topics| Request::CreatePartitions { topics, validate_only: request.validate_only };
-    let verdicts = admin::ask_each(&call.node, topics, admin::patience(request.timeout_ms), grow).await;
+    let cost = |growth: &Growth| match call.node.image().topic(&growth.topic).filter(|_| !request.validate_only) {
+        Some(topic) => usize::try_from(growth.count).unwrap_or(0).saturating_sub(topic.partitions.len()),
+        None => 0,
+    };
+    let (metering, patience) = ((call.version >= FIRST_WITH_THROTTLING, cost), admin::patience(request.timeout_ms));
+    let verdicts = admin::quotas::ask_metered(&call, metering, topics, patience, grow).await;
     let result = |(topic, verdict): (CreatePartitionsTopic, Verdict)| {
         let (error_code, error_message) = admin::status(&verdict);
         CreatePartitionsTopicResult { name: topic.name, error_code, error_message }

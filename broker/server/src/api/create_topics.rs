@@ -11,6 +11,8 @@ use super::Call;
 use crate::admin::{self, Failure, Verdict, alter, describe, nodes};
 use crate::config::Config;
 
+const FIRST_WITH_THROTTLING: i16 = 6;
+
 pub async fn handle(call: Call, request: CreateTopicsRequest) -> CreateTopicsResponse {
     let (node, validate_only) = (&call.node, request.validate_only);
     let creates_any = call.may(Create, Resource::Cluster);
@@ -18,7 +20,13 @@ pub async fn handle(call: Call, request: CreateTopicsRequest) -> CreateTopicsRes
     let topics = request.topics.iter().map(|topic| permit(&topic.name).and_then(|()| translate(&node.config, topic)));
     let topics = topics.collect();
     let create = |topics| Request::CreateTopics { topics, validate_only };
-    let verdicts = admin::ask_each::<_, CreatedTopic>(node, topics, admin::patience(request.timeout_ms), create).await;
+    let cost = |topic: &NewTopic| match &topic.layout {
+        _ if validate_only => 0,
+        Layout::Placed { partitions, .. } => usize::try_from(*partitions).unwrap_or(0),
+        Layout::Manual(lists) => lists.len(),
+    };
+    let (metering, patience) = ((call.version >= FIRST_WITH_THROTTLING, cost), admin::patience(request.timeout_ms));
+    let verdicts = admin::quotas::ask_metered(&call, metering, topics, patience, create).await;
 
     let image = node.image();
     let result = |(topic, verdict): (CreatableTopic, Verdict<CreatedTopic>)| {

@@ -10,19 +10,32 @@ use klamm_wire::messages::delete_topics::{
 use super::Call;
 use crate::admin::{self, Failure, Verdict};
 
+const FIRST_WITH_THROTTLING: i16 = 5;
+
 pub async fn handle(call: Call, request: DeleteTopicsRequest) -> DeleteTopicsResponse {
     let by_name =
         request.topic_names.into_iter().map(|name| DeleteTopicState { name: Some(name), topic_id: Uuid::ZERO });
     let asked: Vec<_> = request.topics.into_iter().chain(by_name).collect();
     let topics = asked.iter().map(|topic| translate(&call, topic)).collect();
     let patience = admin::patience(request.timeout_ms);
-    let verdicts = admin::ask_each(&call.node, topics, patience, |topics| Request::DeleteTopics { topics }).await;
+    let metering = (call.version >= FIRST_WITH_THROTTLING, |topic: &TopicRef| partition_count(&call, topic));
+    let delete = |topics| Request::DeleteTopics { topics };
+    let verdicts = admin::quotas::ask_metered(&call, metering, topics, patience, delete).await;
     let result = |(asked, verdict): (DeleteTopicState, Verdict<DeletedTopic>)| {
         let (error_code, error_message) = admin::status(&verdict);
         let (name, topic_id) = verdict.map_or((asked.name, asked.topic_id), |topic| (Some(topic.name), topic.id.0));
         DeletableTopicResult { name, topic_id, error_code, error_message }
     };
     DeleteTopicsResponse { responses: asked.into_iter().zip(verdicts).map(result).collect(), ..Default::default() }
+}
+
+fn partition_count(call: &Call, topic: &TopicRef) -> usize {
+    let image = call.node.image();
+    let topic = match topic {
+        TopicRef::Name(name) => image.topic(name),
+        TopicRef::Id(id) => image.topic_by_id(*id),
+    };
+    topic.map_or(0, |topic| topic.partitions.len())
 }
 
 fn translate(call: &Call, topic: &DeleteTopicState) -> Verdict<TopicRef> {

@@ -44,6 +44,7 @@ fn settings(
             Some(topic) => Ok(describe::topic(image, config, &topic.configs)),
             None => Err(Failure::new(missing_topic(&name), format!("Topic '{name}' does not exist."))),
         },
+        ConfigResource::Group(id) => Ok(describe::group(config, image.group_configs(&id))),
         ConfigResource::Cluster => Ok(describe::cluster(image)),
         ConfigResource::Broker(node) if node == config.node_id => Ok(describe::broker(image, config)),
         ConfigResource::Broker(node) => Err(Failure::invalid_request(format!(

@@ -26,6 +26,7 @@ pub async fn handle(call: Call, request: DescribeLogDirsRequest) -> DescribeLogD
             continue;
         };
         (result.total_bytes, result.usable_bytes) = (space.total as i64, space.free as i64);
+        result.is_cordoned = node.image().is_cordoned(node.config.node_id);
         let mut topics = BTreeMap::<String, Vec<_>>::new();
         for stats in stored {
             if wanted.as_ref().is_none_or(|wanted| wanted.contains(&(stats.topic.as_str(), stats.index))) {

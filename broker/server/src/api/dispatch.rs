@@ -10,12 +10,14 @@ use std::time::Instant;
 use bytes::Bytes;
 use futures::FutureExt;
 use futures::future::{BoxFuture, ready};
-use klamm_wire::{ApiKey, DecodeError, Request, decode_header, decode_request, encode_response};
+use klamm_auth::Principal;
+use klamm_metadata::access::Access;
+use klamm_wire::{ApiKey, DecodeError, Message, Request, decode_header, decode_request, encode_response};
 
 use super::authorize::Rule;
 use super::table::APIS;
 use super::{api_versions, produce};
-use crate::access::Session;
+use crate::access::{Credentials, Session, Throttle};
 use crate::config::ListenerConfig;
 use crate::net::output::{Output, Part};
 use crate::node::Node;
@@ -26,6 +28,9 @@ pub struct Client {
     pub listener: Arc<ListenerConfig>,
     pub peer: IpAddr,
     pub session: Arc<Session>,
+    pub throttle: Throttle,
+    /// What the credentials were last checked against and the quotas taken from, and for which client id.
+    reviewed: Option<(Arc<Access>, String)>,
 }
 
 /// What a handler knows about a request besides its body.
@@ -36,6 +41,7 @@ pub struct Call {
     pub listener: Arc<ListenerConfig>,
     pub peer: IpAddr,
     pub session: Arc<Session>,
+    pub throttle: Throttle,
     pub(super) api: &'static Api,
 }
 
@@ -61,8 +67,16 @@ pub enum Hangup {
     Unsupported { key: ApiKey, version: i16 },
     #[error("a write with acks=0 failed, and closing is the only way to say so: {0}")]
     UnansweredFailure(String),
-    #[error("there are too many connections for this process's limit on open files")]
-    TooManyConnections,
+    #[error("it is over {0}")]
+    OverLimit(&'static str),
+    #[error("authentication failed: {0}")]
+    Unauthenticated(String),
+    #[error("its token cannot be checked, as the issuer's keys cannot be loaded: {0}")]
+    IssuerUnreachable(String),
+    #[error("the session of {0} has expired, and it did not authenticate again")]
+    Expired(Principal),
+    #[error("the credentials of {0} have been deleted or revoked")]
+    Withdrawn(Principal),
 }
 
 #[derive(Clone, Copy)]
@@ -102,12 +116,42 @@ impl Api {
         APIS.iter().filter(|api| match api.served {
             Served::ByBrokers => !listener.is_controller,
             Served::Everywhere => true,
-            Served::ToNodes => listener.is_controller || listener.is_inter_broker,
+            Served::ToNodes => listener.is_controller || listener.is_inter_broker || listener.is_for_nodes,
         })
     }
 }
 
-pub fn start(client: &Client, frame: Bytes, at: Instant) -> Result<Reply, Hangup> {
+impl Client {
+    pub fn new(node: Arc<Node>, listener: Arc<ListenerConfig>, peer: IpAddr) -> Client {
+        let session = Arc::new(Session::new(Principal::anonymous(), Credentials::default()));
+        Client { node, listener, peer, session, throttle: Throttle::default(), reviewed: None }
+    }
+
+    pub fn log_in(&mut self, session: Arc<Session>) {
+        (self.session, self.reviewed) = (session, None);
+    }
+
+    /// Costs two comparisons while nothing changes.
+    fn review(&mut self, client_id: &str) -> Result<(), Hangup> {
+        let image = self.node.image();
+        let (access, Session { principal, credentials, .. }) = (image.access(), &*self.session);
+        if self.reviewed.as_ref().is_some_and(|(known, id)| Arc::ptr_eq(known, access) && id == client_id) {
+            return Ok(());
+        }
+        if !credentials.hold_in(access) {
+            return Err(Hangup::Withdrawn(principal.clone()));
+        }
+        self.throttle = self.node.guard.meters.throttle(access, principal, client_id);
+        self.reviewed = Some((access.clone(), client_id.to_owned()));
+        Ok(())
+    }
+}
+
+pub fn key_of(frame: &[u8]) -> Option<ApiKey> {
+    frame.first_chunk().map(|key| ApiKey(i16::from_be_bytes(*key)))
+}
+
+pub fn start(client: &mut Client, frame: Bytes, at: Instant) -> Result<Reply, Hangup> {
     let (header, body) = decode_header(frame)?;
     let (key, version, correlation_id) = (header.api_key, header.version, header.correlation_id);
     let Some(api) = Api::all_on(&client.listener).find(|api| api.key == key && api.versions.contains(&version)) else {
@@ -118,13 +162,16 @@ pub fn start(client: &Client, frame: Bytes, at: Instant) -> Result<Reply, Hangup
             _ => Err(Hangup::Unsupported { key, version }),
         };
     };
+    let client_id = header.client_id.unwrap_or_default();
+    client.review(&client_id)?;
     let call = Call {
         node: client.node.clone(),
         version,
-        client_id: header.client_id.unwrap_or_default(),
+        client_id,
         listener: client.listener.clone(),
         peer: client.peer,
         session: client.session.clone(),
+        throttle: client.throttle.clone(),
         api,
     };
     (api.start)(call, Incoming { correlation_id, body, at })
@@ -136,10 +183,16 @@ where
     F: Future<Output = R::Response> + Send + 'static,
 {
     let Incoming { correlation_id, body, .. } = incoming;
-    let version = call.version;
+    let (version, throttle) = (call.version, call.throttle.clone());
     // A copy, since a group may keep a slice of its request for days, and with it a whole pooled buffer.
     let response = handler(call, decode_request(Bytes::copy_from_slice(&body), version)?);
-    let encode = move |response| vec![Part::Bytes(encode_response::<R>(correlation_id, version, &response).bytes)];
+    let encode = move |mut response: R::Response| {
+        let wait = throttle.announce();
+        if let Some(field) = response.throttle_time_ms() {
+            *field = wait;
+        }
+        vec![Part::Bytes(encode_response::<R>(correlation_id, version, &response).bytes)]
+    };
     Ok(Reply::Other(response.map(encode).boxed()))
 }
 

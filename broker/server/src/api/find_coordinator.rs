@@ -1,10 +1,10 @@
 use klamm_auth::Operation::Describe;
 use klamm_auth::Resource;
+use klamm_metadata::{OFFSETS_TOPIC, TRANSACTIONS_TOPIC};
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::find_coordinator::{Coordinator, FindCoordinatorRequest, FindCoordinatorResponse};
 
 use super::Call;
-use crate::groups::coordinating_node;
 
 const GROUP: i8 = 0;
 const TRANSACTION: i8 = 1;
@@ -22,7 +22,7 @@ pub async fn handle(call: Call, request: FindCoordinatorRequest) -> FindCoordina
     let is_wanted = keys.iter().any(|key| call.may(Describe, resource(key)));
     let served = if is_wanted { prepare(&call, request.key_type).await } else { Err(unavailable("Try again.")) };
     let permit = |key| call.require(Describe, resource(key)).map_err(|failure| (failure.code, failure.message));
-    let mut coordinators = keys.iter().map(|key| match permit(key).and(served.clone()).and_then(|()| locate(&call, key)) {
+    let mut coordinators = keys.iter().map(|key| match permit(key).and(served.clone()).and_then(|()| locate(&call, request.key_type, key)) {
         Ok(found) => Coordinator { key: key.clone(), ..found },
         Err((error_code, message)) => {
             let key = key.clone();
@@ -38,18 +38,22 @@ pub async fn handle(call: Call, request: FindCoordinatorRequest) -> FindCoordina
 
 async fn prepare(call: &Call, key_type: i8) -> Result<(), Refusal> {
     match key_type {
-        GROUP => call.node.groups.ensure_offsets_topic().await.map_err(unavailable),
+        GROUP => call.node.groups.ensure_topic().await.map_err(unavailable),
+        TRANSACTION => call.node.transactions.coordinators.ensure_topic().await.map_err(unavailable),
         // Not retriable, so that the client fails at once.
-        TRANSACTION => Err((ErrorCode::UNSUPPORTED_VERSION, "Klamm does not support transactions.".to_owned())),
         SHARE => Err((ErrorCode::UNSUPPORTED_VERSION, "Klamm does not support share groups.".to_owned())),
         other => Err((ErrorCode::INVALID_REQUEST, format!("{other} is not a type of coordinator."))),
     }
 }
 
-fn locate(call: &Call, group: &str) -> Result<Coordinator, Refusal> {
+fn locate(call: &Call, key_type: i8, key: &str) -> Result<Coordinator, Refusal> {
     let image = call.node.image();
-    let broker = coordinating_node(&image, group).and_then(|node| image.broker(node));
-    let broker = broker.ok_or_else(|| unavailable("The group's partition of __consumer_offsets has no leader."))?;
+    let (node, topic) = match key_type {
+        TRANSACTION => (call.node.transactions.coordinators.coordinating_node(&image, key), TRANSACTIONS_TOPIC),
+        _ => (call.node.groups.coordinating_node(&image, key), OFFSETS_TOPIC),
+    };
+    let broker = node.and_then(|node| image.broker(node));
+    let broker = broker.ok_or_else(|| unavailable(format!("The key's partition of {topic} has no leader.")))?;
     let listener = &call.listener.name;
     let address = broker.listeners.get(listener);
     let address = address.ok_or_else(|| unavailable(format!("Broker {} has no listener {listener}.", broker.id)))?;

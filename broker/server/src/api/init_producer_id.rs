@@ -1,29 +1,44 @@
-use klamm_auth::Operation::IdempotentWrite;
+use std::time::Duration;
+
+use klamm_auth::Operation::{IdempotentWrite, Write};
 use klamm_auth::Resource;
+use klamm_coordinator::transactions::Ask;
+use klamm_types::Producer;
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::init_producer_id::{InitProducerIdRequest, InitProducerIdResponse};
 
 use super::Call;
+use crate::transactions::fenced_since;
+
+const FIRST_WITH_PRODUCER_FENCED: i16 = 4;
 
 pub async fn handle(call: Call, request: InitProducerIdRequest) -> InitProducerIdResponse {
-    let refuse = |error_code| InitProducerIdResponse { error_code, producer_epoch: -1, ..Default::default() };
-    if request.transactional_id.is_none()
-        && !call.may_write_somewhere()
-        && let Err(code) = call.check(IdempotentWrite, Resource::Cluster)
-    {
-        return refuse(code);
+    let (Producer { id, epoch }, code) = match init(&call, &request).await {
+        Ok(producer) => (producer, ErrorCode::NONE),
+        Err(code) => (Producer { id: -1, epoch: -1 }, code),
+    };
+    let error_code = fenced_since(FIRST_WITH_PRODUCER_FENCED, call.version, code);
+    InitProducerIdResponse { error_code, producer_id: id, producer_epoch: epoch, ..Default::default() }
+}
+
+async fn init(call: &Call, request: &InitProducerIdRequest) -> Result<Producer, ErrorCode> {
+    match &request.transactional_id {
+        Some(id) => call.check(Write, Resource::TransactionalId(id))?,
+        None if call.may_write_somewhere() => {}
+        None => call.check(IdempotentWrite, Resource::Cluster)?,
     }
-    match request.transactional_id.as_deref() {
-        Some("") => return refuse(ErrorCode::INVALID_REQUEST),
-        // Not retriable, so that a transactional client fails at once.
-        Some(_) => return refuse(ErrorCode::UNSUPPORTED_VERSION),
-        None if (request.producer_id == -1) != (request.producer_epoch == -1) => {
-            return refuse(ErrorCode::INVALID_REQUEST);
-        }
-        None => {}
+    let resuming = match (request.producer_id, request.producer_epoch) {
+        (-1, -1) => None,
+        (-1, _) | (_, -1) => return Err(ErrorCode::INVALID_REQUEST),
+        (id, epoch) => Some(Producer { id, epoch }),
+    };
+    let transactions = &call.node.transactions;
+    let Some(id) = &request.transactional_id else {
+        return Ok(Producer { id: transactions.new_producer_id().await?, epoch: 0 });
+    };
+    let timeout = Duration::from_millis(request.transaction_timeout_ms.max(0) as u64);
+    if !id.is_empty() && (timeout.is_zero() || timeout > call.node.config.transactions.max_timeout) {
+        return Err(ErrorCode::INVALID_TRANSACTION_TIMEOUT);
     }
-    match call.node.producer_ids.next(&call.node.control).await {
-        Some(producer_id) => InitProducerIdResponse { producer_id, producer_epoch: 0, ..Default::default() },
-        None => refuse(ErrorCode::COORDINATOR_LOAD_IN_PROGRESS),
-    }
+    transactions.ask(id, Ask::Init { timeout, resuming }).await
 }

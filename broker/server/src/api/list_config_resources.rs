@@ -28,6 +28,9 @@ pub async fn handle(call: Call, request: ListConfigResourcesRequest) -> ListConf
     if wanted.contains(&BROKER) {
         image.brokers().for_each(|broker| add(BROKER, broker.id.to_string()));
     }
+    if wanted.contains(&GROUP) {
+        image.configured_groups().for_each(|id| add(GROUP, id.clone()));
+    }
     if wanted.contains(&TOPIC) {
         image.topics().for_each(|topic| add(TOPIC, topic.name.clone()));
     }

@@ -5,7 +5,7 @@ use klamm_auth::Operation::{Create, Describe};
 use klamm_auth::Resource;
 use klamm_metadata::{
     Configs, CreatedTopic, Layout, MAX_PARTITIONS_PER_REQUEST, NewTopic, OFFSETS_TOPIC, Partition, Request, Topic,
-    TopicRef, check_topic_name, is_internal_topic,
+    TopicRef, TRANSACTIONS_TOPIC, check_topic_name, is_internal_topic,
 };
 use klamm_types::{TopicId, Uuid};
 use klamm_wire::ErrorCode;
@@ -86,9 +86,14 @@ async fn create_missing(call: &Call, wanted: &[TopicRef]) {
     // An internal topic needs the settings that its coordinator gives it.
     let (internal, mut names): (Vec<_>, Vec<_>) = missing.partition(|name| is_internal_topic(name));
     if internal.iter().any(|&name| name == OFFSETS_TOPIC)
-        && let Ok(Err(problem)) = timeout(CREATION_PATIENCE, node.groups.ensure_offsets_topic()).await
+        && let Ok(Err(problem)) = timeout(CREATION_PATIENCE, node.groups.ensure_topic()).await
     {
         tracing::debug!("cannot create {OFFSETS_TOPIC} for a client: {problem}");
+    }
+    if internal.iter().any(|&name| name == TRANSACTIONS_TOPIC)
+        && let Ok(Err(problem)) = timeout(CREATION_PATIENCE, node.transactions.coordinators.ensure_topic()).await
+    {
+        tracing::debug!("cannot create {TRANSACTIONS_TOPIC} for a client: {problem}");
     }
     names.truncate((MAX_PARTITIONS_PER_REQUEST / partitions as usize).max(1));
     let layout = Layout::Placed { partitions, replication_factor };
@@ -96,7 +101,9 @@ async fn create_missing(call: &Call, wanted: &[TopicRef]) {
         names.iter().map(|&name| Ok(NewTopic { name: name.clone(), layout: layout.clone(), configs: Configs::new() }));
     let topics = topics.collect();
     let request = |topics| Request::CreateTopics { topics, validate_only: false };
-    let verdicts = admin::ask_each::<_, CreatedTopic>(node, topics, CREATION_PATIENCE, request).await;
+    // A client asks again for a topic that is not there, whatever its version.
+    let metering = (true, |_: &NewTopic| partitions as usize);
+    let verdicts = admin::quotas::ask_metered::<_, CreatedTopic>(call, metering, topics, CREATION_PATIENCE, request).await;
     for (name, verdict) in names.into_iter().zip(verdicts) {
         match verdict {
             Ok(_) => tracing::info!("created topic {name}, because a client asked for it"),

@@ -14,9 +14,12 @@ use klamm_wire::messages::offset_fetch::{
 
 use super::Call;
 
-type Offsets = BTreeMap<TopicPartition, CommittedOffset>;
+/// A group's offsets, and the partitions for which the caller has to wait until a transaction has ended.
+struct Offsets<'a> {
+    committed: &'a BTreeMap<TopicPartition, CommittedOffset>,
+    unstable: BTreeSet<&'a TopicPartition>,
+}
 
-/// `require_stable` always holds, since no commit is transactional.
 pub async fn handle(call: Call, request: OffsetFetchRequest) -> OffsetFetchResponse {
     if call.version < 8 {
         return fetch_one_group(&call, request);
@@ -24,7 +27,8 @@ pub async fn handle(call: Call, request: OffsetFetchRequest) -> OffsetFetchRespo
     // A group or a stored offset is answered once, or a short request could repeat it into a response of any size.
     let mut seen = BTreeSet::new();
     let groups = request.groups.iter().filter(|group| seen.insert(&group.group_id)).map(|group| {
-        let (topics, error_code) = match fetch(&call, &group.group_id, group.topics.as_deref()) {
+        let asker = (group.group_id.as_str(), group.member_id.as_deref(), group.member_epoch);
+        let (topics, error_code) = match fetch(&call, asker, group.topics.as_deref(), request.require_stable) {
             Ok(topics) => (topics, ErrorCode::NONE),
             Err(code) => (Vec::new(), code),
         };
@@ -40,7 +44,7 @@ fn fetch_one_group(call: &Call, request: OffsetFetchRequest) -> OffsetFetchRespo
         ..Default::default()
     };
     let wanted: Option<Vec<_>> = request.topics.map(|topics| topics.into_iter().map(wanted).collect());
-    let (topics, error_code) = match fetch(call, &request.group_id, wanted.as_deref()) {
+    let (topics, error_code) = match fetch(call, (&request.group_id, None, -1), wanted.as_deref(), request.require_stable) {
         Ok(topics) => (topics, ErrorCode::NONE),
         // Version 1 has no code of its own, and a client that saw "no offset" would reset its position.
         Err(code) if call.version < 2 => (
@@ -65,24 +69,27 @@ fn fetch_one_group(call: &Call, request: OffsetFetchRequest) -> OffsetFetchRespo
 
 fn fetch(
     call: &Call,
-    group: &str,
+    (group, member, member_epoch): (&str, Option<&str>, i32),
     wanted: Option<&[OffsetFetchRequestTopics]>,
+    require_stable: bool,
 ) -> Result<Vec<OffsetFetchResponseTopics>, ErrorCode> {
     call.check(Describe, Resource::Group(group))?;
     call.node.groups.with_shard(group, |shard, _| {
+        shard.admit_fetch(group, member, member_epoch)?;
+        let unstable = if require_stable { shard.unstable(group) } else { BTreeSet::new() };
         // Taken under the lock, so that it knows the topic of every offset.
-        let (image, offsets) = (call.node.image(), shard.offsets(group));
-        match wanted {
-            Some(topics) => look_up(call, &image, offsets, topics),
-            None => list(call, &image, offsets),
-        }
-    })
+        let (image, offsets) = (call.node.image(), Offsets { committed: shard.offsets(group), unstable });
+        Ok(match wanted {
+            Some(topics) => look_up(call, &image, &offsets, topics),
+            None => list(call, &image, &offsets),
+        })
+    })?
 }
 
 fn look_up(
     call: &Call,
     image: &Image,
-    offsets: &Offsets,
+    offsets: &Offsets<'_>,
     wanted: &[OffsetFetchRequestTopics],
 ) -> Vec<OffsetFetchResponseTopics> {
     let mut seen = BTreeSet::new();
@@ -98,7 +105,10 @@ fn look_up(
                 Err(code) => return Some(position(index, None, code)),
             };
             let id = TopicPartition { topic: topic.name.clone(), index };
-            let committed = offsets.get(&id).filter(|committed| committed.topic_id == topic.id);
+            if offsets.unstable.contains(&id) {
+                return Some(position(index, None, ErrorCode::UNSTABLE_OFFSET_COMMIT));
+            }
+            let committed = offsets.committed.get(&id).filter(|committed| committed.topic_id == topic.id);
             (committed.is_none() || seen.insert(id)).then(|| position(index, committed, ErrorCode::NONE))
         })
     });
@@ -106,10 +116,13 @@ fn look_up(
 }
 
 /// Leaves out the offsets of topics that are deleted, or hidden from the caller.
-fn list(call: &Call, image: &Image, offsets: &Offsets) -> Vec<OffsetFetchResponseTopics> {
+fn list(call: &Call, image: &Image, offsets: &Offsets<'_>) -> Vec<OffsetFetchResponseTopics> {
     let mut by_topic = BTreeMap::<TopicId, Vec<_>>::new();
-    for (id, offset) in offsets {
-        by_topic.entry(offset.topic_id).or_default().push(position(id.index, Some(offset), ErrorCode::NONE));
+    for (id, offset) in offsets.committed {
+        by_topic.entry(offset.topic_id).or_default().push(match offsets.unstable.contains(id) {
+            true => position(id.index, None, ErrorCode::UNSTABLE_OFFSET_COMMIT),
+            false => position(id.index, Some(offset), ErrorCode::NONE),
+        });
     }
     let topics = by_topic.into_iter().filter_map(|(id, partitions)| {
         let topic = image.topic_by_id(id).filter(|topic| call.may(Describe, Resource::Topic(&topic.name)))?;

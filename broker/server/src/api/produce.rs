@@ -1,10 +1,14 @@
+use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use futures::FutureExt;
 use klamm_auth::Operation::Write;
+use klamm_auth::Resource;
+use klamm_log::Stamp;
 use klamm_metadata::Topic;
+use klamm_metadata::access::QuotaKind;
 use klamm_types::Timestamp;
 use klamm_wire::messages::produce::{
     LeaderIdAndEpoch, NodeEndpoint, PartitionProduceData, PartitionProduceResponse, ProduceRequest, ProduceResponse,
@@ -15,12 +19,15 @@ use klamm_wire::{ErrorCode, Records, decode_request, encode_response};
 use super::dispatch::{Api, Incoming, Served};
 use super::partition_lookup::{self, FoundTopic, Hints};
 use super::{Call, Hangup, Reply};
-use crate::partitions::{Acks, ProduceError, Receipt, Written};
+use crate::partitions::{Acks, Claim, ProduceError, Receipt, Written};
 
 pub const API: Api = Api::of::<ProduceRequest>(Served::ByBrokers, start);
 
 const FIRST_WITH_STORAGE_ERROR: i16 = 4;
 const FIRST_WITH_ZSTD: i16 = 7;
+const FIRST_WITH_ABORTABLE: i16 = 11;
+/// From here on a transactional write adds its partition to the transaction.
+const FIRST_THAT_ADDS: i16 = 12;
 const FIRST_WITH_TOPIC_IDS: i16 = 13;
 /// Leaves time for the append itself, whose outcome Kafka reports even when the timeout is 0.
 const SHORTEST_TIMEOUT: Duration = Duration::from_millis(100);
@@ -37,7 +44,9 @@ pub struct Pending {
 }
 
 fn start(call: Call, incoming: Incoming) -> Result<Reply, Hangup> {
-    let request: ProduceRequest = decode_request(incoming.body, call.version)?;
+    call.throttle.charge(QuotaKind::Produce, incoming.body.len());
+    let mut request: ProduceRequest = decode_request(incoming.body, call.version)?;
+    let claim = claim(&call, &mut request);
     let (image, now) = (call.node.image(), call.node.env.wall_clock());
     let (mut response, mut receipts) = (ProduceResponse::default(), Vec::new());
     for (topic_place, topic) in request.topic_data.into_iter().enumerate() {
@@ -48,7 +57,8 @@ fn start(call: Call, incoming: Incoming) -> Result<Reply, Hangup> {
         let mut answers = Vec::with_capacity(topic.partition_data.len());
         for (place, data) in topic.partition_data.into_iter().enumerate() {
             let mut answer = PartitionProduceResponse { index: data.index, base_offset: -1, ..Default::default() };
-            match submit(&call, found, data, request.acks, now) {
+            let claim = claim.as_ref().map(Option::as_ref).map_err(|&code| (code, None));
+            match claim.and_then(|claim| submit(&call, found, data, (request.acks, claim), now)) {
                 Ok(receipt) => receipts.push((topic_place, place, receipt)),
                 Err((code, message)) => (answer.error_code, answer.error_message) = (code, message),
             }
@@ -57,6 +67,7 @@ fn start(call: Call, incoming: Incoming) -> Result<Reply, Hangup> {
         let (name, topic_id) = (topic.name, topic.topic_id);
         response.responses.push(TopicProduceResponse { name, topic_id, partition_responses: answers });
     }
+    response.throttle_time_ms = call.throttle.announce();
     // The timeout limits only the wait for other replicas.
     let timeout = if request.acks == -1 { request.timeout_ms.max(0) } else { i32::MAX };
     let deadline = incoming.at + Duration::from_millis(timeout as u64).max(SHORTEST_TIMEOUT);
@@ -64,11 +75,22 @@ fn start(call: Call, incoming: Incoming) -> Result<Reply, Hangup> {
     Ok(Reply::Produce(Pending { deadline, call, correlation_id, is_answered, response, receipts }))
 }
 
+/// `None` if no batch is transactional. A refusal holds for the whole request.
+fn claim(call: &Call, request: &mut ProduceRequest) -> Result<Option<Arc<Claim>>, ErrorCode> {
+    let mut batches = request.topic_data.iter().flat_map(|topic| &topic.partition_data);
+    if !batches.any(|data| matches!(&data.records, Records::Bytes(batch) if Stamp::is_transactional(batch))) {
+        return Ok(None);
+    }
+    let id = request.transactional_id.take().ok_or(ErrorCode::TRANSACTIONAL_ID_AUTHORIZATION_FAILED)?;
+    call.check(Write, Resource::TransactionalId(&id))?;
+    Ok(Some(Arc::new(Claim { id, adds: call.version >= FIRST_THAT_ADDS })))
+}
+
 fn submit(
     call: &Call,
     topic: FoundTopic<'_>,
     data: PartitionProduceData,
-    acks: i16,
+    (acks, claim): (i16, Option<&Arc<Claim>>),
     now: Timestamp,
 ) -> Result<Receipt, (ErrorCode, Option<String>)> {
     if let Err(code @ ErrorCode::TOPIC_AUTHORIZATION_FAILED) = topic {
@@ -92,16 +114,23 @@ fn submit(
         call.node.partitions.note_misdirected(data.index, &records);
         (code, None)
     })?;
-    if call.version < FIRST_WITH_ZSTD && partition_lookup::holds_zstd(&records) {
+    if call.version < FIRST_WITH_ZSTD && klamm_log::holds_zstd(&records) {
         return Err((ErrorCode::UNSUPPORTED_COMPRESSION_TYPE, None));
     }
-    partition.produce(records, acks, now).map_err(|error| refusal(call, &error))
+    partition.produce(records, acks, claim, now).map_err(|error| refusal(call, &error))
 }
 
 fn refusal(call: &Call, error: &ProduceError) -> (ErrorCode, Option<String>) {
     match error.code() {
         ErrorCode::KAFKA_STORAGE_ERROR if call.version < FIRST_WITH_STORAGE_ERROR => {
             (ErrorCode::NOT_LEADER_OR_FOLLOWER, None)
+        }
+        ErrorCode::TRANSACTION_ABORTABLE if call.version < FIRST_WITH_ABORTABLE => {
+            (ErrorCode::INVALID_TXN_STATE, Some(error.to_string()))
+        }
+        // Not every client would retry after these, and all do after this one.
+        ErrorCode::CONCURRENT_TRANSACTIONS | ErrorCode::COORDINATOR_NOT_AVAILABLE => {
+            (ErrorCode::NOT_ENOUGH_REPLICAS, Some(error.to_string()))
         }
         code => (code, Some(error.to_string())),
     }

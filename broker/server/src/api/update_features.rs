@@ -1,5 +1,7 @@
 use std::collections::BTreeSet;
 
+use klamm_auth::Operation::Alter;
+use klamm_auth::Resource;
 use klamm_wire::messages::update_features::{UpdatableFeatureResult, UpdateFeaturesRequest, UpdateFeaturesResponse};
 
 use super::Call;
@@ -18,6 +20,7 @@ pub async fn handle(call: Call, request: UpdateFeaturesRequest) -> UpdateFeature
 
 /// All of the updates are made, or none.
 async fn update(call: &Call, request: &UpdateFeaturesRequest) -> Verdict {
+    call.require(Alter, Resource::Cluster)?;
     let mut names = BTreeSet::new();
     let mut change = None;
     for update in &request.feature_updates {

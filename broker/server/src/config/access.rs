@@ -1,10 +1,13 @@
-//! The authorizer's properties.
+//! The properties that say who a peer is, and what it may do.
 
-use klamm_auth::Authorizer;
+use klamm_auth::{Authorizer, MappingRules};
 
-use super::ConfigError;
+use super::sasl::Scope;
+use super::{ClientAuth, ConfigError, ListenerConfig};
 use super::values::Values;
 
+const NODE_LISTENERS: &str = "klamm.node.listeners";
+const MAPPING_RULES: &str = "ssl.principal.mapping.rules";
 const AUTHORIZER: &str = "authorizer.class.name";
 /// The last two kept their ACLs in ZooKeeper, and gave them the same meaning.
 const AUTHORIZERS: [&str; 3] = [
@@ -27,4 +30,30 @@ pub(super) fn authorizer(values: Values) -> Result<Option<Authorizer>, ConfigErr
         super_users: super_users.map(str::to_owned).collect(),
         allows_unmentioned: values.flag("allow.everyone.if.no.acl.found"),
     }))
+}
+
+pub(super) fn mapping(values: Values, listener: &str) -> Result<MappingRules, ConfigError> {
+    let property = Scope { values, listener, mechanism: None }.property(MAPPING_RULES);
+    MappingRules::parse(values.text(&property)).map_err(|problem| ConfigError::new(property, problem))
+}
+
+pub(super) fn is_for_nodes(values: Values, listener: &str) -> bool {
+    values.list(NODE_LISTENERS).iter().any(|name| name.eq_ignore_ascii_case(listener))
+}
+
+/// A name that this node does not listen on is allowed, so that brokers and controllers can share the line.
+pub(super) fn has_node_listeners(values: Values, listeners: &[ListenerConfig]) -> Result<bool, ConfigError> {
+    if values.list(NODE_LISTENERS).is_empty() {
+        return Ok(false);
+    }
+    for ListenerConfig { name, tls, sasl, is_for_nodes, is_controller, is_inter_broker, .. } in listeners {
+        let is_mutual = sasl.is_none() && tls.as_ref().is_some_and(|tls| tls.client_auth == ClientAuth::Required);
+        let problem = match is_for_nodes {
+            true if !is_mutual => format!("has {name}, which must then use SSL with ssl.client.auth=required"),
+            false if *is_controller || *is_inter_broker => format!("lacks {name}, which nodes use among themselves"),
+            _ => continue,
+        };
+        return Err(ConfigError::new(NODE_LISTENERS, problem));
+    }
+    Ok(true)
 }

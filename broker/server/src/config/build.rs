@@ -6,14 +6,14 @@ use std::path::PathBuf;
 use klamm_types::Address;
 
 use super::values::{CENTURY, Values};
-use super::{Config, ConfigError, GroupSettings, ListenerConfig, access, listeners, quorum};
+use super::{Config, ConfigError, GroupSettings, ListenerConfig, access, limits, listeners, quorum};
 
 pub(super) fn build(properties: BTreeMap<String, String>) -> Result<Config, ConfigError> {
     let values = Values(&properties);
     let roles = quorum::roles(values)?;
     let listeners = listeners::listeners(values, roles)?;
     let (node_id, voters) = quorum::members(values, roles, &listeners)?;
-    let controller_tls = listeners::reach_other_nodes(values, roles, &listeners, !voters.is_empty())?;
+    let (controller_tls, controller_login) = listeners::reach_other_nodes(values, roles, &listeners, !voters.is_empty())?;
     let log_dirs = log_dirs(values)?;
     let metadata_dir = values.given("metadata.log.dir").map_or_else(|| log_dirs[0].clone(), PathBuf::from);
     let rebalance_interval = values.seconds("leader.imbalance.check.interval.seconds")?;
@@ -26,9 +26,14 @@ pub(super) fn build(properties: BTreeMap<String, String>) -> Result<Config, Conf
         founding: super::founding::founding(values)?,
         rack: values.given("broker.rack").map(str::to_owned),
         voters,
+        witnesses: quorum::witnesses(values)?,
+        has_node_listeners: access::has_node_listeners(values, &listeners)?,
+        connections: limits::connections(values)?,
+        quota_windows: limits::quota_windows(values)?,
         http: http(values, &listeners)?,
         listeners,
         controller_tls,
+        controller_login,
         log_dirs,
         metadata_dir,
         log_level: log_level(values)?,
@@ -44,14 +49,16 @@ pub(super) fn build(properties: BTreeMap<String, String>) -> Result<Config, Conf
             _ => values.millis("connections.max.idle.ms")?,
         },
         fetch_max_bytes: values.number("fetch.max.bytes")?,
+        fetch_sessions: values.number("max.incremental.fetch.session.cache.slots")?,
+        prefers_near_replicas: prefers_near_replicas(values)?,
         session_timeout: values.millis("broker.session.timeout.ms")?,
         heartbeat_interval: values.millis("broker.heartbeat.interval.ms")?,
         snapshot_after: values.number("metadata.log.max.record.bytes.between.snapshots")?,
         election_timeout: values.millis("controller.quorum.election.timeout.ms")?,
         replica_lag_max: values.millis("replica.lag.time.max.ms")?,
+        reach_wait: values.millis("klamm.readiness.reach.wait.ms")?,
         retention_check_interval: values.millis("log.retention.check.interval.ms")?,
         scrub_interval: values.millis("klamm.log.scrub.interval.ms")?,
-        compaction_interval: values.millis("log.cleaner.backoff.ms")?,
         controlled_shutdown: values.flag("controlled.shutdown.enable"),
         auto_leader_rebalance: values.flag("auto.leader.rebalance.enable").then_some(rebalance_interval),
         auto_create_topics: values.flag("auto.create.topics.enable"),
@@ -59,6 +66,7 @@ pub(super) fn build(properties: BTreeMap<String, String>) -> Result<Config, Conf
         num_partitions: values.number("num.partitions")?,
         default_replication_factor: values.number("default.replication.factor")?,
         groups: groups(values)?,
+        transactions: super::transactions::read(values)?,
         properties,
     };
     if config.heartbeat_interval >= config.session_timeout {
@@ -85,6 +93,18 @@ fn cluster_id(values: Values) -> Result<Option<String>, ConfigError> {
             Err(ConfigError::new("cluster.id", problem))
         }
         id => Ok(id.map(str::to_owned)),
+    }
+}
+
+fn prefers_near_replicas(values: Values) -> Result<bool, ConfigError> {
+    const RACK_AWARE: &str = "org.apache.kafka.common.replica.RackAwareReplicaSelector";
+    let property = "replica.selector.class";
+    match values.given(property) {
+        None => Ok(false),
+        Some(RACK_AWARE) => Ok(true),
+        Some(other) => {
+            Err(ConfigError::new(property, format!("Klamm cannot load `{other}`; the only selector is {RACK_AWARE}")))
+        }
     }
 }
 
@@ -130,6 +150,7 @@ fn groups(values: Values) -> Result<GroupSettings, ConfigError> {
         max_session_timeout: values.millis("group.max.session.timeout.ms")?,
         initial_rebalance_delay: values.millis("group.initial.rebalance.delay.ms")?,
         max_size: values.number("group.max.size")?,
+        consumer: super::consumers::read(values)?,
         metadata_max_bytes: values.number("offset.metadata.max.bytes")?,
         commit_timeout: values.millis("offsets.commit.timeout.ms")?,
     };

@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use klamm_types::Address;
 
 use super::values::Values;
-use super::{ConfigError, ListenerConfig, Roles, TlsConfig, tls};
+use super::{ConfigError, ListenerConfig, NodeLogin, Roles, TlsConfig, access, limits, sasl, tls};
 
 const LISTENERS: &str = "listeners";
 const ADVERTISED: &str = "advertised.listeners";
@@ -35,10 +35,17 @@ pub(super) fn listeners(values: Values, roles: Roles) -> Result<Vec<ListenerConf
             let problem = format!("has {name}, but a node that is only a controller listens on {CONTROLLER_NAMES}");
             return Err(ConfigError::new(LISTENERS, problem));
         }
+        let (is_inter_broker, (has_tls, has_sasl)) = (!is_controller && name == inter_broker, security(values, &name)?);
+        let carries_quorum = controller_names.first() == Some(&name);
+        let dialled_by = is_inter_broker.then_some(sasl::FOR_BROKERS).or(carries_quorum.then_some(sasl::FOR_CONTROLLERS));
         listeners.push(ListenerConfig {
             advertised: advertised.get(&name).cloned(),
-            tls: uses_tls(values, &name)?.then(|| tls::for_serving(values, &name)).transpose()?,
-            is_inter_broker: !is_controller && name == inter_broker,
+            tls: has_tls.then(|| tls::for_serving(values, &name, has_sasl)).transpose()?,
+            sasl: has_sasl.then(|| sasl::for_serving(values, &name, dialled_by)).transpose()?,
+            mapping: access::mapping(values, &name)?,
+            limit: limits::of_listener(values, &name)?,
+            is_for_nodes: access::is_for_nodes(values, &name),
+            is_inter_broker,
             is_controller,
             name,
             bind,
@@ -54,15 +61,15 @@ pub(super) fn listeners(values: Values, roles: Roles) -> Result<Vec<ListenerConf
     Ok(listeners)
 }
 
-/// Checks what a node needs in order to dial others, and returns the TLS settings for dialling the voters.
+/// Checks what a node needs in order to dial others, and returns the TLS and SASL settings for dialling the voters.
 pub(super) fn reach_other_nodes(
     values: Values,
     roles: Roles,
     listeners: &[ListenerConfig],
     has_voters: bool,
-) -> Result<Option<TlsConfig>, ConfigError> {
+) -> Result<(Option<TlsConfig>, Option<NodeLogin>), ConfigError> {
     if !has_voters {
-        return Ok(None);
+        return Ok((None, None));
     }
     let Some(name) = controller_names(values).into_iter().next() else {
         return Err(ConfigError::new(CONTROLLER_NAMES, "is required when controller.quorum.voters is set"));
@@ -73,7 +80,12 @@ pub(super) fn reach_other_nodes(
     for listener in listeners.iter().filter(|listener| listener.is_inter_broker && listener.tls.is_some()) {
         tls::for_dialling(values, &listener.name)?;
     }
-    uses_tls(values, &name)?.then(|| tls::for_dialling(values, &name)).transpose()
+    for listener in listeners.iter().filter(|listener| listener.is_inter_broker && listener.sasl.is_some()) {
+        sasl::for_dialling(values, &listener.name, sasl::FOR_BROKERS)?;
+    }
+    let (has_tls, has_sasl) = security(values, &name)?;
+    let login = has_sasl.then(|| sasl::for_dialling(values, &name, sasl::FOR_CONTROLLERS)).transpose()?;
+    Ok((has_tls.then(|| tls::for_dialling(values, &name)).transpose()?, login))
 }
 
 pub(super) fn controller_names(values: Values) -> Vec<String> {
@@ -165,15 +177,10 @@ fn protocol(property: &str, text: &str) -> Result<&'static str, ConfigError> {
     known.ok_or_else(|| ConfigError::new(property, format!("`{text}` is not one of {}", PROTOCOLS.join(", "))))
 }
 
-fn uses_tls(values: Values, name: &str) -> Result<bool, ConfigError> {
-    match protocol_map(values)?.get(name).copied() {
-        Some("PLAINTEXT") => Ok(false),
-        Some("SSL") => Ok(true),
-        Some(sasl) => {
-            let property = if values.given(PROTOCOL_MAP).is_some() { PROTOCOL_MAP } else { LISTENERS };
-            let problem = format!("listener {name} uses {sasl}, and Klamm has no SASL; use SSL with ssl.client.auth");
-            Err(ConfigError::new(property, problem))
-        }
+/// Whether the listener uses TLS, and whether it uses SASL.
+fn security(values: Values, name: &str) -> Result<(bool, bool), ConfigError> {
+    match protocol_map(values)?.get(name) {
+        Some(protocol) => Ok((protocol.ends_with("SSL"), protocol.starts_with("SASL"))),
         None => {
             Err(ConfigError::new(PROTOCOL_MAP, format!("has no entry for {name}; add {name}:PLAINTEXT or {name}:SSL")))
         }

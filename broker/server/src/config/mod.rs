@@ -2,16 +2,21 @@
 
 mod access;
 mod build;
+mod consumers;
 mod file;
 mod founding;
 mod ignored;
+mod limits;
 mod listeners;
+mod oauth;
 mod quorum;
 mod review;
+mod sasl;
 pub mod table;
 #[cfg(test)]
 mod tests;
 mod tls;
+mod transactions;
 mod values;
 
 use std::collections::BTreeMap;
@@ -20,12 +25,17 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use klamm_metadata::FormatLevels;
-use klamm_auth::Authorizer;
+use klamm_auth::{Authorizer, MappingRules};
 use klamm_types::{Address, NodeId};
 
+pub use consumers::{Adjustable, ConsumerGroups};
 pub use file::{SyntaxError, format_properties, parse_properties};
 pub use founding::Founding;
+pub use limits::{ConnectionLimit, ConnectionLimits, QuotaWindows};
+pub use oauth::{KeySource, OAuthConfig};
+pub use sasl::{NodeLogin, SaslConfig};
 pub use tls::{ClientAuth, Secret, Source, Store, TlsConfig, TlsVersion};
+pub use transactions::TransactionSettings;
 
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -38,9 +48,12 @@ pub struct Config {
     pub rack: Option<String>,
     /// Empty in a cluster of one, which needs no controller listener.
     pub voters: BTreeMap<NodeId, Address>,
+    /// Plain brokers that must be empty too before a cluster is founded.
+    pub witnesses: Vec<NodeId>,
     pub listeners: Vec<ListenerConfig>,
     /// For dialling the voters. A plain broker has this too, though it has no controller listener.
     pub controller_tls: Option<TlsConfig>,
+    pub controller_login: Option<NodeLogin>,
     pub log_dirs: Vec<PathBuf>,
     /// The directory that holds `__cluster_metadata`. It may be one of `log_dirs`.
     pub metadata_dir: PathBuf,
@@ -51,6 +64,10 @@ pub struct Config {
     pub properties: BTreeMap<String, String>,
 
     pub authorizer: Option<Authorizer>,
+    /// Links are then accepted only through the listeners that are for nodes.
+    pub has_node_listeners: bool,
+    pub connections: ConnectionLimits,
+    pub quota_windows: QuotaWindows,
 
     pub network_threads: usize,
     pub max_request_bytes: usize,
@@ -58,6 +75,9 @@ pub struct Config {
     pub request_memory: usize,
     pub idle_timeout: Duration,
     pub fetch_max_bytes: usize,
+    pub fetch_sessions: usize,
+    /// A leader refers a consumer to a follower in the consumer's rack.
+    pub prefers_near_replicas: bool,
 
     pub session_timeout: Duration,
     pub heartbeat_interval: Duration,
@@ -65,9 +85,10 @@ pub struct Config {
     /// How far the metadata log grows, in bytes, before a snapshot replaces it.
     pub snapshot_after: usize,
     pub replica_lag_max: Duration,
+    /// How long a started broker stays unready for another that has not reached it.
+    pub reach_wait: Duration,
     pub retention_check_interval: Duration,
     pub scrub_interval: Duration,
-    pub compaction_interval: Duration,
     pub controlled_shutdown: bool,
     /// How often leadership returns to the preferred replicas, if it does so by itself.
     pub auto_leader_rebalance: Option<Duration>,
@@ -77,6 +98,7 @@ pub struct Config {
     pub num_partitions: i32,
     pub default_replication_factor: i16,
     pub groups: GroupSettings,
+    pub transactions: TransactionSettings,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,8 +116,13 @@ pub struct ListenerConfig {
     /// stands for this machine's name, which [`Config::name_this_host`] fills in before the node starts.
     pub advertised: Option<Address>,
     pub tls: Option<TlsConfig>,
+    pub sasl: Option<SaslConfig>,
+    pub mapping: MappingRules,
+    pub limit: ConnectionLimit,
     pub is_controller: bool,
     pub is_inter_broker: bool,
+    /// Whoever gets in is a node or the operator, whatever its certificate's name.
+    pub is_for_nodes: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -110,6 +137,7 @@ pub struct GroupSettings {
     pub max_session_timeout: Duration,
     pub initial_rebalance_delay: Duration,
     pub max_size: usize,
+    pub consumer: ConsumerGroups,
     pub metadata_max_bytes: usize,
     pub commit_timeout: Duration,
 }

@@ -9,6 +9,7 @@ use super::values::Values;
 use super::{ConfigError, ListenerConfig, Roles, listeners};
 
 const VOTERS: &str = "controller.quorum.voters";
+const WITNESSES: &str = "klamm.quorum.witnesses";
 const BOOTSTRAP: &str = "controller.quorum.bootstrap.servers";
 
 pub(super) fn roles(values: Values) -> Result<Roles, ConfigError> {
@@ -48,6 +49,14 @@ pub(super) fn members(
         (false, true) => Err(ConfigError::new(VOTERS, format!("lists node {id}, whose process.roles is only broker"))),
         _ => Ok((id, voters)),
     }
+}
+
+pub(super) fn witnesses(values: Values) -> Result<Vec<NodeId>, ConfigError> {
+    let witness = |entry: &str| {
+        let id = entry.parse().ok().filter(|id| *id >= 0);
+        id.map(NodeId).ok_or_else(|| ConfigError::new(WITNESSES, format!("`{entry}` is not a node id")))
+    };
+    values.list(WITNESSES).into_iter().map(witness).collect()
 }
 
 fn node_id(values: Values) -> Result<Option<NodeId>, ConfigError> {

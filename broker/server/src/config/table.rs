@@ -1,5 +1,7 @@
 //! The properties that a node honours. Defaults for topics are in `klamm-metadata`'s table.
 
+use klamm_auth::sasl::Mechanism;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Property {
     pub name: &'static str,
@@ -37,6 +39,7 @@ pub const PROPERTIES: &[Property] = &[
     unset("cluster.id", Kind::String),
     unset("klamm.founding.format.level", Short { min: 1 }),
     unset("broker.rack", Kind::String),
+    unset("klamm.config.machine", Kind::String),
     unset("log.dirs", List),
     with("log.dir", List, "/tmp/kafka-logs"),
     unset("metadata.log.dir", Kind::String),
@@ -54,6 +57,8 @@ pub const PROPERTIES: &[Property] = &[
     with("queued.max.request.bytes", Long { min: -1 }, "67108864"),
     with("connections.max.idle.ms", Long { min: -1 }, "600000"),
     with("fetch.max.bytes", Int { min: 1024 }, "57671680"),
+    with("max.incremental.fetch.session.cache.slots", Int { min: 0 }, "1000"),
+    unset("replica.selector.class", Kind::String),
     // TLS
     unset("ssl.keystore.location", Kind::String),
     unset("ssl.keystore.type", Kind::String),
@@ -69,18 +74,48 @@ pub const PROPERTIES: &[Property] = &[
     with("ssl.endpoint.identification.algorithm", Kind::String, "https"),
     with("ssl.enabled.protocols", List, "TLSv1.2,TLSv1.3"),
     unset("ssl.cipher.suites", List),
+    // SASL
+    unset("sasl.enabled.mechanisms", List),
+    unset("sasl.jaas.config", Password),
+    unset("sasl.server.callback.handler.class", Kind::String),
+    unset("sasl.mechanism.inter.broker.protocol", Kind::String),
+    unset("sasl.mechanism.controller.protocol", Kind::String),
+    with("sasl.server.max.receive.size", Int { min: 1024 }, "65000"),
+    with("klamm.sasl.timeout.ms", Int { min: 1 }, "10000"),
+    with("connection.failed.authentication.delay.ms", Int { min: 0 }, "100"),
+    with("connections.max.reauth.ms", Long { min: 0 }, "0"),
+    unset("sasl.oauthbearer.jwks.endpoint.url", Kind::String),
+    with("sasl.oauthbearer.jwks.endpoint.refresh.ms", Long { min: 1 }, "3600000"),
+    unset("sasl.oauthbearer.expected.issuer", Kind::String),
+    unset("sasl.oauthbearer.expected.audience", List),
+    with("sasl.oauthbearer.sub.claim.name", Kind::String, "sub"),
+    with("sasl.oauthbearer.clock.skew.seconds", Int { min: 0 }, "30"),
+    with("klamm.oauthbearer.truststore.location", Kind::String, "/etc/ssl/certs/ca-certificates.crt"),
+    // Quotas and limits
+    with("quota.window.num", Int { min: 1 }, "11"),
+    with("quota.window.size.seconds", Int { min: 1 }, "1"),
+    with("controller.quota.window.num", Int { min: 1 }, "11"),
+    with("controller.quota.window.size.seconds", Int { min: 1 }, "1"),
+    with("max.connections", Int { min: 0 }, "2147483647"),
+    with("max.connection.creation.rate", Int { min: 1 }, "2147483647"),
+    with("max.connections.per.ip", Int { min: 0 }, "2147483647"),
+    unset("max.connections.per.ip.overrides", List),
     // Access
+    unset("klamm.node.listeners", List),
+    with("ssl.principal.mapping.rules", Kind::String, "DEFAULT"),
     unset("authorizer.class.name", Kind::String),
     unset("super.users", Kind::String),
     with("allow.everyone.if.no.acl.found", Boolean, "false"),
     // The quorum and replication
     unset("controller.quorum.voters", List),
     unset("controller.quorum.bootstrap.servers", List),
+    unset("klamm.quorum.witnesses", List),
     with("controller.quorum.election.timeout.ms", Int { min: 10 }, "1000"),
     with("metadata.log.max.record.bytes.between.snapshots", Long { min: 1 }, "1048576"),
     with("broker.session.timeout.ms", Int { min: 1 }, "3000"),
     with("broker.heartbeat.interval.ms", Int { min: 1 }, "500"),
     with("replica.lag.time.max.ms", Long { min: 1 }, "30000"),
+    with("klamm.readiness.reach.wait.ms", Long { min: 0 }, "0"),
     with("controlled.shutdown.enable", Boolean, "true"),
     with("auto.leader.rebalance.enable", Boolean, "true"),
     with("leader.imbalance.check.interval.seconds", Long { min: 1 }, "300"),
@@ -90,8 +125,14 @@ pub const PROPERTIES: &[Property] = &[
     with("num.partitions", Int { min: 1 }, "1"),
     with("default.replication.factor", Int { min: 1 }, "1"),
     with("log.retention.check.interval.ms", Long { min: 1 }, "300000"),
-    with("log.cleaner.backoff.ms", Long { min: 0 }, "15000"),
     with("klamm.log.scrub.interval.ms", Long { min: 1 }, "86400000"),
+    // Transactions
+    with("transaction.state.log.num.partitions", Int { min: 1 }, "50"),
+    unset("transaction.state.log.replication.factor", Short { min: 1 }),
+    unset("transaction.state.log.min.isr", Int { min: 1 }),
+    with("transaction.state.log.segment.bytes", Int { min: 1024 * 1024 }, "104857600"),
+    with("transaction.max.timeout.ms", Int { min: 1 }, "900000"),
+    with("transactional.id.expiration.ms", Int { min: 1 }, "604800000"),
     // Groups
     with("offsets.topic.num.partitions", Int { min: 1 }, "50"),
     unset("offsets.topic.replication.factor", Short { min: 1 }),
@@ -104,12 +145,21 @@ pub const PROPERTIES: &[Property] = &[
     with("group.max.session.timeout.ms", Int { min: 1 }, "1800000"),
     with("group.initial.rebalance.delay.ms", Int { min: 0 }, "3000"),
     with("group.max.size", Int { min: 1 }, "2147483647"),
+    with("group.consumer.session.timeout.ms", Int { min: 1 }, "45000"),
+    with("group.consumer.min.session.timeout.ms", Int { min: 1 }, "45000"),
+    with("group.consumer.max.session.timeout.ms", Int { min: 1 }, "60000"),
+    with("group.consumer.heartbeat.interval.ms", Int { min: 1 }, "5000"),
+    with("group.consumer.min.heartbeat.interval.ms", Int { min: 1 }, "5000"),
+    with("group.consumer.max.heartbeat.interval.ms", Int { min: 1 }, "15000"),
+    with("group.consumer.max.size", Int { min: 1 }, "2147483647"),
+    with("group.consumer.assignors", Kind::List, "uniform,range"),
+    with("group.consumer.migration.policy", Kind::String, "bidirectional"),
 ];
 
-/// Also finds a TLS property under a `listener.name.<name>.` prefix.
+/// Also finds a property under a `listener.name.<name>.` prefix, if it can be set for one listener.
 pub fn find(name: &str) -> Option<&'static Property> {
     let name = match split_listener_prefix(name) {
-        Some((_, rest)) if rest.starts_with("ssl.") => rest,
+        Some((_, rest)) if is_for_one_listener(rest) => rest,
         _ => name,
     };
     PROPERTIES.iter().find(|property| property.name == name)
@@ -120,9 +170,22 @@ pub fn is_sensitive(name: &str) -> bool {
     find(name).is_none_or(|property| property.kind == Password)
 }
 
-/// Splits `listener.name.<name>.<property>`.
+/// Splits `listener.name.<name>.<property>`. A SASL mechanism may stand before one of its own properties.
 pub(super) fn split_listener_prefix(name: &str) -> Option<(&str, &str)> {
-    name.strip_prefix("listener.name.")?.split_once('.')
+    let (listener, rest) = name.strip_prefix("listener.name.")?.split_once('.')?;
+    let is_mechanism = |word: &str| Mechanism::ALL.iter().any(|it| it.name().to_ascii_lowercase() == word);
+    let narrowed = rest.split_once('.').filter(|&(word, rest)| is_mechanism(word) && is_for_one_mechanism(rest));
+    Some((listener, narrowed.map_or(rest, |(_, rest)| rest)))
+}
+
+fn is_for_one_listener(name: &str) -> bool {
+    let others = ["sasl.enabled.mechanisms", "sasl.server.max.receive.size", "max.connections", "max.connection.creation.rate"];
+    name.starts_with("ssl.") || is_for_one_mechanism(name) || others.contains(&name)
+}
+
+fn is_for_one_mechanism(name: &str) -> bool {
+    let others = ["sasl.jaas.config", "sasl.server.callback.handler.class", "connections.max.reauth.ms"];
+    name.starts_with("sasl.oauthbearer.") || name.starts_with("klamm.oauthbearer.") || others.contains(&name)
 }
 
 impl Kind {

@@ -68,9 +68,13 @@ const CIPHER_SUITES: &[(&str, CipherSuite)] = &[
 
 const VERSIONS: &[(&str, TlsVersion)] = &[("TLSv1.2", TlsVersion::V1_2), ("TLSv1.3", TlsVersion::V1_3)];
 
-pub(super) fn for_serving(values: Values, listener: &str) -> Result<TlsConfig, ConfigError> {
+pub(super) fn for_serving(values: Values, listener: &str, has_sasl: bool) -> Result<TlsConfig, ConfigError> {
     let scope = Scope { values, listener };
-    let tls = scope.read()?;
+    let mut tls = scope.read()?;
+    // As in Kafka, clients with a password need a certificate too only where their own listener says so.
+    if has_sasl && scope.property("ssl.client.auth") == "ssl.client.auth" {
+        tls.client_auth = ClientAuth::None;
+    }
     if tls.keystore.is_none() {
         return Err(scope.error("ssl.keystore.location", format!("is required, since listener {listener} uses SSL")));
     }
@@ -89,6 +93,18 @@ pub(super) fn for_dialling(values: Values, listener: &str) -> Result<TlsConfig, 
         return Err(scope.error("ssl.truststore.location", problem));
     }
     Ok(tls)
+}
+
+/// For reaching a server outside the cluster.
+pub(super) fn trusting(authorities: Store) -> TlsConfig {
+    TlsConfig {
+        keystore: None,
+        truststore: Some(authorities),
+        client_auth: ClientAuth::None,
+        check_host_names: true,
+        versions: VERSIONS.iter().map(|(_, version)| *version).collect(),
+        cipher_suites: CIPHER_SUITES.iter().map(|(_, suite)| *suite).collect(),
+    }
 }
 
 /// The protocols or cipher suites in a property's list that Klamm lacks.

@@ -46,6 +46,9 @@ pub trait Listener: Send + 'static {
 }
 
 pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin + 'static {
+    /// Makes the end of this connection a reset, which every client takes as a reason to try again.
+    fn reset_when_closed(&mut self) {}
+
     /// Sends part of a file range without copying it through the process. `None` if this stream cannot.
     fn poll_send_file(
         &mut self,

@@ -110,6 +110,11 @@ impl Listener for TcpListener {
 }
 
 impl Stream for TcpStream {
+    fn reset_when_closed(&mut self) {
+        // This fails only if the connection is already gone.
+        let _ = rustix::net::sockopt::set_socket_linger(&*self, Some(std::time::Duration::ZERO));
+    }
+
     fn poll_send_file(
         &mut self,
         cx: &mut Context<'_>,

@@ -20,11 +20,15 @@ pub(super) fn write(page: &mut Page, node: &Node) {
         1,
     );
     page.gauge("klamm_controller_active", "1 on the active controller.").value(u8::from(status.is_active_controller));
+    page.counter("klamm_controller_unclean_elections_total", "Elections held here that may have lost records.")
+        .value(node.control.unclean_elections());
     page.gauge("klamm_quorum_has_leader", "1 if this node knows the quorum's leader.")
         .value(u8::from(status.leader.is_some()));
     page.gauge("klamm_quorum_term", "Rises with each election of a controller.").value(status.term);
     page.gauge("klamm_quorum_applied_index", "The last metadata entry that this node has applied.")
         .value(status.applied_index);
+
+    super::access::write(page, node);
 
     // From one node only, so that a sum over all of them is right.
     if status.is_active_controller {
@@ -72,6 +76,7 @@ fn broker(page: &mut Page, node: &Node, replicas: &[PartitionStats]) {
         .value(led(|partition| partition.in_sync < partition.min_isr));
     page.gauge("klamm_broker_offline_log_dirs", "Log directories that have failed.")
         .value(node.partitions.offline_dirs());
+    page.gauge("klamm_broker_fetch_sessions", "Fetch sessions in the cache.").value(node.fetch_sessions.count());
     page.gauge("klamm_broker_request_memory_bytes", "The part of queued.max.request.bytes that is in use.")
         .value(node.config.request_memory.saturating_sub(node.request_memory.available_permits()));
 }

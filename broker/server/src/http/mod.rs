@@ -1,5 +1,6 @@
 //! Health and metrics over HTTP, at `klamm.http.listener`.
 
+mod access;
 mod exposition;
 mod metrics;
 mod process;
@@ -34,6 +35,14 @@ pub async fn serve(address: Address, node: Subject) -> io::Result<impl Future<Ou
             tracing::error!("health and metrics are no longer served: {error}");
         }
     })
+}
+
+/// The same for a process that has no node yet: it is alive, and says why it is not ready.
+pub async fn serve_waiting(address: &Address, reason: String) -> io::Result<impl Future<Output = io::Result<()>> + Send + use<>> {
+    let routes = Router::new()
+        .route("/healthz", get(async || "ok\n"))
+        .route("/readyz", get((StatusCode::SERVICE_UNAVAILABLE, reason + "\n")));
+    Ok(axum::serve(bind(address).await?, routes).into_future())
 }
 
 fn is_ready(node: &Subject) -> Result<(), String> {

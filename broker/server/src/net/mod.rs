@@ -3,6 +3,9 @@
 pub mod buffers;
 mod connection;
 pub mod frames;
+pub mod limits;
 pub mod listener;
+pub mod login;
+mod node_login;
 pub mod output;
 pub mod peer;

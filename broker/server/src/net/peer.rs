@@ -16,7 +16,10 @@ use tokio::time::timeout;
 
 use super::buffers::BufferPool;
 use super::frames::FrameReader;
+use super::login::Wire;
+use super::node_login::log_in;
 use super::output::{Output, Part};
+use crate::config::NodeLogin;
 use crate::env::{Env, Stream};
 use crate::tls::Connector;
 
@@ -33,6 +36,7 @@ const HELLO_TIMEOUT: Duration = Duration::from_secs(3);
 pub enum Lane {
     Control = 0,
     Replication = 1,
+    Transactions = 2,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -78,7 +82,7 @@ impl Hello {
             (Some(own), Some(other)) if own != other => {
                 Some(format!("node {} is in cluster {other}, and node {} in cluster {own}", theirs.node, self.node))
             }
-            (None, _) | (_, None) if self.lane() == Lane::Replication => {
+            (None, _) | (_, None) if self.lane() != Lane::Control => {
                 Some("replication needs both nodes to know their cluster".to_owned())
             }
             _ => None,
@@ -163,6 +167,8 @@ pub struct Dialer {
     pub pool: BufferPool,
     pub control_tls: Option<Arc<Connector>>,
     pub replication_tls: Option<Arc<Connector>>,
+    pub control_login: Option<NodeLogin>,
+    pub replication_login: Option<NodeLogin>,
 }
 
 impl Dialer {
@@ -174,15 +180,18 @@ impl Dialer {
     }
 
     async fn greet(&self, mut stream: Box<dyn Stream>, host: &str, own: Hello) -> io::Result<Link> {
-        let tls = match own.lane() {
-            Lane::Control => &self.control_tls,
-            Lane::Replication => &self.replication_tls,
+        let (tls, login) = match own.lane() {
+            Lane::Control => (&self.control_tls, &self.control_login),
+            Lane::Replication | Lane::Transactions => (&self.replication_tls, &self.replication_login),
         };
         if let Some(tls) = tls {
             stream = tls.connect(host, stream).await?;
         }
-        let (mut reader, mut writer) =
-            halves(stream, FrameReader::new(self.pool.clone(), MAX_HELLO), self.pool.clone());
+        let mut frames = FrameReader::new(self.pool.clone(), MAX_HELLO);
+        if let Some(login) = login {
+            log_in(&self.env, Wire { stream: &mut *stream, frames: &mut frames }, login).await?;
+        }
+        let (mut reader, mut writer) = halves(stream, frames, self.pool.clone());
         writer.send(&own.to_frame()).await?;
         let not_a_node = || io::Error::new(io::ErrorKind::InvalidData, "what answered is not a Klamm node");
         let theirs = Hello::parse(&reader.next().await?).ok_or_else(not_a_node)?;
@@ -206,6 +215,14 @@ impl Dialer {
             Some(cause) => Err(refused(cause)),
             None => Ok(linked(theirs, reader, writer)),
         }
+    }
+
+    /// Answers a hello from somebody who may not link at all, and tells it nothing about the cluster.
+    pub async fn turn_away(&self, caller: Caller, cause: String) -> io::Error {
+        let (_, mut writer) = halves(caller.stream, caller.frames, self.pool.clone());
+        let own = Hello { refusal: Some(cause.clone()), ..Hello::new(caller.hello.lane, self.node, None) };
+        let _ = timeout(HELLO_TIMEOUT, writer.send(&own.to_frame())).await;
+        refused(cause)
     }
 
     /// Whether the host is up and nothing listens there. A host that is silent may still hold a live node.

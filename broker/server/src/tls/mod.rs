@@ -10,6 +10,7 @@ mod stream;
 mod tests;
 mod verify;
 
+use std::collections::BTreeSet;
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,7 +21,8 @@ use tokio_rustls::{TlsAcceptor, TlsConnector};
 
 use crate::config::TlsConfig;
 use crate::env::{Env, Stream};
-use reload::Reloading;
+pub use reload::Loaded;
+use reload::{Refresh, Reloading};
 use stream::ReadAhead;
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -42,17 +44,39 @@ pub struct Acceptor(Arc<Reloading<ServerConfig>>);
 #[derive(Clone)]
 pub struct Connector(Arc<Reloading<ClientConfig>>);
 
+/// Every use that a node makes of key stores and trust stores.
+#[derive(Clone, Default)]
+pub struct Stores(Vec<Arc<dyn Refresh>>);
+
+impl Stores {
+    pub fn acceptor(&mut self, env: &Env, config: &TlsConfig) -> Result<Acceptor, TlsError> {
+        Acceptor::new(env, config).inspect(|acceptor| self.0.push(acceptor.0.clone()))
+    }
+
+    pub fn connector(&mut self, env: &Env, config: &TlsConfig) -> Result<Connector, TlsError> {
+        Connector::new(env, config).inspect(|connector| self.0.push(connector.0.clone()))
+    }
+
+    /// Loads whatever has changed, even where no handshake has asked for it, and tells what is then in use.
+    pub async fn refresh(&self, env: &Env) -> BTreeSet<Loaded> {
+        let all = self.clone();
+        env.blocking(move || all.0.iter().flat_map(|one| one.refresh()).collect()).await
+    }
+}
+
 impl Acceptor {
     /// Reads the stores, and so may wait for the disk.
     pub fn new(env: &Env, config: &TlsConfig) -> Result<Acceptor, TlsError> {
         Reloading::new(env, config, settings::server).map(Acceptor)
     }
 
-    pub async fn accept(&self, stream: Box<dyn Stream>) -> io::Result<Box<dyn Stream>> {
+    /// Also returns the client's certificate, if it has shown one.
+    pub async fn accept(&self, stream: Box<dyn Stream>) -> io::Result<(Box<dyn Stream>, Option<Vec<u8>>)> {
         let acceptor = TlsAcceptor::from(self.0.current().await);
         let mut stream = in_time(acceptor.accept(ReadAhead::new(stream))).await?;
         stream.get_mut().1.set_buffer_limit(Some(WRITE_BUFFER_BYTES));
-        Ok(Box::new(stream))
+        let certificate = stream.get_ref().1.peer_certificates().and_then(<[_]>::first).map(|it| it.to_vec());
+        Ok((Box::new(stream), certificate))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rustls::crypto::{CryptoProvider, ring};
-use rustls::server::WebPkiClientVerifier;
+use rustls::server::{NoServerSessionStorage, WebPkiClientVerifier};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{ClientConfig, RootCertStore, ServerConfig, SupportedProtocolVersion};
 
@@ -27,6 +27,11 @@ pub(super) fn server(config: &TlsConfig, contents: &Contents) -> Result<ServerCo
     let builder = ServerConfig::builder_with_provider(provider).with_protocol_versions(&versions(config));
     let mut server = builder.map_err(no_suite)?.with_client_cert_verifier(verifier).with_cert_resolver(identity);
     server.ignore_client_order = true;
+    if config.client_auth != ClientAuth::None {
+        // A resumed session skips the check of the certificate, so a client that kept resuming would outlive its own.
+        server.session_storage = Arc::new(NoServerSessionStorage {});
+        server.send_tls13_tickets = 0;
+    }
     Ok(server)
 }
 

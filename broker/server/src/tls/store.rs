@@ -33,6 +33,14 @@ impl Contents {
         let read = |store: &Option<Store>| store.as_ref().map_or(Ok(Vec::new()), |store| read(disk, store));
         Ok(Contents { keystore: read(&config.keystore)?, truststore: read(&config.truststore)? })
     }
+
+    /// SHA-256, in hex.
+    pub fn digests(&self) -> [String; 2] {
+        [&self.keystore, &self.truststore].map(|content| {
+            let digest = ring::digest::digest(&ring::digest::SHA256, content);
+            digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
+        })
+    }
 }
 
 fn read(disk: &dyn Disk, store: &Store) -> Result<Vec<u8>, TlsError> {

@@ -94,6 +94,7 @@ fn env() -> Env {
 async fn connect(server: &Acceptor, client: &Connector, host: &str) -> io::Result<[Box<dyn Stream>; 2]> {
     let (near, far) = duplex(100_000);
     let (accepted, connected) = tokio::join!(server.accept(Box::new(far)), client.connect(host, Box::new(near)));
+    let accepted = accepted.map(|(stream, _)| stream);
     Ok([connected?, accepted?])
 }
 
@@ -200,4 +201,28 @@ async fn a_half_written_key_store_leaves_the_old_one_in_use() {
     std::fs::write(side.file("keys"), &ours.keystore()[..300]).unwrap();
     tokio::time::advance(reload::CHECK_INTERVAL).await;
     assert!(connect(&acceptor, &Side::of(&ours).connector(), HOST).await.is_ok());
+}
+
+#[tokio::test]
+async fn a_node_tells_what_it_uses_and_not_what_lies_on_its_disk() {
+    let (old, new) = (Authority::new("old"), Authority::new("new"));
+    let (side, peer, mut stores) = (Side::of(&old), Side::of(&new), Stores::default());
+    let acceptor = stores.acceptor(&env(), &side.config).unwrap();
+    let connector = stores.connector(&env(), &side.config).unwrap();
+    let on_disk = || store::Contents::read(&*env().disk(), &side.config).unwrap().digests().map(|sha256| (sha256, false));
+    let told = async || {
+        let loaded = stores.refresh(&env()).await.into_iter();
+        loaded.map(|loaded| (loaded.sha256, loaded.problem.is_some())).collect::<Vec<_>>()
+    };
+    let first = on_disk();
+    assert_eq!(told().await, first);
+
+    std::fs::write(side.file("trust"), new.0.pem()).unwrap();
+    std::fs::write(side.file("keys"), "nonsense").unwrap();
+    assert_eq!(told().await, first.map(|(sha256, _)| (sha256, true)));
+
+    std::fs::write(side.file("keys"), new.keystore()).unwrap();
+    assert_eq!(told().await, on_disk());
+    assert!(connect(&acceptor, &peer.connector(), HOST).await.is_ok());
+    assert!(connect(&peer.acceptor(), &connector, HOST).await.is_ok());
 }

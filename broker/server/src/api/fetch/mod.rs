@@ -4,6 +4,7 @@ mod survey;
 use std::time::{Duration, Instant};
 
 use futures::FutureExt;
+use klamm_metadata::access::QuotaKind;
 use klamm_wire::messages::fetch::{FetchRequest, FetchResponse};
 use klamm_wire::{Frame, decode_request, encode_response};
 use tokio::time::timeout_at;
@@ -35,7 +36,9 @@ fn start(call: Call, incoming: Incoming) -> Result<Reply, Hangup> {
     let Incoming { correlation_id, body, at } = incoming;
     let request: FetchRequest = decode_request(body, call.version)?;
     let reply = async move {
-        let (response, records) = fetch(&call, request, at).await;
+        let (mut response, records) = fetch(&call, request, at).await;
+        call.throttle.charge(QuotaKind::Fetch, records.iter().map(Part::size).sum());
+        response.throttle_time_ms = call.throttle.announce();
         splice(encode_response::<FetchRequest>(correlation_id, call.version, &response), records)
     };
     Ok(Reply::Other(reply.boxed()))
@@ -63,6 +66,14 @@ async fn fetch(call: &Call, mut request: FetchRequest, at: Instant) -> (FetchRes
             session = Session::None;
         }
     }
+
+    // Or a client could get past its quota with a new connection for each fetch.
+    if call.throttle.charge(QuotaKind::Fetch, 0) {
+        let Session::Resumed(session_id) = session else { return Default::default() };
+        sessions.suspend(session_id, interests, env::now());
+        return (FetchResponse { session_id, ..Default::default() }, Vec::new());
+    }
+    request.max_bytes = call.throttle.capacity(QuotaKind::Fetch).min(request.max_bytes.max(0) as usize) as i32;
 
     let deadline = at + Duration::from_millis(request.max_wait_ms.max(0) as u64);
     let mut survey = Survey::new(call, &request, session != Session::None);

@@ -119,13 +119,15 @@ fn a_property_that_does_nothing_gets_one_warning_that_says_why() {
         ("klamm.nonsense=1", "unknown property"),
         ("num.io.threads=8", "sizes its own threads"),
         ("zookeeper.connect=zk:2181", "does not use ZooKeeper"),
-        ("transaction.state.log.min.isr=2", "no transactions"),
-        ("authorizer.class.name=", "it is the default"),
+        ("transaction.partition.verification.enable=false", "verifies every"),
+        ("principal.builder.class=", "it is the default"),
+        ("super.users=User:admin", "there is no authorizer"),
+        ("sasl.enabled.mechanisms=PLAIN", "no listener uses SASL"),
         ("log.dir=/elsewhere", "log.dirs is set"),
         ("ssl.client.auth=required", "no listener uses SSL"),
         ("listener.name.plaintext.ssl.client.auth=required", "no SSL listener is named plaintext"),
-        ("listener.name.plaintext.num.partitions=2", "only ssl.* can be set for one listener"),
-        ("listener.name.plaintext.plain.sasl.jaas.config=x", "no listener uses SASL"),
+        ("listener.name.plaintext.num.partitions=2", "cannot be set for one listener"),
+        ("listener.name.plaintext.plain.sasl.jaas.config=x", "no SASL listener is named plaintext"),
     ] {
         let (name, warnings) = (line.split_once('=').unwrap().0, warnings(&[MINIMAL, line]));
         assert!(matches!(&warnings[..], [only] if only.starts_with(name) && only.contains(why)), "{warnings:?}");

@@ -96,8 +96,7 @@ fn security_that_klamm_cannot_give_is_refused_rather_than_ignored() {
     assert_refused(
         &[MINIMAL],
         &[
-            ("authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer", None, "no authorizer"),
-            ("listener.security.protocol.map=PLAINTEXT:SASL_SSL", None, "no SASL"),
+            ("authorizer.class.name=com.example.OpenPolicyAgent", None, "Java classes"),
             ("create.topic.policy.class.name=com.example.Policy", None, "Java classes"),
         ],
     );
