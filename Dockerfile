@@ -10,6 +10,10 @@ ENTRYPOINT ["/klamm-broker"]
 FROM runtime AS prebuilt
 COPY dist/bin/klamm-broker dist/bin/klamm-operator /
 
+# Only for the tests of upgrades: a broker with one more format level.
+FROM prebuilt AS next
+COPY dist/bin/klamm-next /klamm-broker
+
 FROM rust:1.95-bookworm AS build
 WORKDIR /src
 COPY . .

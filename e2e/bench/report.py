@@ -23,15 +23,19 @@ class Row:
         return [ours / theirs for ours, theirs in zip(self.klamm, self.kafka, strict=True)]
 
 
-def machine() -> str:
+def hardware() -> str:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     model = next(
         (line.partition(":")[2].strip() for line in lines if line.startswith("model name")), platform.machine()
     )
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
-    kafka = next((paths.kafka() / "libs").glob("kafka-clients-*.jar")).stem.rpartition("-")[2]
     cores = len(os.sched_getaffinity(0))
-    return f"{cores} cores of {model}, {memory:.0f} GiB, Linux {platform.release()}; Apache Kafka {kafka}"
+    return f"{cores} cores of {model}, {memory:.0f} GiB, Linux {platform.release()}"
+
+
+def machine() -> str:
+    kafka = next((paths.kafka() / "libs").glob("kafka-clients-*.jar")).stem.rpartition("-")[2]
+    return f"{hardware()}; Apache Kafka {kafka}"
 
 
 def figure(value: float) -> str:

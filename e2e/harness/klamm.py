@@ -25,8 +25,11 @@ def http_get(port: int, path: str, timeout: float = 10, host: str = HOST) -> tup
 
 
 class KlammNode(Node):
+    # Another build for the next start.
+    program: Path | None = None
+
     def command(self) -> list[str]:
-        return [str(paths.broker()), "start", "--config", str(self.config_path)]
+        return [str(self.program or paths.broker()), "start", "--config", str(self.config_path)]
 
     def is_ready(self) -> bool:
         try:

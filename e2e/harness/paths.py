@@ -14,6 +14,14 @@ def broker() -> Path:
     return path
 
 
+def next_broker() -> Path:
+    """The stand-in for the next release, which lies beside the broker."""
+    path = broker().with_name("klamm-next")
+    if not path.is_file():
+        raise FileNotFoundError(f"{path} does not exist: run `make binaries`")
+    return path
+
+
 def kafka() -> Path:
     path = TOOLS / "kafka"
     if not (path / "libs").is_dir():

@@ -83,18 +83,23 @@ class Kafka:
         return str(answer.result()[name].value)
 
     @contextmanager
-    def under_load(self, topic: str, *options: str) -> Iterator[None]:
-        """Produces throughout the block. Then every record must be acknowledged, and be read back at its offset."""
+    def under_load(self, topic: str, *options: str) -> Iterator[Object]:
+        """Produces throughout the block. Then every record must be acknowledged, and be read back at its offset.
+
+        Yields the load tool's report, which is empty until the block has ended.
+        """
+        result: Object = {}
         words = [f"{TOOLS}/load", "verify", "-brokers", self.bootstrap, "-topic", topic, *options]
         with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as load:
             try:
                 assert load.stderr
                 assert (first_line := load.stderr.readline()) == "producing\n", first_line
-                yield
+                yield result
                 load.send_signal(signal.SIGTERM)
                 report, errors = load.communicate(timeout=PATIENCE)
             finally:
                 load.kill()
         print(report)
         assert load.returncode == 0, errors
-        assert json.loads(report)["acknowledged"] > 0
+        result.update(json.loads(report))
+        assert result["acknowledged"] > 0

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-pytest.register_assert_rewrite("kube.api", "kube.cluster", "kube.release")
+pytest.register_assert_rewrite("kube.api", "kube.cluster", "kube.release", "kube.rolls")
 
 from kube.api import Namespace, RefusedError, name_of  # noqa: E402
 from kube.cluster import Kafka  # noqa: E402

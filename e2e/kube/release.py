@@ -40,10 +40,14 @@ class Release:
     def helm(self, *arguments: object) -> None:
         run("helm", "--namespace", self.namespace.name, *arguments)
 
+    def upgrade(self, values: Object) -> list[object]:
+        """The arguments of `helm` that install or upgrade to the release's own values and `values`."""
+        settings = [f"--set-json={name}={json.dumps(value)}" for name, value in (self.values | values).items()]
+        return ["upgrade", "--install", "--reset-values", "klamm", REPOSITORY / "helm/klamm", *settings]
+
     def install(self, **values: object) -> None:
         """Installs or upgrades to the release's own values and `values`, and waits until a new pod leads."""
-        settings = [f"--set-json={name}={json.dumps(value)}" for name, value in (self.values | values).items()]
-        self.helm("upgrade", "--install", "--reset-values", "klamm", REPOSITORY / "helm/klamm", *settings)
+        self.helm(*self.upgrade(values))
         self.wait_for_rollout()
 
     def wait_for_rollout(self) -> None:

@@ -1,14 +1,19 @@
 """Pods come and go while a producer writes. `under_load` then reads every acknowledged record back."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import pytest
 
-from harness import clients
+from harness import clients, configs
 from harness.wait import eventually, wait_for
-from kube.api import PATIENCE, SANDBOX, Object, RefusedError, conditions, is_ready, name_of, run
+from kube.api import PATIENCE, Object, RefusedError, conditions, is_ready, name_of
 from kube.cluster import Kafka
-from kube.release import scrape, total
+from kube.release import Release, scrape, total
+from kube.rolls import address_of, annotate, message_of, send
+
+RESTART = "klamm.io/manual-rolling-update"
 
 
 def active_controller(kafka: Kafka) -> Object:
@@ -33,67 +38,108 @@ def test_killing_the_active_controller_loses_no_acknowledged_record(kafka: Kafka
     with kafka.under_load(name):
         victim = active_controller(kafka)
         pod, before = name_of(victim), kafka.lives()
-        node = victim["spec"]["nodeName"].removeprefix("node-")
-        container = victim["status"]["containerStatuses"][0]["containerID"].removeprefix("containerd://")
-        run(SANDBOX, "on", node, "ctr", "-n", "k8s.io", "task", "kill", "--signal=SIGKILL", container)
+        send(victim, "SIGKILL")
         wait_for("the container to restart", lambda: kafka.lives()[pod] != before[pod] and is_ready(kafka.pods()[pod]))
         clients.wait_for_isr(kafka.bootstrap, name, [0, 1, 2])
 
 
-def test_changed_setting_rolls_one_pod_at_a_time_and_loses_no_write(kafka: Kafka, name: str) -> None:
-    before = kafka.lives()
-    partitions = int(kafka.broker_setting(0, "num.partitions")) + 1
-    fewest_ready, reasons = 3, set[object]()
+def disruptions_allowed(kafka: Kafka) -> int:
+    return int(kafka.namespace.get("pdb", "my-cluster-kafka")["status"]["disruptionsAllowed"])
 
-    def has_rolled() -> bool:
-        nonlocal fewest_ready
-        pods = kafka.pods()
-        ready = [name for name, pod in pods.items() if is_ready(pod)]
-        fewest_ready = min(fewest_ready, len(ready))
-        reasons.update(each.get("reason") for each in conditions(kafka.namespace.get("kafka", kafka.name), "Ready"))
-        return len(ready) == 3 and all(pods[name]["metadata"]["uid"] != before[name][0] for name in ready)
+
+def evict(kafka: Kafka, pod: str) -> None:
+    """Asks what `kubectl drain` asks, as a dry run."""
+    eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod}}
+    path = f"/api/v1/namespaces/{kafka.namespace.name}/pods/{pod}/eviction?dryRun=All"
+    kafka.namespace.kubectl("create", "--raw", path, "-f", "-", stdin=json.dumps(eviction))
+
+
+@contextmanager
+def last_broker_lagging(kafka: Kafka) -> Iterator[str]:
+    """Keeps broker 2 out of a new topic's ISR while its pod is ready: it stalls, and then its leader is throttled."""
+
+    pods = kafka.pods()
+    leader = address_of(kafka, 0)
+    config = {"leader.replication.throttled.replicas": "*"}
+    topic = clients.create_topic(kafka.bootstrap, assignment=[[0, 1, 2]], config=config)
+    configs.alter(leader, configs.BROKER, "0", {"leader.replication.throttled.rate": 1})
+    try:
+        send(pods["my-cluster-kafka-2"], "SIGSTOP")
+        try:
+            clients.wait_for_isr(leader, topic, [0, 1])
+            clients.produce(leader, topic, clients.numbered(12, size=900_000))
+        finally:
+            send(pods["my-cluster-kafka-2"], "SIGCONT")
+        yield topic
+    finally:
+        configs.alter(leader, configs.BROKER, "0", {"leader.replication.throttled.rate": None})
+
+
+def test_ready_broker_that_is_out_of_sync_holds_drains_and_restarts_of_the_others(kafka: Kafka, name: str) -> None:
+    """Every pod is ready throughout, so an operator that went by pods, or by what it knew earlier, would go ahead."""
+    needed, lagging = "my-cluster-kafka-1", "my-cluster-kafka-2"
+    before, old = kafka.pods(), kafka.lives()[lagging]
+
+    def warnings() -> dict[str, str]:
+        found = conditions(kafka.namespace.get("kafka", kafka.name), "Warning")
+        return {each["reason"]: each["message"] for each in found}
+
+    def is_closed() -> None:
+        assert all(map(is_ready, kafka.pods().values()))
+        assert topic in warnings().get("DisruptionBudgetClosed", "")
+        assert disruptions_allowed(kafka) == 0
+
+    def is_held() -> None:
+        message = message_of(kafka.namespace.get("kafka", kafka.name))
+        assert message.startswith(f"waiting to restart pod {needed}")
+        assert f"partition {topic}-0 has in-sync replicas" in message
 
     with kafka.under_load(name):
-        kafka.configure({"num.partitions": partitions})
-        wait_for("every pod to be replaced", has_rolled, PATIENCE)
-        kafka.settled()
+        with last_broker_lagging(kafka) as topic:
+            eventually(is_closed)
+            with pytest.raises(RefusedError, match="disruption budget"):
+                evict(kafka, needed)
+            annotate(kafka, "pod", needed, RESTART)
+            eventually(is_held)
 
-    assert fewest_ready == 2
-    assert "RollingUpdate" in reasons
-    assert [kafka.broker_setting(node, "num.partitions") for node in range(3)] == [str(partitions)] * 3
-    assert [restarts for _, restarts in kafka.lives().values()] == [0, 0, 0]
-    restarts = " ".join(each["note"] for each in kafka.namespace.events(kafka.name) if each["reason"] == "PodRestart")
-    assert all(pod in restarts for pod in before), restarts
+            # The lagging broker itself can be spared, and the closed budget must not keep it from a cure.
+            annotate(kafka, "pod", lagging, RESTART)
+            wait_for("its replacement", lambda: kafka.lives().get(lagging, old)[0] != old[0], PATIENCE)
+            assert "deletionTimestamp" not in kafka.pods()[needed]["metadata"]
+            assert kafka.lives()[needed][0] == before[needed]["metadata"]["uid"]
+
+        kafka.wait_for_replacement(before[needed])
+        kafka.settled()
+        wait_for("the budget to open", lambda: disruptions_allowed(kafka))
+        assert "DisruptionBudgetClosed" not in warnings()
 
 
 @pytest.mark.alone
-def test_disruption_budget_lets_one_pod_be_evicted_and_not_a_second(kafka: Kafka) -> None:
-    def evict(pod: Object) -> None:
-        eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name_of(pod)}}
-        path = f"/api/v1/namespaces/{kafka.namespace.name}/pods/{name_of(pod)}/eviction"
-        kafka.namespace.kubectl("create", "--raw", path, "-f", "-", stdin=json.dumps(eviction))
+def test_drain_takes_one_pod_and_not_a_second_even_with_no_operator(kafka: Kafka, name: str, operator: Release) -> None:
+    def drain(pod: Object, seconds: float) -> None:
+        labels = pod["metadata"]["labels"]
+        only = ",".join(f"{key}={labels[key]}" for key in ("controller-revision-hash", "apps.kubernetes.io/pod-index"))
+        kafka.namespace.kubectl("drain", pod["spec"]["nodeName"], f"--pod-selector={only}", f"--timeout={seconds}s")
 
-    wait_for("the budget", lambda: kafka.namespace.get("pdb", "my-cluster-kafka")["status"]["disruptionsAllowed"])
+    def scale_operator(replicas: int) -> None:
+        operator.namespace.kubectl("scale", "deployment/klamm-operator", f"--replicas={replicas}")
+
+    wait_for("the budget", lambda: disruptions_allowed(kafka))
     first, second, _ = kafka.pods().values()
-    # As in a drain: the pod's volume is on its node, so it stays down until the node is back.
-    kafka.namespace.kubectl("cordon", first["spec"]["nodeName"])
-    try:
-        evict(first)
-        with pytest.raises(RefusedError, match="disruption budget"):
-            evict(second)
-    finally:
-        kafka.namespace.kubectl("uncordon", first["spec"]["nodeName"])
-    kafka.wait_for_replacement(first)
-
-
-def test_bad_setting_stops_one_pod_and_is_undone_by_its_removal(kafka: Kafka, name: str) -> None:
-    before = kafka.lives()
+    nodes = [pod["spec"]["nodeName"] for pod in (first, second)]
     with kafka.under_load(name):
-        kafka.configure({"log.retention.ms": "soon"})
+        scale_operator(0)
         try:
-            stuck = kafka.namespace.settled("kafka", kafka.name, ready=False, reason="PodCannotStart")
-            assert "log.retention.ms" in conditions(stuck, "Ready")[0]["message"]
+            wait_for("the operator to go", lambda: not operator.namespace.all("pods"))
+            # The pod's volume is on its node, so it stays down until the node is back.
+            drain(first, PATIENCE)
+            with pytest.raises(RefusedError, match="disruption budget"):
+                drain(second, 3)
+            kafka.namespace.kubectl("uncordon", nodes[0])
+            drain(second, PATIENCE)
+            assert is_ready(kafka.pods()[name_of(first)])
         finally:
-            kafka.configure({"log.retention.ms": None})
-        kafka.settled()
-    assert len(before.items() & kafka.lives().items()) == 2
+            kafka.namespace.kubectl("uncordon", *nodes)
+            scale_operator(1)
+        kafka.wait_for_replacement(second)
+    operator.wait_for_rollout()

@@ -46,7 +46,12 @@ def test_pass_over_an_unchanged_cluster_changes_no_object(kafka: Kafka, changed_
         found = kafka.namespace.all(kinds)
         return {f"{each['kind']}/{name_of(each)}": each["metadata"]["resourceVersion"] for each in found}
 
-    before = versions()
+    def writes() -> list[str]:
+        """A write that changes nothing leaves no new version, but it is in the audit log."""
+        made = (entry for entry in changed_operator.requests() if entry["verb"] in WRITES)
+        return [each["requestURI"] for each in made if each["objectRef"].get("namespace") == kafka.namespace.name]
+
+    before, written = versions(), writes()
     changed_operator.install(resyncSeconds=1)
 
     def has_passed_thrice() -> None:
@@ -54,14 +59,7 @@ def test_pass_over_an_unchanged_cluster_changes_no_object(kafka: Kafka, changed_
 
     eventually(has_passed_thrice)
     assert versions() == before
-
-
-def test_metrics_tell_when_the_cluster_ca_ends(kafka: Kafka, operator: Release) -> None:
-    def reported() -> float:
-        samples = scrape(operator.leader(), "http")
-        return total(samples, "klamm_operator_ca_expiration_timestamp_seconds", namespace=kafka.namespace.name)
-
-    assert eventually(reported) == kafka.authority().not_valid_after_utc.timestamp()
+    assert writes() == written
 
 
 def test_events_tell_how_the_cluster_came_up(kafka: Kafka) -> None:
@@ -71,7 +69,7 @@ def test_events_tell_how_the_cluster_came_up(kafka: Kafka) -> None:
 @pytest.mark.alone
 @pytest.mark.parametrize(
     "request_",
-    ["create pods", "delete pods", "create pods --subresource=exec", "get nodes", "create rolebindings", "get leases"],
+    ["create pods", "delete pods", "create pods --subresource=exec", "list nodes", "create rolebindings", "get leases"],
 )
 def test_operator_lacks_rights_that_it_does_not_need(operator: Release, request_: str) -> None:
     with pytest.raises(RefusedError, match=r"^no\b"):

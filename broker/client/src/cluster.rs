@@ -49,6 +49,11 @@ impl Admin {
         Refusal::check(response.error_code, response.error_message)?;
         Ok(StopCheck { active_controller: known_node(response.active_controller_id), blockers: response.blockers })
     }
+
+    /// The partitions that have no in-sync replica to spare, in words. Empty if any one broker may stop.
+    pub async fn shortages(&mut self) -> Result<Vec<String>, Error> {
+        Ok(self.check_stop(NodeId(-1)).await?.blockers)
+    }
 }
 
 pub(crate) fn known_node(id: i32) -> Option<NodeId> {

@@ -45,6 +45,8 @@ pub struct Registration {
     pub listeners: BTreeMap<String, Address>,
     /// The log directories that work.
     pub dirs: Vec<DirId>,
+    /// One that is configured does not. It may yet be repaired.
+    pub has_failed_dir: bool,
     /// The epoch of the previous life, if that life synced every log before it ended.
     pub clean_epoch: Option<BrokerEpoch>,
     pub formats: FormatLevels,

@@ -1,14 +1,10 @@
 use std::process::ExitCode;
 
+use klamm_metadata::FormatLevels;
+
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    match klamm_broker::cli::run() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("klamm-broker: {error:#}");
-            ExitCode::FAILURE
-        }
-    }
+    klamm_broker::cli::main(FormatLevels::default())
 }

@@ -12,6 +12,7 @@ use crate::build::Object;
 use crate::model::{Cluster, NodeId, Roles};
 use crate::names::{CONTAINER, CONTROL_PORT, Names, REPLICATION_PORT, mark};
 use crate::observed::{name, roles};
+use crate::requests::{RESTART, WIPE, is_asked};
 use crate::{ObjectKind, Observed, Platform};
 
 const MAX_QUOTED_CHARS: usize = 400;
@@ -19,7 +20,7 @@ const MAX_QUOTED_CHARS: usize = 400;
 const KILLED: i32 = 137;
 
 /// A new pod may wait this long for its volumes, and a crash is forgotten once the next start has lasted this long.
-const SETTLING: SignedDuration = SignedDuration::from_secs(20);
+pub(crate) const SETTLING: SignedDuration = SignedDuration::from_secs(20);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NodeState {
@@ -53,7 +54,11 @@ pub enum Phase {
 pub enum Drift {
     Configuration,
     Template,
+    Storage,
+    Placement,
     Requested,
+    /// Its claims are to be deleted with it.
+    Wipe,
 }
 
 /// A node that the operator can dial. It never uses the bootstrap Service, which is empty in an outage.
@@ -97,7 +102,9 @@ pub(crate) fn states(
                 pod: pod_name,
                 uid: pod.and_then(|pod| pod.metadata.uid.clone()).unwrap_or_default(),
                 phase,
-                drift: pod.and_then(|pod| drift(group, pod, wanted)),
+                drift: pod.and_then(|pod| {
+                    drift(group, pod, wanted).or(cluster.reach.is_outdated(id).then_some(Drift::Placement))
+                }),
                 is_replaceable,
                 trouble: pod.filter(|_| is_down).and_then(|pod| trouble(pod, now)),
             });
@@ -142,13 +149,14 @@ fn phase(pod: &Pod, now: Timestamp) -> Phase {
 
 fn drift(group: &Group, pod: &Pod, wanted: &Value) -> Option<Drift> {
     let differs = |mark| group.annotation(&pod.metadata, mark) != wanted[group.key(mark)].as_str();
-    if differs(mark::CONFIGURATION) {
+    if is_asked(group, &pod.metadata, WIPE) {
+        Some(Drift::Wipe)
+    } else if differs(mark::CONFIGURATION) {
         Some(Drift::Configuration)
     } else if differs(mark::REVISION) {
         Some(Drift::Template)
     } else {
-        let asked = group.annotation(&pod.metadata, "manual-rolling-update");
-        asked.is_some_and(|value| value.eq_ignore_ascii_case("true")).then_some(Drift::Requested)
+        is_asked(group, &pod.metadata, RESTART).then_some(Drift::Requested)
     }
 }
 
@@ -177,7 +185,7 @@ fn trouble(pod: &Pod, now: Timestamp) -> Option<String> {
     }
 }
 
-fn quote(lead: &str, text: Option<&str>) -> String {
+pub(crate) fn quote(lead: &str, text: Option<&str>) -> String {
     match text.and_then(|text| text.trim().lines().next_back()) {
         Some(line) => format!("{lead}: {}", line.chars().take(MAX_QUOTED_CHARS).collect::<String>()),
         None => lead.to_owned(),
@@ -192,6 +200,10 @@ fn condition<'a>(pod: &'a Pod, kind: &str) -> Option<&'a PodCondition> {
     pod.status.as_ref()?.conditions.as_ref()?.iter().find(|condition| condition.type_ == kind)
 }
 
+pub(crate) fn is_serving(pod: &Pod) -> bool {
+    pod.metadata.deletion_timestamp.is_none() && is_running(pod) && is_ready(pod)
+}
+
 fn is_running(pod: &Pod) -> bool {
     container(pod).and_then(|container| container.state.as_ref()).is_some_and(|state| state.running.is_some())
 }
@@ -204,8 +216,11 @@ impl fmt::Display for Drift {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Drift::Configuration => "its configuration changed",
+            Drift::Placement => "its address or its rack changed",
+            Drift::Storage => "its volumes changed",
             Drift::Template => "its pod template changed",
             Drift::Requested => "it has the manual-rolling-update annotation",
+            Drift::Wipe => "it has the delete-pod-and-pvc annotation",
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::model::NodeId;
-use crate::{Drift, NodeState, Phase, Problem, Reason};
+use crate::{Drift, NodeState, Phase, Plan, Problem, Reason};
 
 /// What the active controller said, during this pass, about stopping a node.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,14 +30,37 @@ pub enum Step {
     },
 }
 
+/// Like [`next_step`], but gives way to the plan's other concerns.
+pub fn next_step_of(plan: &Plan, answers: &Answers) -> Step {
+    let step = next_step(&plan.nodes, answers);
+    let node = plan.nodes.iter().find(|node| match &step {
+        Step::Ask(id) => node.id == *id,
+        Step::Restart { pod, .. } => node.pod == *pod,
+        Step::Done | Step::Wait(_) => false,
+    });
+    match node.zip(plan.agenda.hold()) {
+        Some((node, hold)) if node.phase == Phase::Ready || !plan.agenda.may_disrupt() => held(node, &hold.message),
+        _ => step,
+    }
+}
+
 pub fn next_step(nodes: &[NodeState], answers: &Answers) -> Step {
     let stale = |phase| nodes.iter().filter(move |node| node.drift.is_some() && node.phase == phase);
     // Pods that serve nothing go first, or a bad setting could block its own correction.
-    if let Some(node) = stale(Phase::NotRunning).next() {
+    if let Some(node) = stale(Phase::NotRunning).find(|node| node.drift != Some(Drift::Wipe)) {
         return restart(node);
     }
-    if let Some(node) = stale(Phase::Unready).next() {
-        return replace_unready(node, nodes, answers);
+    let down: Vec<&NodeState> = stale(Phase::NotRunning).chain(stale(Phase::Unready)).collect();
+    if let Some(first) = down.first() {
+        let is_changing = |other: &&NodeState| match other.phase {
+            Phase::Stopping => true,
+            Phase::Missing | Phase::NotRunning => other.trouble.is_none() && other.drift.is_none(),
+            Phase::StuckStopping | Phase::Unready | Phase::Ready => false,
+        };
+        return match nodes.iter().find(is_changing) {
+            Some(other) => held(first, &format!("pod {} is being replaced", other.pod)),
+            None => first_allowed(&down, answers),
+        };
     }
     if let Some(problem) = unready(nodes) {
         return Step::Wait(problem);
@@ -47,36 +70,32 @@ pub fn next_step(nodes: &[NodeState], answers: &Answers) -> Step {
     let is_active =
         |node: &NodeState| matches!(answers.get(&node.id), Some(Answer::Given { is_active_controller: true, .. }));
     queue.sort_by_key(|node| (is_active(node), node.roles.is_broker(), node.id));
-    match queue.first() {
-        None => Step::Done,
-        Some(node) => match answers.get(&node.id) {
-            None => Step::Ask(node.id),
-            Some(Answer::Given { blockers, .. }) => restart_unless(node, blockers),
-            Some(Answer::NoQuorum(error)) => held(node, &format!("no controller says whether it may stop: {error}")),
-        },
-    }
+    first_allowed(&queue, answers)
 }
 
-/// An unready node may still vote, or be the last in-sync replica of a partition.
-fn replace_unready(node: &NodeState, nodes: &[NodeState], answers: &Answers) -> Step {
-    let is_changing = |other: &&NodeState| match other.phase {
-        Phase::Missing | Phase::Stopping => true,
-        Phase::NotRunning => other.trouble.is_none(),
-        Phase::StuckStopping | Phase::Unready | Phase::Ready => false,
-    };
-    if let Some(other) = nodes.iter().find(is_changing) {
-        return held(node, &format!("pod {} is being replaced", other.pod));
+/// A node that is needed does not hold up the others: one of them may be the lagging one, which a restart would cure.
+/// Even an unready node is asked about, since it may still vote, or be the last in-sync replica of a partition.
+fn first_allowed(queue: &[&NodeState], answers: &Answers) -> Step {
+    let mut wait = None;
+    for node in queue {
+        match answers.get(&node.id) {
+            None => return Step::Ask(node.id),
+            Some(Answer::Given { blockers, .. }) if blockers.is_empty() => return restart(node),
+            Some(Answer::Given { blockers, .. }) => drop(wait.get_or_insert(held(node, &blockers.join("; ")))),
+            // No replaced pod turns ready until a majority has been replaced.
+            Some(Answer::NoQuorum(_)) if node.phase != Phase::Ready && node.drift != Some(Drift::Wipe) => {
+                return restart(node);
+            }
+            // Without a quorum, the volume of a pod that is to be wiped may hold the last copy of the metadata.
+            Some(Answer::NoQuorum(error)) => {
+                wait.get_or_insert(held(node, &format!("no controller says whether it may stop: {error}")));
+                if node.phase == Phase::Ready {
+                    break;
+                }
+            }
+        }
     }
-    match answers.get(&node.id) {
-        None => Step::Ask(node.id),
-        Some(Answer::Given { blockers, .. }) => restart_unless(node, blockers),
-        // No replaced pod turns ready until a majority has been replaced.
-        Some(Answer::NoQuorum(_)) => restart(node),
-    }
-}
-
-fn restart_unless(node: &NodeState, blockers: &[String]) -> Step {
-    if blockers.is_empty() { restart(node) } else { held(node, &blockers.join("; ")) }
+    wait.unwrap_or(Step::Done)
 }
 
 fn restart(node: &NodeState) -> Step {
@@ -103,5 +122,6 @@ fn unready(nodes: &[NodeState]) -> Option<Problem> {
     let ready = nodes.iter().filter(|node| node.phase == Phase::Ready).count();
     let is_rolling = nodes.iter().any(|node| node.drift.is_some());
     let reason = if is_rolling { Reason::RollingUpdate } else { Reason::NodesNotReady };
-    Some(reason.because(format!("{ready} of {} nodes are ready; waiting for pod {}", nodes.len(), first.pod)))
+    let remark = if first.phase == Phase::StuckStopping { ", which has outlasted its grace period" } else { "" };
+    Some(reason.because(format!("{ready} of {} nodes are ready; waiting for pod {}{remark}", nodes.len(), first.pod)))
 }

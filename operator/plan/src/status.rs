@@ -7,6 +7,7 @@ use klamm_api::{
 };
 
 use crate::build::labels;
+use crate::formats::Levels;
 use crate::observed::name;
 use crate::{Observed, Plan, Problem, Reason, Warning};
 
@@ -22,12 +23,21 @@ pub enum State {
 pub struct Outcome<'a> {
     pub state: State,
     pub plan: Option<&'a Plan>,
+    pub findings: Findings,
+}
+
+/// What the steps of a pass learned for the status. Where they learned nothing, it keeps what it said.
+#[derive(Clone, Debug, Default)]
+pub struct Findings {
+    /// Absent whenever no broker is joining or leaving.
+    pub scaling: Option<klamm_api::ScalingStatus>,
+    pub levels: Option<Levels>,
     pub cluster_id: Option<String>,
 }
 
 pub fn of_kafka(observed: &Observed, outcome: &Outcome, now: Timestamp) -> KafkaStatus {
     let mut status: KafkaStatus = status_of(&observed.kafka);
-    status.cluster_id = outcome.cluster_id.clone().or(status.cluster_id);
+    status.cluster_id = outcome.findings.cluster_id.clone().or(status.cluster_id);
     let state = match &outcome.state {
         State::NotReady(problem) if problem.reason == Reason::NodesNotReady && status.cluster_id.is_none() => {
             State::NotReady(Reason::Creating.because(&problem.message))
@@ -37,23 +47,33 @@ pub fn of_kafka(observed: &Observed, outcome: &Outcome, now: Timestamp) -> Kafka
     let warnings = outcome.plan.map_or(&[][..], |plan| &plan.warnings);
     status.conditions = Some(conditions(&state, warnings, &status.conditions, now));
     status.observed_generation = observed.kafka.metadata.generation;
+    if let Some(levels) = outcome.findings.levels {
+        status.kafka_metadata_version = Some(levels.finalized.to_string());
+        status.supported_metadata_version = Some(levels.supported.to_string());
+    }
+    if let Some(plan) = outcome.plan.filter(|_| state == State::Ready) {
+        status.image = Some(plan.cluster.image.clone());
+        status.operator_last_successful_version = Some(env!("CARGO_PKG_VERSION").to_owned());
+    }
     if let Some(plan) = outcome.plan {
         let pools = observed.pools.iter().map(|pool| PoolReference { name: name(&pool.metadata).to_owned() });
         status.kafka_node_pools = Some(pools.collect::<Vec<_>>()).filter(|pools| !pools.is_empty());
+        status.certificate_rotation = plan.certificates.rotation.clone();
+        status.scaling = outcome.findings.scaling.clone();
         status.listeners = Some(listeners(plan));
     }
     status
 }
 
 fn listeners(plan: &Plan) -> Vec<ListenerStatus> {
-    let names = &plan.cluster.names;
-    let host = names.service_host(&names.bootstrap_service());
-    let listeners = plan.cluster.listeners.iter().map(|listener| ListenerStatus {
-        name: listener.name.clone(),
-        addresses: vec![ListenerAddress { host: host.clone(), port: listener.port }],
-        bootstrap_servers: format!("{host}:{}", listener.port),
-        certificates: listener.tls.then(|| vec![plan.authority.certificate.clone()]),
-    });
+    let listeners = plan.cluster.listeners.iter().map(|listener| (listener, plan.cluster.reach.bootstrap(listener)));
+    let listeners =
+        listeners.filter(|(_, addresses)| !addresses.is_empty()).map(|(listener, addresses)| ListenerStatus {
+            name: listener.name.clone(),
+            addresses: addresses.iter().map(|at| ListenerAddress { host: at.host.clone(), port: at.port }).collect(),
+            bootstrap_servers: addresses.iter().map(ToString::to_string).collect::<Vec<_>>().join(","),
+            certificates: listener.tls.then(|| vec![plan.certificates.trust_for(&listener.name).to_owned()]),
+        });
     listeners.collect()
 }
 
@@ -62,7 +82,7 @@ pub fn of_pool(group: &Group, pool: &DynamicObject, outcome: &Outcome, now: Time
     let mut status: KafkaNodePoolStatus = status_of(pool);
     status.conditions = Some(conditions(&outcome.state, &[], &status.conditions, now));
     status.observed_generation = pool.metadata.generation;
-    status.cluster_id = outcome.cluster_id.clone().or(status.cluster_id);
+    status.cluster_id = outcome.findings.cluster_id.clone().or(status.cluster_id);
     if let Some(Plan { cluster, .. }) = outcome.plan {
         let name = name(&pool.metadata);
         let planned = cluster.pools.iter().find(|planned| planned.name == name);
@@ -100,7 +120,8 @@ pub(crate) fn conditions(
             let cause = Some((reason.to_string(), message));
             let is_shown_to_argo = reason.is_failure() || *reason == Reason::Creating;
             let not_ready = is_shown_to_argo.then(|| condition("NotReady", true, cause.clone()));
-            [condition("Ready", false, cause)].into_iter().chain(not_ready).collect()
+            let hibernated = (*reason == Reason::Hibernated).then(|| condition("Hibernated", true, None));
+            [condition("Ready", false, cause)].into_iter().chain(not_ready).chain(hibernated).collect()
         }
     };
     let warnings = warnings.iter().map(|warning| Some((warning.reason.to_string(), &warning.message)));

@@ -6,7 +6,8 @@ use super::{Draft, election};
 use crate::{Broker, BrokerState, Outcome, Record, RefusalKind, Registration};
 
 pub(super) fn register(draft: &mut Draft, registration: Registration) -> Outcome<BrokerEpoch> {
-    let Registration { id, incarnation, rack, listeners, dirs, clean_epoch, formats, defaults } = registration;
+    let Registration { id, incarnation, rack, listeners, dirs, has_failed_dir, clean_epoch, formats, defaults } =
+        registration;
     let image = draft.image();
     let previous = image.broker(id);
     if let Some(same) = previous.filter(|previous| previous.incarnation == incarnation) {
@@ -40,6 +41,10 @@ pub(super) fn register(draft: &mut Draft, registration: Registration) -> Outcome
         }
         partition.log_ends.remove(&id);
         partition.offline.retain(|&node| node != id);
+        // An only replica would be elected empty, though its records may lie in the directory that did not open.
+        if has_failed_dir && partition.replicas == [id] && partition.wiped.contains(&id) {
+            partition.offline.push(id);
+        }
         partition.dirs.extend(broker.only_dir().map(|dir| (id, dir)));
     });
     if draft.image().registered_defaults() != defaults_before {

@@ -95,6 +95,9 @@ impl Value for Image {
             self.brokers.put(5, out);
             self.cluster_configs.put(6, out);
             self.broker_configs.put(7, out);
+            if !self.group_configs.is_empty() {
+                self.group_configs.put(9, out);
+            }
             write_list(8, self.topics().map(|topic| &**topic), out);
             if *self.access != Default::default() {
                 self.access.put(20, out);
@@ -112,6 +115,7 @@ impl Value for Image {
         image.brokers = Arc::new(fields.get(5)?);
         image.cluster_configs = Arc::new(fields.get(6)?);
         image.broker_configs = Arc::new(fields.get(7)?);
+        image.group_configs = Arc::new(fields.get::<Option<_>>(9)?.unwrap_or_default());
         image.access = Arc::new(fields.get(20)?);
         fields.get::<Vec<Topic>>(8)?.into_iter().for_each(|topic| image.add_topic(Arc::new(topic)));
         Ok(image)

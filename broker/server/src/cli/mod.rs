@@ -2,13 +2,17 @@
 
 mod dev;
 mod inspect;
+mod machine;
 mod recover;
 mod start;
 
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::process::ExitCode;
 
 use anyhow::Context;
 use clap::{Parser, Subcommand};
+use klamm_metadata::FormatLevels;
 
 use crate::config::{Config, Warning, parse_properties};
 
@@ -32,20 +36,35 @@ enum Command {
     RecoverQuorum(recover::Options),
 }
 
-pub fn run() -> anyhow::Result<()> {
+/// The whole program, as one that supports the format levels `formats`.
+pub fn main(formats: FormatLevels) -> ExitCode {
+    match run(formats) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("klamm-broker: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(formats: FormatLevels) -> anyhow::Result<()> {
     match Cli::parse().command {
-        Command::Start(options) => start::run(options),
+        Command::Start(options) => start::run(options, formats),
         Command::Dev(options) => dev::run(options),
-        Command::Inspect(options) => inspect::run(options),
-        Command::RecoverQuorum(options) => recover::run(options),
+        Command::Inspect(options) => inspect::run(options, formats),
+        Command::RecoverQuorum(options) => recover::run(options, formats),
     }
 }
 
 fn load_config(path: &Path, overrides: Vec<(String, String)>) -> anyhow::Result<(Config, Vec<Warning>)> {
-    let content = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let mut properties = parse_properties(&content).with_context(|| path.display().to_string())?;
+    let mut properties = read_properties(path)?;
     properties.extend(overrides);
     Ok(Config::from_properties(properties)?)
+}
+
+fn read_properties(path: &Path) -> anyhow::Result<BTreeMap<String, String>> {
+    let content = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    parse_properties(&content).with_context(|| path.display().to_string())
 }
 
 fn parse_override(text: &str) -> Result<(String, String), &'static str> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{anyhow, ensure};
 use klamm_disk::OsDisk;
+use klamm_metadata::FormatLevels;
 use klamm_quorum::Inspection;
 use ring::rand::SystemRandom;
 
@@ -25,11 +26,11 @@ pub(super) struct Options {
     execute: bool,
 }
 
-pub(super) fn run(options: Options) -> anyhow::Result<()> {
+pub(super) fn run(options: Options, formats: FormatLevels) -> anyhow::Result<()> {
     let (config, _) = load_config(&options.config, options.overrides)?;
     let (node, dir) = (config.node_id, &config.metadata_dir);
     ensure!(config.roles.controller, "process.roles: node {node} must be a controller to become the only voter");
-    let (found, _) = offline::inspect(&OsDisk, dir).map_err(|error| anyhow!("{error}"))?;
+    let (found, _) = offline::inspect(&OsDisk, dir, formats).map_err(|error| anyhow!("{error}"))?;
     let owner = found.identity.node;
     ensure!(owner == node, "node.id: is {node}, but {} belongs to node {owner}", dir.display());
     if !options.execute {
@@ -37,7 +38,7 @@ pub(super) fn run(options: Options) -> anyhow::Result<()> {
         return Ok(());
     }
     let random = ring::rand::generate(&SystemRandom::new()).map_err(|_| anyhow!("the kernel gave no randomness"))?;
-    let recovery = offline::recover(Arc::new(OsDisk), dir, u64::from_ne_bytes(random.expose()));
+    let recovery = offline::recover(Arc::new(OsDisk), dir, formats, u64::from_ne_bytes(random.expose()));
     let found = recovery.map_err(|error| anyhow!("{error}"))?.found;
     println!("{}\nRecovered. Start node {node}, then restart every other node.", consequences(&found));
     Ok(())

@@ -4,10 +4,12 @@ use std::io;
 use std::path::PathBuf;
 
 use anyhow::anyhow;
+use klamm_metadata::FormatLevels;
 use rustix::process::{Signal, getpid, kill_process};
 use tracing::warn;
 
-use super::{load_config, parse_override};
+use super::{machine, parse_override, read_properties};
+use crate::config::Config;
 use crate::process::run_process;
 
 #[derive(clap::Args)]
@@ -18,14 +20,22 @@ pub(super) struct Options {
     /// Set a property, over the file's value. May be repeated
     #[arg(long = "override", value_name = "NAME=VALUE", value_parser = parse_override)]
     overrides: Vec<(String, String)>,
+    /// Wait while the file's klamm.config.machine is not this [default: the host name]
+    #[arg(long, env = "KLAMM_MACHINE", value_name = "NAME")]
+    machine: Option<String>,
     /// How `dev` makes sure that its nodes end with it, even if it is killed.
     #[arg(long, hide = true)]
     stop_when_stdin_closes: bool,
 }
 
-pub(super) fn run(options: Options) -> anyhow::Result<()> {
-    let (mut config, warnings) = load_config(&options.config, options.overrides)?;
-    config.name_this_host(&rustix::system::uname().nodename().to_string_lossy());
+pub(super) fn run(options: Options, formats: FormatLevels) -> anyhow::Result<()> {
+    let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
+    let found = machine::properties_for(options.machine.as_ref().unwrap_or(&host), || read_properties(&options.config))?;
+    let Some(mut properties) = found else { return Ok(()) };
+    properties.extend(options.overrides);
+    let (mut config, warnings) = Config::from_properties(properties)?;
+    config.formats = formats;
+    config.name_this_host(&host);
 
     // A closed standard error must not stop the node, and reporting a failed write there would panic.
     let logger = tracing_subscriber::fmt().log_internal_errors(false).with_writer(io::stderr);

@@ -36,6 +36,11 @@ pub struct Greeting {
     /// Accepts connections for as long as this process lives.
     #[prost(string, optional, tag = "3")]
     pub listener: Option<String>,
+    /// The format levels that this process supports.
+    #[prost(uint32, tag = "4")]
+    pub min_format: u32,
+    #[prost(uint32, tag = "5")]
+    pub max_format: u32,
 }
 
 #[derive(Clone, Copy, PartialEq, Message)]
@@ -51,7 +56,7 @@ pub struct Heartbeat {
 pub struct Question {
     #[prost(uint64, tag = "1")]
     pub id: u64,
-    #[prost(oneof = "Ask", tags = "2, 3, 4, 5")]
+    #[prost(oneof = "Ask", tags = "2, 3, 4, 5, 9")]
     pub ask: Option<Ask>,
 }
 
@@ -66,6 +71,8 @@ pub enum Ask {
     CheckStop(i32),
     #[prost(message, tag = "5")]
     Seat(Seat),
+    #[prost(message, tag = "9")]
+    CheckAnyStop(()),
 }
 
 #[derive(Clone, PartialEq, Message)]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use klamm_metadata::{BrokerDefaults, FormatLevels, Registration, Request, Response};
+use klamm_metadata::{BrokerDefaults, Registration, Request, Response};
 use klamm_types::Uuid;
 use tokio::time::{sleep, timeout};
 use tracing::{info, warn};
@@ -23,9 +23,10 @@ impl Control {
             incarnation,
             rack: config.rack.clone(),
             listeners: advertised.collect(),
+            has_failed_dir: local.log_dirs.len() < config.log_dirs.len(),
             dirs: local.log_dirs,
             clean_epoch: local.clean_epoch,
-            formats: FormatLevels::default(),
+            formats: config.formats,
             defaults: BrokerDefaults::from_properties(&config.properties),
         };
         while self.status().get().fatal.is_none() {

@@ -4,12 +4,13 @@ use std::mem;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use klamm_metadata::{Changes, Image, Record};
+use klamm_metadata::{Changes, FormatLevels, Image, Record};
 use klamm_quorum::{Machine, Malformed};
 
 #[derive(Default)]
 pub struct Metadata {
     pub image: Image,
+    supported: FormatLevels,
     /// The image that was last taken.
     taken: Arc<Image>,
     untaken: Untaken,
@@ -24,6 +25,10 @@ enum Untaken {
 }
 
 impl Metadata {
+    pub fn new(supported: FormatLevels) -> Metadata {
+        Metadata { supported, ..Metadata::default() }
+    }
+
     /// The image and its changes, if anything has been applied since the last call.
     pub(super) fn take(&mut self) -> Option<(Arc<Image>, Changes)> {
         let changes = match mem::take(&mut self.untaken) {
@@ -38,7 +43,7 @@ impl Metadata {
 
 impl Machine for Metadata {
     fn apply(&mut self, _: u64, data: Bytes) -> Result<(), Malformed> {
-        let records = Record::decode_batch(&data).map_err(Malformed::new)?;
+        let records = Record::decode_batch(&data, self.supported).map_err(Malformed::new)?;
         let mut apply = |changes: &mut Changes| records.iter().for_each(|record| self.image.apply(record, changes));
         match &mut self.untaken {
             Untaken::Records(changes) => apply(changes),
@@ -53,7 +58,7 @@ impl Machine for Metadata {
     }
 
     fn restore(&mut self, _: u64, snapshot: Bytes) -> Result<(), Malformed> {
-        self.image = Image::decode(&snapshot).map_err(Malformed::new)?;
+        self.image = Image::decode(&snapshot, self.supported).map_err(Malformed::new)?;
         self.untaken = Untaken::Snapshot;
         Ok(())
     }

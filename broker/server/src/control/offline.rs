@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use klamm_disk::Disk;
-use klamm_metadata::{Broker, BrokerState, Changes, Image, Partition, Record};
+use klamm_metadata::{Broker, BrokerState, Changes, FormatLevels, Image, Partition, Record};
 use klamm_quorum::{Inspection, OfflineError, Recovery};
 
 use super::log_path;
@@ -14,16 +14,25 @@ use super::machine::Metadata;
 const EPOCH_GAP: i32 = 100_000;
 
 /// The committed metadata. It takes no lock and changes nothing.
-pub fn inspect(disk: &dyn Disk, metadata_dir: &Path) -> Result<(Inspection, Image), OfflineError> {
-    let mut metadata = Metadata::default();
+pub fn inspect(
+    disk: &dyn Disk,
+    metadata_dir: &Path,
+    formats: FormatLevels,
+) -> Result<(Inspection, Image), OfflineError> {
+    let mut metadata = Metadata::new(formats);
     let found = klamm_quorum::inspect(disk, &log_path(metadata_dir), &mut metadata)?;
     Ok((found, metadata.image))
 }
 
 /// Makes the stopped node that owns `metadata_dir` the only voter of its quorum.
-pub fn recover(disk: Arc<dyn Disk>, metadata_dir: &Path, random: u64) -> Result<Recovery, OfflineError> {
+pub fn recover(
+    disk: Arc<dyn Disk>,
+    metadata_dir: &Path,
+    formats: FormatLevels,
+    random: u64,
+) -> Result<Recovery, OfflineError> {
     let amend = |metadata: &mut Metadata| distrust(&mut metadata.image);
-    klamm_quorum::recover(disk, &log_path(metadata_dir), random, &mut Metadata::default(), amend)
+    klamm_quorum::recover(disk, &log_path(metadata_dir), random, &mut Metadata::new(formats), amend)
 }
 
 /// The lost entries may have changed any ISR, so every partition finds its next leader by comparing its replicas' logs.

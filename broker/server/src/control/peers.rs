@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 use bytes::Bytes;
+use klamm_metadata::FormatLevels;
 use klamm_quorum::{Hello, Malformed, Quorum, RaftId};
 use klamm_types::{Address, NodeId, Uuid};
 use tokio::sync::mpsc::Sender;
@@ -36,6 +37,7 @@ struct Process {
     node: NodeId,
     incarnation: Uuid,
     listener: Option<Address>,
+    formats: FormatLevels,
     presence: Presence,
 }
 
@@ -62,11 +64,18 @@ impl Open {
 }
 
 impl Peers {
-    pub fn new(lanes: Lanes, hello: &Hello, incarnation: Uuid, listener: Option<&Address>) -> Peers {
+    pub fn new(
+        lanes: Lanes,
+        hello: &Hello,
+        incarnation: Uuid,
+        listener: Option<&Address>,
+        formats: FormatLevels,
+    ) -> Peers {
+        let (listener, min_format, max_format) = (listener.map(Address::to_string), formats.min, formats.max);
         let incarnation = incarnation.to_bytes().to_vec();
         Peers {
             lanes,
-            own: Greeting { hello: hello.encode(), incarnation, listener: listener.map(Address::to_string) },
+            own: Greeting { hello: hello.encode(), incarnation, listener, min_format, max_format },
             links: BTreeMap::new(),
             processes: BTreeMap::new(),
             dialling: BTreeMap::new(),
@@ -132,7 +141,8 @@ impl Peers {
             quorum.died(old, now);
         }
         self.links.entry(id).and_modify(|link| link.peer = Some(peer));
-        self.processes.insert(peer, Process { node, incarnation, listener, presence: Presence::Linked });
+        let formats = FormatLevels { min: greeting.min_format, max: greeting.max_format };
+        self.processes.insert(peer, Process { node, incarnation, listener, formats, presence: Presence::Linked });
         self.is_dialling_stale = true;
         quorum.connected(hello, now);
         Ok(())
@@ -165,6 +175,11 @@ impl Peers {
         self.processes
             .values()
             .any(|known| known.incarnation == incarnation && matches!(known.presence, Presence::Linked))
+    }
+
+    /// What a peer supports, if it is linked. Its next process may be another program.
+    pub fn formats_of(&self, peer: RaftId) -> Option<FormatLevels> {
+        self.processes.get(&peer).filter(|known| matches!(known.presence, Presence::Linked)).map(|known| known.formats)
     }
 
     pub fn is_dead(&self, incarnation: Uuid) -> bool {

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use klamm_metadata::{Image, stop_blockers};
+use klamm_metadata::{Image, stop_blockers, stop_blockers_of_any};
 use klamm_quorum::{Progress, Quorum, SeatError};
 use klamm_types::{Address, DirId, NodeId, Uuid};
 
@@ -31,6 +31,11 @@ pub fn describe(quorum: &Quorum, now: Instant) -> QuorumReport {
 pub fn check_stop(quorum: &Quorum, image: &Image, node: NodeId, now: Instant) -> StopReport {
     let blockers = quorum.stop_blocker(node, now).into_iter().chain(stop_blockers(image, node));
     StopReport { controller: quorum.identity().node.0, blockers: blockers.collect() }
+}
+
+/// The quorum is left out: a voter that cannot be counted on is not ready, which its pod shows by itself.
+pub fn check_any_stop(quorum: &Quorum, image: &Image) -> StopReport {
+    StopReport { controller: quorum.identity().node.0, blockers: stop_blockers_of_any(image) }
 }
 
 pub fn change_seat(quorum: &mut Quorum, seat: &Seat, now: Instant) -> Answer {

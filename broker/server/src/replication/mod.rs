@@ -1,5 +1,6 @@
 //! Replication: each follower dials each other broker once, and that leader pushes all their partitions down it.
 
+mod callers;
 mod feed;
 mod follow;
 mod inlet;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
+use callers::Callers;
 pub use inlet::Inlet;
 pub use outlet::Outlet;
 use throttle::Pace;
@@ -32,15 +34,28 @@ pub struct Replication {
     dialer: Dialer,
     /// Shared by the streams to all followers, since the leader's throttle is the broker's.
     throttled_out: Pace,
+    callers: Callers,
 }
 
 impl Replication {
     pub fn start(config: Arc<Config>, control: Control, partitions: Arc<Partitions>, dialer: Dialer) -> Arc<Self> {
-        let replication = Arc::new(Replication { config, control, partitions, dialer, throttled_out: Pace::default() });
+        let replication = Arc::new(Replication {
+            config,
+            control,
+            partitions,
+            dialer,
+            throttled_out: Pace::default(),
+            callers: Callers::default(),
+        });
         if replication.config.roles.broker {
             tokio::spawn(replication.clone().follow_every_broker());
         }
         replication
+    }
+
+    /// Whether the other brokers have found this one.
+    pub fn readiness(&self) -> Result<(), String> {
+        self.callers.readiness(&self.control.image(), self.config.node_id, self.config.reach_wait, crate::env::now())
     }
 
     /// Streams are opened before they are needed, so that a failover does not wait for a handshake.

@@ -2,9 +2,10 @@
 
 use futures::future::try_join_all;
 use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
+use klamm_api::Kind;
 use klamm_plan::names::{MANAGER, Names};
-use klamm_plan::{Object, Problem, Reason, Write};
-use kube::api::{ApiResource, Patch, PatchParams, PostParams};
+use klamm_plan::{Object, ObjectKind, Problem, Reason, Write};
+use kube::api::{ApiResource, DeleteParams, Patch, PatchParams, PostParams, Preconditions};
 use serde_json::{Value, json};
 use tracing::debug;
 
@@ -28,8 +29,27 @@ pub async fn writes(context: &Context, names: &Names, writes: &[Write]) -> Resul
     for write in writes {
         match write {
             Write::Create(object) | Write::Update(object) => apply(context, names, object).await?,
+            Write::Delete { kind, name, uid, orphan } => {
+                delete(context, names, kind.resource(), (name, uid), *orphan).await?;
+            }
+            Write::DeleteClaim { name, uid } => {
+                delete(context, names, ApiResource::erase::<PersistentVolumeClaim>(&()), (name, uid), false).await?;
+            }
+            Write::Patch { kind, name, patch } => merge(context, names, kind.resource(), name, patch).await?,
             Write::PatchClaim { name, patch } => {
                 merge(context, names, ApiResource::erase::<PersistentVolumeClaim>(&()), name, patch).await?;
+            }
+            Write::PatchSecret { name, patch } => {
+                let (api, params) = (api(context, names, &ObjectKind::Secret.resource()), PatchParams::default());
+                api.patch_metadata(name, &params, &Patch::Merge(patch))
+                    .await
+                    .doing(format_args!("patch Secret {name}"))?;
+            }
+            Write::PatchSet { name, patch } => {
+                merge(context, names, ObjectKind::StatefulSet.resource(), name, patch).await?;
+            }
+            Write::PatchPool { name, patch } => {
+                merge(context, names, context.group().resource(Kind::KafkaNodePool), name, patch).await?;
             }
             Write::PatchPod { name, patch } => {
                 merge(context, names, ApiResource::erase::<Pod>(&()), name, patch).await?
@@ -66,8 +86,30 @@ async fn merge(context: &Context, names: &Names, kind: ApiResource, name: &str, 
     }
 }
 
+async fn delete(
+    context: &Context,
+    names: &Names,
+    kind: ApiResource,
+    (name, uid): (&str, &str),
+    orphan: bool,
+) -> Result<(), ApiError> {
+    debug!("{names}: deleting {} {name}", kind.kind);
+    let params = if orphan { DeleteParams::orphan() } else { DeleteParams::background() };
+    let params = params.preconditions(Preconditions { uid: Some(uid.to_owned()), resource_version: None });
+    match api(context, names, &kind).delete(name, &params).await.doing(format_args!("delete {} {name}", kind.kind)) {
+        Err(error) if error.is_outdated() => Ok(()),
+        other => other.map(drop),
+    }
+}
+
 /// The uid keeps this from taking down a pod that has already been replaced.
-pub async fn evict(context: &Context, names: &Names, pod: &str, uid: &str) -> Result<Eviction, ApiError> {
+pub async fn evict(
+    context: &Context,
+    names: &Names,
+    (pod, uid): (&str, &str),
+    is_dry_run: bool,
+) -> Result<Eviction, ApiError> {
+    let params = PostParams { dry_run: is_dry_run, ..PostParams::default() };
     let eviction = json!({
         "apiVersion": "policy/v1",
         "kind": "Eviction",
@@ -75,7 +117,7 @@ pub async fn evict(context: &Context, names: &Names, pod: &str, uid: &str) -> Re
         "deleteOptions": { "preconditions": { "uid": uid } },
     });
     let pods = kube::Api::<Pod>::namespaced(context.client.clone(), &names.namespace);
-    match pods.create_subresource::<_, Value>("eviction", pod, &PostParams::default(), &eviction).await {
+    match pods.create_subresource::<_, Value>("eviction", pod, &params, &eviction).await {
         Err(kube::Error::Api(status)) if status.code == TOO_MANY_REQUESTS => Ok(Eviction::Refused),
         other => other.map(|_| Eviction::Accepted).doing(format_args!("evict pod {pod}")),
     }

@@ -1,107 +1,86 @@
-//! One pass over a `Kafka` and its pools: observe, plan, apply, take one step of a roll, report.
+//! One pass over a `Kafka` and its pools: observe, plan, apply, let each concern take a step, report.
 
 mod apply;
+mod budget;
+mod certificates;
+mod describe;
+mod formats;
+mod leadership;
 mod observe;
+mod pass;
+mod roll;
+mod scale;
+mod settings;
+mod surroundings;
 
 use std::time::Duration;
 
 use k8s_openapi::jiff::Timestamp;
 use klamm_api::{KafkaStatus, Kind, status_of};
 use klamm_plan::names::Names;
-use klamm_plan::roll::{self, Answers, Step};
-use klamm_plan::status::{self, Outcome, State, ready_condition};
-use klamm_plan::{Drift, Observed, Plan, Problem, Reason, Warning};
+use klamm_plan::status::{self, Findings, Outcome, State, ready_condition};
+use klamm_plan::{Observed, Plan, Problem, hibernation};
 use kube::api::DynamicObject;
 
 use crate::context::{ApiError, Context};
-use crate::nodes::Nodes;
 use crate::queue::Next;
-use apply::Eviction;
+pub use budget::Sentries;
+use pass::Pass;
 
 /// What a roll waits for, a replica catching up, changes nothing that is watched.
-const RETRY_WHILE_ROLLING: Duration = Duration::from_secs(1);
+const RETRY_WHILE_POLLING: Duration = Duration::from_secs(1);
 const RETRY_WHILE_UNREADY: Duration = Duration::from_secs(5);
 
 pub async fn pass(context: &Context, names: &Names) -> Result<Next, ApiError> {
+    context.sentries.dismiss(names);
+    let unplanned = |state| Outcome { state, plan: None, findings: Findings::default() };
     let (kafka, pools) = tokio::try_join!(context.kafka(names), observe::pools(context, names))?;
     let Some(kafka) = kafka else {
         context.metrics.forget(names);
+        context.followed.set(Kind::Kafka, names, Default::default());
         let state = State::NotReady(status::cluster_not_found(context.group(), &names.cluster));
-        report_pools(context, names, &pools, &Outcome { state, plan: None, cluster_id: None }).await?;
+        report_pools(context, names, &pools, &unplanned(state)).await?;
         return Ok(Next::Forget);
     };
-    let observed = observe::cluster(context, names, kafka, pools).await?;
-    let is_paused = context.group().is_paused(&observed.kafka.metadata);
-    let mut applied = if is_paused { None } else { Some(plan_and_apply(context, names, &observed).await) };
-    let (state, cluster_id) = match &mut applied {
-        None => (State::Paused, None),
-        Some(Err(problem)) => (State::NotReady(problem.clone()), None),
-        Some(Ok(plan)) => match advance(context, &observed, plan).await {
-            Ok(cluster_id) => (State::Ready, Some(cluster_id)),
-            Err(problem) => (State::NotReady(problem), None),
-        },
+    let mut observed = observe::cluster(context, names, kafka, pools).await?;
+    if context.group().is_paused(&observed.kafka.metadata) {
+        report(context, names, &observed, &unplanned(State::Paused)).await?;
+        return Ok(Next::Resync);
+    }
+    if let Some(hibernation::Step { writes, state }) = hibernation::step(context.group(), &observed) {
+        let state = apply::writes(context, names, &writes).await.err().unwrap_or(state);
+        let next = if state.reason.is_failure() { Next::Retry(RETRY_WHILE_UNREADY) } else { Next::Resync };
+        report(context, names, &observed, &unplanned(State::NotReady(state))).await?;
+        return Ok(next);
+    }
+    observed.heard = observe::nodes(context, &observed).await;
+    let plan = match plan_and_apply(context, names, &observed).await {
+        Ok(plan) => plan,
+        Err(problem) => {
+            report(context, names, &observed, &unplanned(State::NotReady(problem))).await?;
+            return Ok(Next::Retry(RETRY_WHILE_UNREADY));
+        }
     };
-    let outcome = Outcome { state, plan: applied.as_ref().and_then(|plan| plan.as_ref().ok()), cluster_id };
-    report(context, names, &observed, &outcome).await?;
-    Ok(match outcome.state {
-        State::NotReady(problem) if problem.reason == Reason::RollingUpdate => Next::Retry(RETRY_WHILE_ROLLING),
-        State::NotReady(_) => Next::Retry(RETRY_WHILE_UNREADY),
-        State::Ready | State::Paused | State::Unmanaged => Next::Resync,
+    let mut pass = Pass { context, names, observed: &observed, plan, findings: Findings::default() };
+    pass.take_steps().await;
+    let Pass { plan, findings, .. } = pass;
+    let state = plan.agenda.headline().cloned().map_or(State::Ready, State::NotReady);
+    report(context, names, &observed, &Outcome { state, plan: Some(&plan), findings }).await?;
+    Ok(match plan.agenda.headline() {
+        _ if plan.certificates.rotation.is_some() => Next::Retry(RETRY_WHILE_POLLING),
+        None => Next::Resync,
+        _ if plan.agenda.iter().any(|progress| progress.problem().reason.is_polled()) => {
+            Next::Retry(RETRY_WHILE_POLLING)
+        }
+        Some(_) => Next::Retry(RETRY_WHILE_UNREADY),
     })
 }
 
 async fn plan_and_apply(context: &Context, names: &Names, observed: &Observed) -> Result<Plan, Problem> {
     let plan = klamm_plan::plan(&context.platform, observed, Timestamp::now())?;
     apply::writes(context, names, &plan.writes).await?;
-    context.metrics.set_ca_expiration(names, plan.authority.expires);
-    if let Some(cause) = plan.authority.issued_because {
-        let note = format!("the cluster CA has a new certificate, valid until {}: {cause}", plan.authority.expires);
-        context.announce(Kind::Kafka, &observed.kafka, "CertificateAuthorityIssued", &note).await;
-    }
+    certificates::report(context, names, observed, &plan).await;
     Ok(plan)
-}
-
-/// Takes the next step of a roll. With none left, the cluster is ready once it answers with its id.
-async fn advance(context: &Context, observed: &Observed, plan: &mut Plan) -> Result<String, Problem> {
-    let nodes = async || Nodes::new(context, &plan.cluster.names, &observed.pods).await;
-    let mut answers = Answers::new();
-    loop {
-        match roll::next_step(&plan.nodes, &answers) {
-            Step::Ask(node) => drop(answers.insert(node, nodes().await?.may_stop(node).await)),
-            Step::Wait(problem) => return Err(problem),
-            Step::Restart { pod, uid, because } => {
-                return Err(restart(context, &plan.cluster.names, &observed.kafka, (&pod, &uid), because).await);
-            }
-            Step::Done => {
-                let unreachable = |error| Reason::Unreachable.because(format!("the operator gets no answer: {error}"));
-                let description = nodes().await?.describe().await.map_err(unreachable)?;
-                let given = plan.cluster.settings.keys();
-                let unused: Vec<_> = given.filter(|name| description.unused_configs.contains(*name)).cloned().collect();
-                plan.warnings.extend(Warning::unused_config(&unused));
-                return Ok(description.cluster_id);
-            }
-        }
-    }
-}
-
-async fn restart(
-    context: &Context,
-    names: &Names,
-    kafka: &DynamicObject,
-    (pod, uid): (&str, &str),
-    because: Drift,
-) -> Problem {
-    match apply::evict(context, names, pod, uid).await {
-        Err(error) if error.is_outdated() => roll::waiting_to_restart(pod, "it has just changed"),
-        Err(error) => error.into(),
-        Ok(Eviction::Refused) => roll::waiting_to_restart(pod, "the PodDisruptionBudget allows no disruption now"),
-        Ok(Eviction::Accepted) => {
-            context.metrics.count_restart(names);
-            let note = format!("restarting pod {pod} because {because}");
-            context.announce(Kind::Kafka, kafka, "PodRestart", &note).await;
-            Reason::RollingUpdate.because(note)
-        }
-    }
 }
 
 /// The pools go first, so that whoever has waited for the Kafka finds their status current.

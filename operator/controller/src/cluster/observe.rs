@@ -4,7 +4,7 @@ use futures::future::try_join_all;
 use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use klamm_api::Kind;
 use klamm_plan::names::Names;
-use klamm_plan::{ObjectKind, Observed};
+use klamm_plan::{Heard, ObjectKind, Observed};
 use kube::ResourceExt;
 use kube::api::{Api, ApiResource, DynamicObject, ListParams};
 
@@ -25,17 +25,38 @@ pub async fn cluster(
 ) -> Result<Observed, ApiError> {
     let list = async |kind: ObjectKind| {
         let found = api(context, names, &kind.resource()).list(&context.objects_of(names)).await;
-        let found = found.doing(format_args!("list the {kind}s"))?;
+        let found = found.doing(format_args!("list the {}", kind.resource().plural))?;
         Ok(found.into_iter().map(move |object| ((kind, object.name_any()), object)))
     };
     let claims = async {
-        let api = api(context, names, &ApiResource::erase::<PersistentVolumeClaim>(&()));
-        api.list_metadata(&ListParams::default()).await.doing("list the PersistentVolumeClaims")
+        let api = Api::<PersistentVolumeClaim>::namespaced(context.client.clone(), &names.namespace);
+        api.list(&ListParams::default()).await.doing("list the PersistentVolumeClaims")
     };
     let (objects, pods, claims) =
         tokio::try_join!(try_join_all(ObjectKind::ALL.map(list)), context.pods(names), claims)?;
-    let claims = claims.into_iter().map(|claim| claim.metadata).collect();
-    Ok(Observed { kafka, pools, objects: objects.into_iter().flatten().collect(), pods, claims })
+    let claims = claims.items;
+    let objects = objects.into_iter().flatten().collect();
+    let mut observed = Observed {
+        kafka,
+        pools,
+        objects,
+        pods,
+        claims,
+        named_secrets: Default::default(),
+        heard: Heard::default(),
+        surroundings: Default::default(),
+    };
+    super::surroundings::observe(context, &mut observed).await?;
+    observed.named_secrets = super::certificates::named_secrets(context, names, &observed).await?;
+    Ok(observed)
+}
+
+/// Asks the nodes what the plan depends on. Each concern decides whether it has anything to ask.
+pub async fn nodes(context: &Context, observed: &Observed) -> Heard {
+    Heard {
+        certificates: super::certificates::loaded(context, observed).await,
+        shortages: super::budget::shortages(context, observed).await,
+    }
 }
 
 pub(super) fn api(context: &Context, names: &Names, kind: &ApiResource) -> Api<DynamicObject> {

@@ -1,9 +1,9 @@
 //! Rolls, written down as the steps that they take.
 
 use insta::assert_snapshot;
-use klamm_plan::ObjectKind;
 use klamm_plan::model::NodeId;
-use klamm_plan::roll::{Answer, Answers, Step, next_step};
+use klamm_plan::roll::{Answer, Answers, Step, next_step, next_step_of};
+use klamm_plan::{ObjectKind, Progress, Reason};
 use serde_json::{Value, json};
 
 use crate::world::{NODE_POOLS, QUICKSTART, World, pod_status};
@@ -31,10 +31,10 @@ fn unready() -> Value {
 
 /// One pass, after which an evicted pod is gone.
 fn pass(world: &mut World, answer: impl Fn(NodeId) -> Answer) -> String {
-    let nodes = world.plan().unwrap().nodes;
+    let plan = world.plan().unwrap();
     let mut answers = Answers::new();
     let step = loop {
-        match next_step(&nodes, &answers) {
+        match next_step_of(&plan, &answers) {
             Step::Ask(node) => assert!(answers.insert(node, answer(node)).is_none()),
             Step::Done => break "done".to_owned(),
             Step::Wait(problem) => break problem.to_string(),
@@ -137,4 +137,58 @@ fn a_killed_node_is_not_taken_for_one_that_cannot_start() {
     let killed = json!({ "terminated": { "exitCode": 137, "message": "INFO unfencing broker 2" } });
     world.edit_pod("my-cluster-kafka-1", &pod_status(false, killed));
     assert!(pass(&mut world, led_by(0)).starts_with("asked [], NodesNotReady"));
+}
+
+#[test]
+fn a_node_that_is_needed_does_not_hold_up_one_that_is_not() {
+    let mut world = edited(QUICKSTART, "kafka: {image: 'klamm:2'}");
+    let only_the_last = |node: NodeId| if node.0 == 2 { led_by(2)(node) } else { blocked(node) };
+    assert!(pass(&mut world, only_the_last).starts_with("asked [0, 1, 2], restart my-cluster-kafka-2"));
+}
+
+#[test]
+fn no_volume_is_deleted_without_the_controllers_leave_even_if_its_pod_is_down() {
+    let mut world = World::running(QUICKSTART);
+    world.edit_pod("my-cluster-kafka-1", &crashed());
+    let annotations = json!({ "klamm.io/delete-pod-and-pvc": "true" });
+    world.edit_pod("my-cluster-kafka-1", &json!({ "metadata": { "annotations": annotations } }));
+    assert!(pass(&mut world, no_quorum).contains("no controller says whether it may stop"));
+    assert!(pass(&mut world, blocked).contains("below min ISR"));
+    assert!(pass(&mut world, led_by(0)).starts_with("asked [1], restart my-cluster-kafka-1"));
+}
+
+#[test]
+fn a_hold_spares_ready_pods_and_another_disruption_spares_all() {
+    let restarts = |world: &World, progress: fn(_) -> Progress| {
+        let mut plan = world.plan().unwrap();
+        plan.agenda.add([progress(Reason::NodesNotReady.because("something else"))]);
+        let answers = plan.nodes.iter().map(|node| (node.id, led_by(2)(node.id))).collect();
+        assert!(matches!(next_step(&plan.nodes, &answers), Step::Restart { .. }));
+        matches!(next_step_of(&plan, &answers), Step::Restart { .. })
+    };
+    let kinds = [Progress::Working, Progress::Holding, Progress::Disrupting];
+    let mut world = edited(QUICKSTART, "kafka: {image: 'klamm:2'}");
+    assert_eq!(kinds.map(|kind| restarts(&world, kind)), [true, false, false]);
+    world.edit_pod("my-cluster-kafka-1", &crashed());
+    assert_eq!(kinds.map(|kind| restarts(&world, kind)), [true, true, false]);
+}
+
+#[test]
+fn a_pass_that_dies_after_any_write_leaves_the_next_to_finish_it() {
+    let change = "kafka: {image: 'klamm:2', config: {num.partitions: 6, log.retention.ms: 5}}";
+    for done in 0.. {
+        let mut world = World::running(NODE_POOLS);
+        world.edit(change);
+        let writes = world.plan().unwrap().writes;
+        let Some(made) = writes.get(..done) else { break };
+        made.iter().for_each(|write| drop(world.write(write)));
+        let mut story = String::new();
+        for _ in 0..8 {
+            story += &pass(&mut world, led_by(1000));
+            world.start_pods();
+        }
+        assert!(story.ends_with("done\n"), "{story}");
+        let restarts = story.matches(", restart ").count();
+        assert_eq!((restarts, world.apply()), (6, Vec::new()));
+    }
 }

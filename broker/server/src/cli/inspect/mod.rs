@@ -8,6 +8,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::ensure;
+use klamm_metadata::FormatLevels;
 use klamm_types::Address;
 
 pub(super) use self::report::list;
@@ -36,13 +37,13 @@ struct Source {
     dir: Option<PathBuf>,
 }
 
-pub(super) fn run(Options { source, topics }: Options) -> anyhow::Result<()> {
+pub(super) fn run(Options { source, topics }: Options, formats: FormatLevels) -> anyhow::Result<()> {
     let mut report = match source {
         Source { bootstrap_server: Some(address), .. } => {
             tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(live::report(&address))?
         }
-        Source { config: Some(path), .. } => stored::report(&load_config(&path, Vec::new())?.0.metadata_dir)?,
-        Source { dir, .. } => stored::report(&dir.expect("clap requires one source"))?,
+        Source { config: Some(path), .. } => stored::report(&load_config(&path, Vec::new())?.0.metadata_dir, formats)?,
+        Source { dir, .. } => stored::report(&dir.expect("clap requires one source"), formats)?,
     };
     for topic in &topics {
         ensure!(report.partitions.iter().any(|row| row.topic == *topic), "there is no topic `{topic}`");

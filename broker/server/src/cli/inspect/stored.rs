@@ -4,15 +4,15 @@ use std::path::Path;
 
 use anyhow::anyhow;
 use klamm_disk::OsDisk;
-use klamm_metadata::{Broker, BrokerState, Topic};
+use klamm_metadata::{Broker, BrokerState, FormatLevels, Topic};
 use klamm_quorum::Inspection;
 use klamm_types::NodeId;
 
 use super::report::{BrokerRow, MemberRow, PartitionRow, Report, list};
 use crate::control::offline;
 
-pub fn report(dir: &Path) -> anyhow::Result<Report> {
-    let (found, image) = offline::inspect(&OsDisk, dir).map_err(|error| anyhow!("{error}"))?;
+pub fn report(dir: &Path, formats: FormatLevels) -> anyhow::Result<Report> {
+    let (found, image) = offline::inspect(&OsDisk, dir, formats).map_err(|error| anyhow!("{error}"))?;
     let Inspection { identity, membership, term, leader, snapshot_index, commit_index, last_index, last_term } = found;
     let controller = leader.map_or("unknown".to_owned(), |leader| leader.to_string());
     let log = format!(

@@ -1,0 +1,59 @@
+//! The annotations by which an owner asks for a restart.
+
+use klamm_api::{Group, ObjectMeta};
+use serde_json::{Map, Value, json};
+
+use crate::model::{Cluster, VolumeSource};
+use crate::names::mark;
+use crate::observed::name;
+use crate::{Observed, Progress, Reason, Write};
+
+pub(crate) const RESTART: &str = "manual-rolling-update";
+pub(crate) const WIPE: &str = "delete-pod-and-pvc";
+
+pub(crate) fn is_asked(group: &Group, metadata: &ObjectMeta, annotation: &str) -> bool {
+    group.annotation(metadata, annotation).is_some_and(|value| value.eq_ignore_ascii_case("true"))
+}
+
+/// Moves a request from a pool or a StatefulSet onto each of its pods, where it ends with the pod.
+///
+/// The pods go first and nothing restarts in this pass, so a pass that is cut short restarts no pod twice or never.
+pub(crate) fn hand_down(group: &Group, observed: &Observed) -> (Vec<Write>, Option<Progress>) {
+    let (mut pools, mut removals) = (Vec::new(), Vec::new());
+    for pool in observed.pools.iter().filter(|pool| is_asked(group, &pool.metadata, RESTART)) {
+        pools.push(name(&pool.metadata));
+        removals.push(Write::PatchPool { name: name(&pool.metadata).to_owned(), patch: removal(&pool.metadata) });
+    }
+    for set in observed.stateful_sets().filter(|set| is_asked(group, &set.metadata, RESTART)) {
+        pools.extend(group.label(&set.metadata, mark::POOL));
+        removals.push(Write::PatchSet { name: name(&set.metadata).to_owned(), patch: removal(&set.metadata) });
+    }
+    let is_meant = |pod: &&ObjectMeta| group.label(pod, mark::POOL).is_some_and(|pool| pools.contains(&pool));
+    let patch = json!({ "metadata": { "annotations": { group.key(RESTART): "true" } } });
+    let pods = observed.pods.iter().map(|pod| &pod.metadata).filter(is_meant);
+    let marks = pods.map(|pod| Write::PatchPod { name: name(pod).to_owned(), patch: patch.clone() });
+    let note = format!("the pods of {} are due for a restart, as the {RESTART} annotation asks", pools.join(", "));
+    let progress = (!removals.is_empty()).then(|| Progress::Holding(Reason::RollingUpdate.because(note)));
+    (marks.chain(removals).collect(), progress)
+}
+
+/// Under whichever prefixes it was given.
+fn removal(metadata: &ObjectMeta) -> Value {
+    let keys = metadata.annotations.iter().flatten().map(|(key, _)| key);
+    let given = keys.filter(|key| key.split_once('/').is_some_and(|(_, name)| name == RESTART));
+    json!({ "metadata": { "annotations": given.map(|key| (key.clone(), Value::Null)).collect::<Map<_, _>>() } })
+}
+
+/// Deletes the claims of a pod's own storage. Kubernetes keeps them until the pod is gone.
+pub fn wipe(cluster: &Cluster, observed: &Observed, pod: &str) -> Vec<Write> {
+    let nodes = cluster.nodes().filter(|(pool, id)| cluster.names.pod(&pool.name, *id) == pod);
+    let claims = nodes.flat_map(|(pool, id)| {
+        let volumes = pool.volumes.iter().filter(|volume| matches!(volume.source, VolumeSource::Claim { .. }));
+        volumes.map(move |volume| cluster.names.claim(&volume.name, &pool.name, id))
+    });
+    let delete = |name: String| {
+        let uid = observed.claim(&name)?.uid.clone().unwrap_or_default();
+        Some(Write::DeleteClaim { name, uid })
+    };
+    claims.filter_map(delete).collect()
+}
