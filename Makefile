@@ -10,16 +10,22 @@ export KLAMM_TOOLS ?= $(CURDIR)/.tools
 export KLAMM_BROKER ?= $(CURDIR)/dist/bin/klamm-broker
 export KLAMM_CHECKER ?= $(abspath $(CARGO_TARGET_DIR))/debug/klamm-checker
 
-PROGRAMS := klamm-broker klamm-operator
+# klamm-next is the broker with one more format level, which the tests upgrade to. No image for users holds it.
+PROGRAMS := klamm-broker klamm-operator klamm-next
 HOST = $(shell rustc --print host-tuple)
 ON_LINUX := $(filter Linux,$(shell uname))
 VENV := $(KLAMM_TOOLS)/venv/bin
+# The suites mostly wait, so they run in more processes than there are cores.
+PYTEST := cd e2e && $(VENV)/pytest
+SIDE_BY_SIDE := --numprocesses 4 --dist loadfile
+GO_MODULES := e2e/load e2e/clients/go
 WITH_HELM := PATH="$(KLAMM_TOOLS)/kubernetes/bin:$$PATH"
 
 .PHONY: bench bench-speed help demo demo-down binaries image load generate test tools rust go \
 	lint lint-format lint-rust lint-shell lint-python lint-go lint-helm lint-wire \
 	build-rust-tests test-rust soak soak-sim mutants test-load test-local test-kube \
-	checker test-faults soak-faults soak-saturation bench-failover
+	checker test-faults soak-faults soak-saturation bench-failover \
+	lint-java lint-javascript images test-clients test-differential soak-local soak-clients soak-kube bench-operations
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -42,6 +48,9 @@ binaries: rust ## Build the programs, statically linked, into dist/bin
 image: $(if $(ON_LINUX),binaries) ## Build dist/klamm.tar, holding localhost/klamm:dev
 	e2e/tools/build-image $(if $(ON_LINUX),prebuilt,from-source)
 
+images: image
+	e2e/tools/build-image next
+
 load: go ## Build the load tool into .tools/load
 	go -C e2e/load build -o $(KLAMM_TOOLS)/load .
 
@@ -58,7 +67,8 @@ test: rust go ## Install the tools, then lint and run every suite
 	@e2e/kube/run --check
 	@$(MAKE) lint-format
 	@$(MAKE) -j tools binaries load lint-rust build-rust-tests lint-go
-	@$(MAKE) lint-shell lint-python lint-helm lint-wire test-rust test-load test-local test-faults test-kube
+	@$(MAKE) lint-shell lint-python lint-java lint-javascript lint-helm lint-wire
+	@$(MAKE) test-rust test-load test-local test-clients test-differential test-faults test-kube
 	@echo "All lints and suites passed."
 
 tools: ## Install the tools of the lints and the suites
@@ -70,7 +80,7 @@ rust:
 go:
 	@command -v go >/dev/null || { echo "Install Go 1.26 or later, then run this again." >&2; exit 1; }
 
-lint: lint-format lint-rust lint-shell lint-python lint-go lint-helm lint-wire ## Run every lint
+lint: lint-format lint-rust lint-shell lint-python lint-go lint-java lint-javascript lint-helm lint-wire ## Run every lint
 
 lint-format: rust
 	@e2e/tools/install-linters
@@ -88,8 +98,16 @@ lint-python:
 	cd e2e && $(VENV)/ruff check . && $(VENV)/ruff format --check . && $(VENV)/mypy
 
 lint-go: go
-	gofmt -d e2e/load | awk '{ print } END { exit NR > 0 }'
-	go -C e2e/load vet ./...
+	gofmt -d $(GO_MODULES) | awk '{ print } END { exit NR > 0 }'
+	for module in $(GO_MODULES); do go -C $$module vet ./...; done
+
+lint-java:
+	@e2e/tools/install-kafka && e2e/tools/install-clients
+	e2e/tools/lint-java
+
+lint-javascript:
+	@e2e/tools/install-clients
+	e2e/tools/lint-javascript
 
 # The CRDs' own drift check is a test of klamm-api.
 lint-helm:
@@ -112,10 +130,14 @@ test-rust: rust ## Run the Rust tests, with the simulation's scenarios and 200 o
 test-load: go ## Test the load tool
 	go -C e2e/load test ./...
 
-test-local: binaries ## Run real clients and Apache Kafka's tools against local nodes
-	@e2e/tools/install-venv && e2e/tools/install-kcat && e2e/tools/install-kafka && e2e/tools/install-strace
-	@e2e/tools/install-faults
-	cd e2e && $(VENV)/pytest local $(PYTEST_ARGS)
+test-local: binaries load tools ## Run real clients and Apache Kafka's tools against local nodes
+	$(PYTEST) local -m 'not soak' $(SIDE_BY_SIDE) $(PYTEST_ARGS)
+
+test-clients: binaries tools ## Run eight client libraries against local nodes
+	$(PYTEST) clients -m 'not soak' $(PYTEST_ARGS)
+
+test-differential: binaries tools ## Send the same requests to Klamm and Apache Kafka, and compare the answers
+	$(PYTEST) differential -m 'not soak' $(PYTEST_ARGS)
 
 checker: rust
 	$(CARGO) build --locked --package klamm-checker
@@ -123,10 +145,19 @@ checker: rust
 test-faults: binaries load checker ## Check real nodes and clients under faults for 90 s; FAULTS_ARGS='--seed 7'
 	e2e/faults/run $(FAULTS_ARGS)
 
-test-kube: image load ## Run the demo and the operator's tests on a real Kubernetes (needs root)
+test-kube: images load tools ## Run the demo and the operator's tests on a real Kubernetes (needs root)
 	e2e/kube/run $(PYTEST_ARGS)
 
-soak: soak-sim soak-faults soak-saturation ## Run the long fault tests
+soak: soak-local soak-clients soak-kube soak-sim soak-faults soak-saturation ## Run the long tests
+
+soak-local: binaries load tools
+	$(PYTEST) local -m soak $(PYTEST_ARGS)
+
+soak-clients: binaries tools ## Run Kafka Streams, Connect, MirrorMaker and franz-go's own tests
+	$(PYTEST) clients -m soak $(PYTEST_ARGS)
+
+soak-kube: images load tools
+	e2e/kube/run --soak $(PYTEST_ARGS)
 
 soak-faults: binaries load checker
 	e2e/faults/run --seconds 1800 $(FAULTS_ARGS)
@@ -141,7 +172,7 @@ soak-sim: rust ## Run 10,000 seeds of the simulation, or those in KLAMM_SEEDS
 mutants: rust ## Take safeguards out of a copy of the broker, and show that the simulation notices
 	broker/sim/mutants/run
 
-bench: bench-speed bench-failover ## Measure Klamm beside Apache Kafka, on a machine that is otherwise idle
+bench: bench-speed bench-failover bench-operations ## Measure Klamm beside Apache Kafka, on a machine that is otherwise idle
 
 bench-speed: binaries load
 	@e2e/tools/install-venv && e2e/tools/install-kafka
@@ -150,3 +181,6 @@ bench-speed: binaries load
 bench-failover: binaries load
 	@e2e/tools/install-venv && e2e/tools/install-kafka
 	cd e2e && $(VENV)/python -m bench.failover $(FAILOVER_ARGS)
+
+bench-operations: image load
+	e2e/bench/run-operations $(OPERATIONS_ARGS)
