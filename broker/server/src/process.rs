@@ -41,7 +41,7 @@ pub fn run_process(config: Config) -> Result<(), NodeError> {
     ended
 }
 
-fn stop_signal() -> io::Result<impl Future<Output = ()> + Send> {
+pub(crate) fn stop_signal() -> io::Result<impl Future<Output = ()> + Send> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     Ok(async move {
         tokio::select! {

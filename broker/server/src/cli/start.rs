@@ -30,7 +30,8 @@ pub(super) struct Options {
 
 pub(super) fn run(options: Options, formats: FormatLevels) -> anyhow::Result<()> {
     let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
-    let found = machine::properties_for(options.machine.as_ref().unwrap_or(&host), || read_properties(&options.config))?;
+    let found =
+        machine::properties_for(options.machine.as_ref().unwrap_or(&host), || read_properties(&options.config))?;
     let Some(mut properties) = found else { return Ok(()) };
     properties.extend(options.overrides);
     let (mut config, warnings) = Config::from_properties(properties)?;

@@ -38,7 +38,10 @@ pub async fn serve(address: Address, node: Subject) -> io::Result<impl Future<Ou
 }
 
 /// The same for a process that has no node yet: it is alive, and says why it is not ready.
-pub async fn serve_waiting(address: &Address, reason: String) -> io::Result<impl Future<Output = io::Result<()>> + Send + use<>> {
+pub async fn serve_waiting(
+    address: &Address,
+    reason: String,
+) -> io::Result<impl Future<Output = io::Result<()>> + Send + use<>> {
     let routes = Router::new()
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get((StatusCode::SERVICE_UNAVAILABLE, reason + "\n")));
