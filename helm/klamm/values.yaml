@@ -4,13 +4,21 @@ image:
   tag: dev
   pullPolicy: IfNotPresent
 
+# Such as [{name: registry}]. The brokers' pods name them too, unless their template has its own,
+# so each must also be in the namespaces of the clusters.
+imagePullSecrets: []
+
 # The API group of the custom resources. With kafka.strimzi.io, Strimzi's manifests apply untouched,
 # but Strimzi itself can then not be installed in the same Kubernetes cluster.
 apiGroup: kafka.klamm.io
 
 # The namespaces whose resources are managed; they must exist. Empty means all.
-# With a list, the operator gets a Role in each and no right anywhere else but its own Lease.
+# With a list, the operator gets a Role in each and no other right but its own Lease and readNodes.
 watchNamespaces: []
+
+# Whether the operator may read Kubernetes nodes by name, which takes a ClusterRole.
+# rack.topologyKey and nodeport listeners need it.
+readNodes: true
 
 crds:
   # Whether this release owns the CRDs. They stay after `helm uninstall`.

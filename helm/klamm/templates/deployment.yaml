@@ -21,6 +21,10 @@ spec:
     spec:
       serviceAccountName: {{ include "klamm.name" . }}
       enableServiceLinks: false
+      {{- with .Values.imagePullSecrets }}
+      imagePullSecrets:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
       # No runAsUser: the image names a numeric user, and OpenShift assigns one of its own.
       securityContext:
         runAsNonRoot: true
@@ -42,6 +46,10 @@ spec:
               value: {{ include "klamm.image" . | quote }}
             - name: KLAMM_BROKER_IMAGE_PULL_POLICY
               value: {{ .Values.image.pullPolicy }}
+            {{- with .Values.imagePullSecrets }}
+            - name: KLAMM_BROKER_IMAGE_PULL_SECRETS
+              value: "{{ range $index, $secret := . }}{{ if $index }},{{ end }}{{ $secret.name }}{{ end }}"
+            {{- end }}
             - name: KLAMM_RESYNC_SECONDS
               value: {{ .Values.resyncSeconds | int | quote }}
             - name: KLAMM_CLUSTER_DOMAIN

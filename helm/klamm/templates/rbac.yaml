@@ -4,12 +4,12 @@
   verbs: [get, list, watch]
 - apiGroups: [{{ .Values.apiGroup }}]
   resources: [kafkanodepools]
-  verbs: [list, watch]
-- apiGroups: [{{ .Values.apiGroup }}]
-  resources: [kafkatopics]
   verbs: [list, watch, patch]
 - apiGroups: [{{ .Values.apiGroup }}]
-  resources: [kafkas/status, kafkanodepools/status, kafkatopics/status]
+  resources: [kafkatopics, kafkausers]
+  verbs: [list, watch, patch]
+- apiGroups: [{{ .Values.apiGroup }}]
+  resources: [kafkas/status, kafkanodepools/status, kafkatopics/status, kafkausers/status]
   verbs: [patch]
 # Where OwnerReferencesPermissionEnforcement is on, changing an object's owner takes `delete`.
 - apiGroups: [""]
@@ -21,6 +21,23 @@
 - apiGroups: [policy]
   resources: [poddisruptionbudgets]
   verbs: [get, list, watch, create, patch, delete]
+- apiGroups: [networking.k8s.io]
+  resources: [networkpolicies, ingresses]
+  verbs: [get, list, watch, create, patch, delete]
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [tlsroutes]
+  verbs: [get, list, watch, create, patch, delete]
+- apiGroups: [route.openshift.io]
+  resources: [routes]
+  verbs: [get, list, watch, create, patch, delete]
+# OpenShift asks for this where a Route names its host.
+- apiGroups: [route.openshift.io]
+  resources: [routes/custom-host]
+  verbs: [create, update]
+# An annotation there says whether OpenShift chooses the pods' ids. In a Role this covers only its own namespace.
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get]
 - apiGroups: [""]
   resources: [persistentvolumeclaims]
   verbs: [list, watch, patch, delete]
@@ -30,9 +47,18 @@
 - apiGroups: [""]
   resources: [pods/eviction]
   verbs: [create]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [list]
 - apiGroups: [events.k8s.io]
   resources: [events]
   verbs: [create, patch]
+{{- end }}
+
+{{- define "klamm.nodeRules" -}}
+- apiGroups: [""]
+  resources: [nodes]
+  verbs: [get]
 {{- end }}
 
 {{- define "klamm.leaseRules" -}}
@@ -56,6 +82,11 @@ metadata:
 
 {{- $lease := printf "%s-lease" (include "klamm.name" .) }}
 {{- include "klamm.grant" (dict "root" . "name" $lease "namespace" .Release.Namespace "rules" (include "klamm.leaseRules" .)) }}
+
+{{- if .Values.readNodes }}
+{{- $nodes := printf "%s:nodes" (include "klamm.uniqueName" .) }}
+{{- include "klamm.grant" (dict "root" . "name" $nodes "namespace" "" "rules" (include "klamm.nodeRules" .)) }}
+{{- end }}
 
 {{- range .Values.watchNamespaces | default (list "") }}
 {{- include "klamm.grant" (dict "root" $ "name" (include "klamm.uniqueName" $) "namespace" . "rules" (include "klamm.watchRules" $)) }}

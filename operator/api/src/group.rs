@@ -16,16 +16,18 @@ pub enum Kind {
     Kafka,
     KafkaNodePool,
     KafkaTopic,
+    KafkaUser,
 }
 
 impl Kind {
-    pub const ALL: [Kind; 3] = [Kind::Kafka, Kind::KafkaNodePool, Kind::KafkaTopic];
+    pub const ALL: [Kind; 4] = [Kind::Kafka, Kind::KafkaNodePool, Kind::KafkaTopic, Kind::KafkaUser];
 
     pub fn name(self) -> &'static str {
         match self {
             Kind::Kafka => "Kafka",
             Kind::KafkaNodePool => "KafkaNodePool",
             Kind::KafkaTopic => "KafkaTopic",
+            Kind::KafkaUser => "KafkaUser",
         }
     }
 
@@ -63,7 +65,12 @@ impl Group {
         self.find(metadata.annotations.as_ref()?, name)
     }
 
-    /// The `Kafka` that a pool or a topic is bound to.
+    /// Whether a label or an annotation with this key is one that the operator reads.
+    pub fn is_own_key(&self, key: &str) -> bool {
+        key.split_once('/').is_some_and(|(prefix, _)| prefix == self.prefix() || WELL_KNOWN_PREFIXES.contains(&prefix))
+    }
+
+    /// The `Kafka` that a pool, a topic or a user is bound to.
     pub fn cluster_of<'a>(&self, metadata: &'a ObjectMeta) -> Option<&'a str> {
         self.label(metadata, "cluster")
     }

@@ -4,7 +4,10 @@ use kube::KubeSchema;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{MAX_POOL_SIZE, Opaque, Resources, Settings, Storage};
+use crate::{
+    Authorization, CertificateAuthority, Listener, MAX_POOL_SIZE, Opaque, Quantity, Rack, Resources, Settings, Storage,
+    Template,
+};
 
 /// The cluster that is wanted.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -13,17 +16,17 @@ pub struct KafkaSpec {
     pub kafka: NodesSpec,
     /// The certificate authority that signs the nodes' certificates.
     pub cluster_ca: Option<CertificateAuthority>,
-    /// Topics are always managed, so an empty `topicOperator` is honoured. Anything else raises a warning.
+    /// Topics and users are always managed. `userOperator.secretPrefix` is honoured, and other fields raise a warning.
     pub entity_operator: Option<Opaque>,
-    /// Accepted with a warning; has no effect.
-    pub clients_ca: Option<Opaque>,
+    /// The certificate authority that signs the users' certificates.
+    pub clients_ca: Option<CertificateAuthority>,
     /// Accepted with a warning; has no effect.
     pub cruise_control: Option<Opaque>,
     /// Accepted with a warning; has no effect.
     pub jmx_trans: Option<Opaque>,
     /// Accepted with a warning; has no effect.
     pub kafka_exporter: Option<Opaque>,
-    /// Accepted with a warning; has no effect.
+    /// When certificates that are due may be renewed: Quartz cron expressions, in UTC. The default is at any time.
     pub maintenance_time_windows: Option<Vec<String>>,
     /// Accepted with a warning; has no effect. The nodes keep their metadata in a quorum of their own.
     pub zookeeper: Option<Opaque>,
@@ -40,9 +43,12 @@ pub struct NodesSpec {
         validation = Rule::new("self.all(a, self.exists_one(b, a.port == b.port))").message("listener ports must be unique")
     )]
     pub listeners: Vec<Listener>,
-    /// The number of nodes, each both broker and controller, of a cluster that has no KafkaNodePool. It cannot change.
+    /// The number of nodes, each both broker and controller, of a cluster that has no KafkaNodePool.
     #[schemars(range(min = 1, max = MAX_POOL_SIZE))]
     pub replicas: Option<i32>,
+    /// The bytes per second that a broker may send, and receive, for replicas that the operator moves. The default is
+    /// 50Mi, and 0 is no limit.
+    pub replication_throttle: Option<Quantity>,
     /// The storage of each node of a cluster that has no KafkaNodePool.
     pub storage: Option<Storage>,
     /// The CPU and memory of each node whose pool sets none.
@@ -51,11 +57,12 @@ pub struct NodesSpec {
     pub config: Option<Settings>,
     /// The nodes' container image. The default is the operator's own.
     pub image: Option<String>,
-    /// Not supported: a cluster that sets this is refused.
-    pub authorization: Option<Opaque>,
+    /// What clients may do. Without this, everything.
+    pub authorization: Option<Authorization>,
     /// Accepted with a warning; has no effect. The image decides what the nodes run.
     pub version: Option<String>,
-    /// Accepted with a warning; has no effect.
+    /// Holds the format level at this number, so that an upgrade can be rolled back. Any of Kafka's versions, such as
+    /// 4.1-IV1, stands for level 1. The default is the highest level that all nodes support.
     pub metadata_version: Option<String>,
     /// Accepted with a warning; has no effect.
     pub broker_rack_init_image: Option<String>,
@@ -71,76 +78,12 @@ pub struct NodesSpec {
     pub metrics_config: Option<Opaque>,
     /// Accepted with a warning; has no effect.
     pub quotas: Option<Opaque>,
-    /// Accepted with a warning; has no effect.
-    pub rack: Option<Opaque>,
+    /// Spreads the pods, and the replicas of each partition, over zones.
+    pub rack: Option<Rack>,
     /// Accepted with a warning; has no effect.
     pub readiness_probe: Option<Opaque>,
-    /// Accepted with a warning; has no effect.
-    pub template: Option<Opaque>,
+    /// What to add to the pods and to the other objects of the cluster.
+    pub template: Option<Template>,
     /// Accepted with a warning; has no effect.
     pub tiered_storage: Option<Opaque>,
-}
-
-/// A port that clients connect to.
-#[derive(Clone, Debug, Deserialize, Serialize, KubeSchema)]
-#[serde(rename_all = "camelCase")]
-#[x_kube(validation = Rule::new("self.port != 9404 && self.port != 9999").message("ports 9404 and 9999 are reserved"))]
-pub struct Listener {
-    /// Up to 11 lower-case letters and digits.
-    #[schemars(length(max = 11), regex(pattern = r"^[a-z0-9]{1,11}$"))]
-    pub name: String,
-    /// 9092 or above, except 9404 and 9999.
-    #[schemars(range(min = 9092, max = 65535))]
-    pub port: i32,
-    /// From where the listener is reached. Only `internal` is supported; a cluster with another type is refused.
-    #[serde(rename = "type")]
-    pub kind: ListenerType,
-    /// Whether connections are encrypted, with a certificate from the cluster CA.
-    pub tls: bool,
-    /// Not supported: a cluster that sets this is refused.
-    pub authentication: Option<Opaque>,
-    /// A cluster that sets `brokerCertChainAndKey` is refused. Anything else is accepted with a warning.
-    pub configuration: Option<Opaque>,
-    /// Not supported: a cluster that sets this is refused.
-    pub network_policy_peers: Option<Vec<Opaque>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum ListenerType {
-    Internal,
-    #[serde(rename = "cluster-ip")]
-    ClusterIp,
-    NodePort,
-    LoadBalancer,
-    Ingress,
-    Route,
-    TlsRoute,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, Serialize, KubeSchema)]
-#[serde(rename_all = "camelCase")]
-#[x_kube(validation = Rule::new(
-    "(has(self.renewalDays) ? self.renewalDays : 30) < (has(self.validityDays) ? self.validityDays : 365)"
-).message("renewalDays (default 30) must be less than validityDays (default 365)"))]
-pub struct CertificateAuthority {
-    /// For how many days new certificates are valid. The default is 365.
-    #[schemars(range(min = 1, max = 36500))]
-    pub validity_days: Option<i32>,
-    /// How many days before its end a certificate is renewed. The default is 30.
-    #[schemars(range(min = 1, max = 36500))]
-    pub renewal_days: Option<i32>,
-    /// Whether the CA's Secrets are deleted with the Kafka. The default is true.
-    pub generate_secret_owner_reference: Option<bool>,
-    /// Only true, the default, is supported; a cluster that brings its own CA is refused.
-    pub generate_certificate_authority: Option<bool>,
-    /// Only `renew-certificate`, the default, is supported; a cluster that asks for `replace-key` is refused.
-    pub certificate_expiration_policy: Option<ExpirationPolicy>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum ExpirationPolicy {
-    RenewCertificate,
-    ReplaceKey,
 }

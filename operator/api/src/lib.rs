@@ -6,22 +6,37 @@
 pub mod crd;
 mod group;
 mod kafka;
+mod listener;
 mod pool;
+mod scaling;
+mod security;
 mod status;
 mod storage;
+mod template;
 mod topic;
+mod user;
 mod value;
 
 pub use group::{Group, Kind};
-pub use kafka::{CertificateAuthority, ExpirationPolicy, KafkaSpec, Listener, ListenerType, NodesSpec};
+pub use kafka::{KafkaSpec, NodesSpec};
 pub use kube::core::{ApiResource, DynamicObject, ObjectMeta};
+pub use listener::{BrokerConfiguration, EntranceConfiguration, Listener, ListenerConfiguration, ListenerType};
 pub use pool::{KafkaNodePoolSpec, MAX_POOL_SIZE, Resources, Role};
+pub use scaling::{ReplicasChange, ReplicasChangeState, ScalingStatus};
+pub use security::{
+    Authorization, CertificateAuthority, ExpirationPolicy, ListenerAuthentication, SecretKeyPair, TrustedCertificates,
+};
 pub use status::{
     Condition, KafkaNodePoolStatus, KafkaStatus, KafkaTopicStatus, ListenerAddress, ListenerStatus, PoolReference,
 };
 pub use storage::{MetadataPlacement, Storage, StorageType, Volume};
+pub use template::{Rack, RackType, Template};
 pub use topic::KafkaTopicSpec;
-pub use value::{Opaque, Quantity, Settings};
+pub use user::{
+    AclOperation, AclPatternType, AclResourceType, AclRule, AclType, KafkaUserSpec, KafkaUserStatus,
+    UserAuthenticationType, UserQuotas, UserSecretMetadata,
+};
+pub use value::{Formula, Opaque, Quantity, Settings};
 
 use serde::de::DeserializeOwned;
 

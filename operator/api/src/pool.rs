@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Opaque, Quantity, Storage};
+use crate::{Opaque, Quantity, Storage, Template};
 
 /// The nodes of a pool share one ConfigMap and one Secret, and each of those holds at most 1 MiB.
 pub const MAX_POOL_SIZE: i32 = 500;
@@ -14,7 +14,7 @@ pub const MAX_POOL_SIZE: i32 = 500;
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct KafkaNodePoolSpec {
-    /// The number of nodes. It can grow in a pool without the controller role; other changes are refused.
+    /// The number of nodes. Those with the highest ids go first, once they have given up their replicas and votes.
     #[schemars(range(min = 0, max = MAX_POOL_SIZE))]
     pub replicas: i32,
     /// A broker holds partitions; a controller votes in the metadata quorum. A node can be both.
@@ -26,8 +26,8 @@ pub struct KafkaNodePoolSpec {
     pub resources: Option<Resources>,
     /// Accepted with a warning; has no effect.
     pub jvm_options: Option<Opaque>,
-    /// Accepted with a warning; has no effect.
-    pub template: Option<Opaque>,
+    /// What to add to the pool's pods and objects. Each part takes the place of that part of the Kafka's template.
+    pub template: Option<Template>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]

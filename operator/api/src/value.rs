@@ -60,6 +60,19 @@ fn scalar(value: &Value) -> Option<String> {
     }
 }
 
+/// Arithmetic as it was written. YAML takes the simplest kind for a number.
+#[derive(Clone, Debug, Serialize)]
+pub struct Formula(pub String);
+
+schema!(Formula, { "x-kubernetes-int-or-string": true });
+
+impl<'de> Deserialize<'de> for Formula {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Formula, D::Error> {
+        let value = Value::deserialize(deserializer)?;
+        scalar(&value).map(Formula).ok_or_else(|| serde::de::Error::custom(format!("{value} is not a formula")))
+    }
+}
+
 /// A Kubernetes quantity as it was written, such as `500m` or `10Gi`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Quantity(pub String);

@@ -24,6 +24,9 @@ pub struct Options {
     /// The nodes' imagePullPolicy [default: that of Kubernetes]
     #[arg(long, env = "KLAMM_BROKER_IMAGE_PULL_POLICY", value_parser = ["Always", "IfNotPresent", "Never"])]
     broker_image_pull_policy: Option<String>,
+    /// The pull secrets of the nodes' pods, separated by commas, for a template that names none
+    #[arg(long, env = "KLAMM_BROKER_IMAGE_PULL_SECRETS", value_delimiter = ',', value_parser = NonEmptyStringValueParser::new())]
+    broker_image_pull_secrets: Vec<String>,
     /// How often everything is checked though nothing changed
     #[arg(long, env = "KLAMM_RESYNC_SECONDS", default_value_t = 120, value_parser = clap::value_parser!(u32).range(1..))]
     resync_seconds: u32,
@@ -36,7 +39,7 @@ pub struct Options {
     /// The Lease by which replicas of the operator choose a leader
     #[arg(long, env = "KLAMM_LEASE_NAME", default_value = "klamm-operator")]
     pub lease_name: String,
-    /// The namespace of that Lease
+    /// The operator's own namespace, which holds that Lease and which the NetworkPolicies let in
     #[arg(long, env = "KLAMM_NAMESPACE", value_parser = NonEmptyStringValueParser::new())]
     pub namespace: String,
     /// What tells this replica from the others, such as its pod's name
@@ -54,6 +57,8 @@ impl Options {
             image: self.broker_image.clone(),
             image_pull_policy: self.broker_image_pull_policy.clone(),
             cluster_domain: self.cluster_domain.trim_matches('.').to_owned(),
+            image_pull_secrets: self.broker_image_pull_secrets.clone(),
+            operator_namespace: self.namespace.clone(),
         }
     }
 

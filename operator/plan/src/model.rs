@@ -4,9 +4,13 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
-use klamm_api::{Quantity, Resources, Role};
+use klamm_api::{ListenerConfiguration, ListenerType, Quantity, Resources, Role};
+use serde_json::Value;
 
 use crate::names::Names;
+use crate::security::Security;
+use crate::reach::Reach;
+use crate::scale::Scale;
 
 /// A node's `node.id`, which is also its pod's ordinal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,12 +21,18 @@ pub struct Cluster {
     pub names: Names,
     pub owner: OwnerReference,
     pub image: String,
+    /// The format level is not raised above this.
+    pub format_hold: Option<i16>,
+    /// Those that the brokers have. A new one may wait in `reach` for its addresses.
     pub listeners: Vec<Listener>,
+    pub reach: Reach,
+    pub rack: Option<Rack>,
+    pub templates: Templates,
     /// The user's broker settings, without those that the operator owns.
     pub settings: BTreeMap<String, String>,
-    /// By node id. A pool with no replicas is left out: it has no objects and holds no ids.
+    /// By node id, with the nodes that are still to be drained. A pool with no nodes is left out, and has no objects.
     pub pools: Vec<Pool>,
-    pub certificates: CertificatePolicy,
+    pub security: Security,
 }
 
 #[derive(Clone, Debug)]
@@ -30,6 +40,26 @@ pub struct Listener {
     pub name: String,
     pub port: i32,
     pub tls: bool,
+    pub kind: ListenerType,
+    pub configuration: ListenerConfiguration,
+    /// Who may connect. Empty for everybody.
+    pub peers: Vec<Value>,
+}
+
+/// Where a broker's rack comes from.
+#[derive(Clone, Debug)]
+pub enum Rack {
+    /// A label of its Kubernetes node.
+    Label(String),
+    /// A variable in its container.
+    Variable(String),
+}
+
+/// The users' templates, with only what has an effect. A part that is not there reads as null.
+#[derive(Clone, Debug, Default)]
+pub struct Templates {
+    pub(crate) shared: Value,
+    pub(crate) by_pool: BTreeMap<String, Value>,
 }
 
 #[derive(Clone, Debug)]
@@ -41,6 +71,7 @@ pub struct Pool {
     /// By volume id.
     pub volumes: Vec<Volume>,
     pub resources: Resources,
+    pub scale: Scale,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,14 +102,6 @@ pub struct ClaimRequest {
     pub selector: BTreeMap<String, String>,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct CertificatePolicy {
-    pub validity_days: i32,
-    pub renewal_days: i32,
-    /// Whether the CA's Secrets are deleted with the Kafka.
-    pub owned: bool,
-}
-
 impl Cluster {
     pub fn nodes(&self) -> impl Iterator<Item = (&Pool, NodeId)> {
         self.pools.iter().flat_map(|pool| pool.ids().map(move |id| (pool, id)))
@@ -101,28 +124,27 @@ impl Listener {
 
     pub fn port_name(&self) -> String {
         match (self.name.as_str(), self.port) {
-            ("plain", 9092) => "tcp-clients".to_owned(),
-            ("tls", 9093) => "tcp-clientstls".to_owned(),
+            ("plain", 9092) if !self.has_own_services() => "tcp-clients".to_owned(),
+            ("tls", 9093) if !self.has_own_services() => "tcp-clientstls".to_owned(),
             (name, _) => format!("tcp-{name}"),
         }
+    }
+}
+
+impl Templates {
+    pub(crate) fn of_cluster(&self, part: &str) -> &Value {
+        &self.shared[part]
+    }
+
+    /// As in Strimzi, a pool's part takes the place of the Kafka's whole part.
+    pub(crate) fn of_pool(&self, pool: &str, part: &str) -> &Value {
+        self.by_pool.get(pool).and_then(|own| own.get(part)).unwrap_or(&self.shared[part])
     }
 }
 
 impl Pool {
     pub fn ids(&self) -> impl Iterator<Item = NodeId> + use<> {
         (self.first_id.0..self.first_id.0 + self.replicas).map(NodeId)
-    }
-
-    /// Where the nodes keep their data. Nodes that were started with another layout would not find it.
-    pub(crate) fn storage_layout(&self) -> String {
-        let describe = |volume: &Volume| {
-            let kind = match volume.source {
-                VolumeSource::Ephemeral { .. } => "ephemeral",
-                VolumeSource::Claim { .. } => "persistent-claim",
-            };
-            format!("{}:{kind}{}", volume.name, if volume.holds_metadata { ":metadata" } else { "" })
-        };
-        self.volumes.iter().map(describe).collect::<Vec<_>>().join(",")
     }
 }
 

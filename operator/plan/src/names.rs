@@ -4,7 +4,16 @@ use crate::model::NodeId;
 
 pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 pub const MANAGER: &str = "klamm-operator";
+/// Of the users' Secrets, which a pass over their cluster would otherwise have to list.
+pub const USER_MANAGER: &str = "klamm-user-operator";
 pub const CONTAINER: &str = "kafka";
+
+/// The variables that the operator sets in the container. A node takes the last for the name of its machine.
+pub(crate) const NODE_ID_VARIABLE: &str = "NODE_ID";
+pub(crate) const MACHINE_VARIABLES: [&str; 3] = ["KLAMM_MACHINE_NAME", "KLAMM_MACHINE_IP", "KLAMM_MACHINE"];
+
+/// Its name in the brokers' settings.
+pub(crate) const REPLICATION_LISTENER: &str = "REPLICATION-9091";
 
 pub const CONTROL_PORT: u16 = 9090;
 pub const REPLICATION_PORT: u16 = 9091;
@@ -19,6 +28,15 @@ pub mod key {
     pub const CA_CERTIFICATE: &str = "ca.crt";
     pub const CA_STORE: &str = "ca.p12";
     pub const CA_STORE_PASSWORD: &str = "ca.password";
+    /// Beside a replaced cluster CA's key: that key, as certified by the one before.
+    pub const CA_VOUCHER: &str = "ca-cross-signed.crt";
+    pub const CLIENTS_CA: &str = "clients-ca.crt";
+    pub const USER_CERTIFICATE: &str = "user.crt";
+    pub const USER_KEY: &str = "user.key";
+    pub const USER_STORE: &str = "user.p12";
+    pub const USER_STORE_PASSWORD: &str = "user.password";
+    pub const PASSWORD: &str = "password";
+    pub const JAAS: &str = "sasl.jaas.config";
     pub const OPERATOR_CERTIFICATE: &str = "cluster-operator.crt";
     pub const OPERATOR_KEY: &str = "cluster-operator.key";
 }
@@ -33,11 +51,39 @@ pub(crate) mod mark {
     pub const CONFIGURATION: &str = "configuration-hash";
     pub const CERTIFICATES: &str = "server-cert-hash";
     pub const CA_GENERATION: &str = "ca-cert-generation";
+    pub const CA_KEY_GENERATION: &str = "ca-key-generation";
+    pub const FORCE_RENEW: &str = "force-renew";
+    pub const FORCE_REPLACE: &str = "force-replace";
+    /// On a Secret with a PKCS#12 store: a hash that shows the store to be current.
+    pub const STORE_SEAL: &str = "store-hash";
+    /// On the operator's Secret, until every node has confirmed its newest certificates.
+    pub const ROTATION: &str = "certificate-rotation";
+    /// On the operator's Secret: the newest clients CA that every node trusts.
+    pub const CLIENTS_CA_LOADED: &str = "clients-ca-loaded";
+    /// On a pod whose certificates are behind. Each change has the kubelet refresh its files.
+    pub const REMINDER: &str = "certificate-reminder";
+    /// On what leads to the brokers through a listener that is not `internal`.
+    pub const LISTENER: &str = "listener";
+    pub const LISTENER_TYPE: &str = "listener-type";
+    /// On a pod: a hash of the addresses and the rack that its file should have.
+    pub const PLACEMENT: &str = "placement-hash";
+    /// On a pod whose addresses or rack have changed: those that it runs with.
+    pub const STARTED_WITH: &str = "started-with";
+    /// On a claim or a CA's Secret: the labels and annotations that it has from a template.
+    pub const TEMPLATE: &str = "template";
     /// On every object: a hash of what was last applied.
     pub const APPLIED: &str = "applied-hash";
-    /// On a StatefulSet: what cannot change without losing data.
-    pub const STORAGE: &str = "storage";
-    pub const VOTERS: &str = "voters";
+    /// On a pool's ConfigMap and StatefulSet: what it runs.
+    pub const RECORD: &str = "pool";
+    /// On the claim of a node that has been drained: whether it is kept or deleted.
+    pub const RETIRED: &str = "retired";
+}
+
+/// Whether a Secret is named like that of a CA, of nodes or of the operator, in whichever cluster.
+pub(crate) fn is_reserved_secret(name: &str) -> bool {
+    let authority = name.strip_suffix("-cert").unwrap_or(name);
+    ["-cluster-ca", "-clients-ca"].iter().any(|suffix| authority.ends_with(suffix))
+        || ["-node-certs", "-cluster-operator-certs"].iter().any(|suffix| name.ends_with(suffix))
 }
 
 /// Names a cluster, and so everything in it.
@@ -61,12 +107,8 @@ impl Names {
         format!("{}-kafka-brokers", self.cluster)
     }
 
-    pub fn ca_key_secret(&self) -> String {
-        format!("{}-cluster-ca", self.cluster)
-    }
-
-    pub fn ca_certificate_secret(&self) -> String {
-        format!("{}-cluster-ca-cert", self.cluster)
+    pub fn network_policy(&self) -> String {
+        format!("{}-network-policy-kafka", self.cluster)
     }
 
     pub fn operator_secret(&self) -> String {

@@ -6,12 +6,18 @@ use std::fmt;
 pub enum Reason {
     Creating,
     RollingUpdate,
+    /// Nodes, replicas or volumes are being added or removed.
+    Scaling,
     NodesNotReady,
+    Hibernating,
+    Hibernated,
     /// The pools, or the Kafka itself, may yet arrive.
     NoNodes,
     ClusterNotFound,
     ClusterNotReady,
     NamespaceTerminating,
+    /// A listener waits for a load balancer, a router or a gateway.
+    AddressPending,
 
     InvalidSpec,
     NotSupported,
@@ -19,7 +25,9 @@ pub enum Reason {
     UnsafeChange,
     ResourceConflict,
     InvalidCertificate,
+    SecretNotFound,
     PodCannotStart,
+    RouteRejected,
     Unreachable,
     KafkaError,
     KubernetesError,
@@ -30,6 +38,11 @@ impl Reason {
         Problem { reason: self, message: message.into() }
     }
 
+    /// Whether it waits for the nodes, of whose progress no watch tells.
+    pub fn is_polled(self) -> bool {
+        matches!(self, Reason::Scaling | Reason::RollingUpdate)
+    }
+
     /// Whether somebody should look, as opposed to wait.
     pub fn is_failure(self) -> bool {
         use Reason::*;
@@ -37,11 +50,15 @@ impl Reason {
             self,
             Creating
                 | RollingUpdate
+                | Scaling
                 | NodesNotReady
+                | Hibernating
+                | Hibernated
                 | NoNodes
                 | ClusterNotFound
                 | ClusterNotReady
                 | NamespaceTerminating
+                | AddressPending
         )
     }
 }
@@ -58,7 +75,14 @@ pub enum WarningReason {
     NoEffect,
     ForbiddenConfig,
     UnusedConfig,
+    MetadataVersion,
+    DisruptionBudgetClosed,
     KafkaStorage,
+    PvcResizingWarning,
+    NoRack,
+    CertificateExpiring,
+    ListenerCertificate,
+    RetiredAuthority,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -76,7 +100,7 @@ impl Warning {
 
 impl WarningReason {
     /// One warning that lists all of `items`, if there are any.
-    pub(crate) fn about(self, lead: &str, items: &[String]) -> Option<Warning> {
+    pub fn about(self, lead: &str, items: &[String]) -> Option<Warning> {
         (!items.is_empty()).then(|| Warning { reason: self, message: format!("{lead}: {}", items.join(", ")) })
     }
 }

@@ -1,22 +1,55 @@
 //! The difference between the objects that are wanted and those that exist.
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use klamm_api::{DynamicObject, Quantity};
 use serde_json::{Value, json};
 
 use crate::build::{Object, hash};
-use crate::model::{Cluster, VolumeSource};
+use crate::model::Cluster;
 use crate::names::mark;
 use crate::observed::name;
-use crate::{ObjectKind, Observed, Platform};
+use crate::scale::release;
+use crate::{ObjectKind, Observed, Platform, volumes};
 
 #[derive(Clone)]
 pub enum Write {
     /// None of the cluster's objects has this name, but somebody else's may.
     Create(Object),
     Update(Object),
+    /// Only the object with this uid. With `orphan`, what it owns stays.
+    Delete {
+        kind: ObjectKind,
+        name: String,
+        uid: String,
+        orphan: bool,
+    },
+    /// Only the claim with this uid.
+    DeleteClaim {
+        name: String,
+        uid: String,
+    },
+    /// A JSON merge patch.
+    Patch {
+        kind: ObjectKind,
+        name: String,
+        patch: Value,
+    },
     /// A JSON merge patch.
     PatchClaim {
+        name: String,
+        patch: Value,
+    },
+    /// A JSON merge patch, on which the writes that follow depend.
+    PatchSecret {
+        name: String,
+        patch: Value,
+    },
+    /// A JSON merge patch of a StatefulSet.
+    PatchSet {
+        name: String,
+        patch: Value,
+    },
+    /// A JSON merge patch of a KafkaNodePool.
+    PatchPool {
         name: String,
         patch: Value,
     },
@@ -41,19 +74,38 @@ pub(crate) fn needed(platform: &Platform, cluster: &Cluster, desired: &[Object],
         }
     }
     writes.extend(refreshes);
-    writes.extend(claim_owners(cluster, observed));
+    writes.extend(volumes::claim_writes(&platform.group, cluster, observed));
+    writes.extend(release::prune(&platform.group, cluster, observed));
     writes
 }
 
 /// The applied hash is among the annotations, so a field that is no longer wanted also shows as a difference.
-fn is_current(desired: &Object, live: &DynamicObject) -> bool {
+pub(crate) fn is_current(desired: &Object, live: &DynamicObject) -> bool {
     let mut fields = desired.body.as_object().into_iter().flatten();
     fields.all(|(field, wanted)| match field.as_str() {
         // The items of a list come without these.
         "apiVersion" | "kind" => true,
         "metadata" => contains(&json!(live.metadata), wanted, false),
+        // A rule or a peer that somebody adds lets in whom the spec keeps out.
+        "spec" if desired.kind == ObjectKind::NetworkPolicy => {
+            contains(&live.data[field], wanted, false) && same_rules(&live.data[field]["ingress"], &wanted["ingress"])
+        }
         _ => contains(&live.data[field], wanted, false),
     })
+}
+
+/// Equal but for the empty lists and label maps that the API server leaves out. An empty selector counts: it selects all.
+fn same_rules(live: &Value, wanted: &Value) -> bool {
+    match (live, wanted) {
+        (Value::Array(live), Value::Array(items)) => {
+            live.len() == items.len() && live.iter().zip(items).all(|(live, wanted)| same_rules(live, wanted))
+        }
+        (Value::Object(found), Value::Object(fields)) => found.keys().chain(fields.keys()).all(|field| {
+            let is_empty = wanted[field] == json!([]) || (field == "matchLabels" && wanted[field] == json!({}));
+            same_rules(&live[field], &wanted[field]) || (is_empty && live[field].is_null())
+        }),
+        _ => live == wanted,
+    }
 }
 
 /// The API server adds defaults, leaves out what is empty, and rewrites quantities. Others may add what they like.
@@ -68,7 +120,7 @@ fn contains(live: &Value, wanted: &Value, is_quantity: bool) -> bool {
         (Value::String(live), Value::String(wanted)) if is_quantity => {
             Quantity(live.clone()) == Quantity(wanted.clone())
         }
-        (Value::Null, wanted) => *wanted == 0,
+        (Value::Null, wanted) => [json!(0), json!(false), json!(""), json!([]), Value::Null].contains(wanted),
         _ => live == wanted,
     }
 }
@@ -81,26 +133,4 @@ fn refresh_pods(platform: &Platform, cluster: &Cluster, secret: &Object, observe
     });
     let patch = json!({ "metadata": { "annotations": { group.key(mark::CERTIFICATES): hash(&secret.body["data"]) } } });
     mounting.map(|pod| Write::PatchPod { name: name(&pod.metadata).to_owned(), patch: patch.clone() }).collect()
-}
-
-/// `deleteClaim` makes the Kafka a claim's owner. The StatefulSet must not be: deleting it by hand would lose the data.
-fn claim_owners(cluster: &Cluster, observed: &Observed) -> Vec<Write> {
-    let mut writes = Vec::new();
-    for (pool, node) in cluster.nodes() {
-        for volume in &pool.volumes {
-            let VolumeSource::Claim { delete_with_cluster, .. } = volume.source else { continue };
-            let name = cluster.names.claim(&volume.name, &pool.name, node);
-            let Some(claim) = observed.claim(&name) else { continue };
-            let owners = claim.owner_references.iter().flatten().cloned();
-            let (ours, mut owners): (Vec<_>, Vec<_>) = owners.partition(|owner| owner.uid == cluster.owner.uid);
-            if ours.is_empty() == delete_with_cluster {
-                owners
-                    .extend(delete_with_cluster.then(|| OwnerReference { controller: None, ..cluster.owner.clone() }));
-                let patch =
-                    json!({ "metadata": { "resourceVersion": claim.resource_version, "ownerReferences": owners } });
-                writes.push(Write::PatchClaim { name, patch });
-            }
-        }
-    }
-    writes
 }

@@ -1,21 +1,25 @@
 //! The objects that a cluster should have.
 
+mod entrances;
 pub(crate) mod labels;
+mod network_policy;
 mod properties;
+mod scheduling;
 mod secrets;
 mod services;
 mod stateful_set;
+mod template;
 
 use klamm_api::Group;
 use serde_json::{Value, json};
 
 use crate::model::Cluster;
 use crate::names::mark;
-use crate::pki::Authority;
-use crate::{ObjectKind, Observed, Platform, Problem};
+use crate::security::Credentials;
+use crate::{ObjectKind, Observed, Platform, Write, budget};
 
 const CONFIG_DIR: &str = "/etc/klamm/config";
-const CERTIFICATE_DIR: &str = "/etc/klamm/certs";
+pub(crate) const CERTIFICATE_DIR: &str = "/etc/klamm/certs";
 const DATA_DIR: &str = "/var/lib/kafka";
 
 /// The body of a server-side apply. It has no `Debug`, since it may be a Secret.
@@ -26,43 +30,60 @@ pub struct Object {
     pub body: Value,
 }
 
-/// Each object comes after those that it needs: no certificate is handed out before its CA's key is stored, and no
-/// pod has the new revision with the old settings.
+/// The writes to the CAs' Secrets, which are no part of [`objects`]: they may be adopted, or somebody else's.
+pub(crate) fn authority_writes(
+    platform: &Platform,
+    cluster: &Cluster,
+    credentials: &Credentials,
+    observed: &Observed,
+) -> Vec<Write> {
+    let builder = Builder::new(platform, cluster, observed);
+    credentials.authorities.iter().filter_map(|wanted| builder.authority_write(wanted, observed)).collect()
+}
+
+/// Each object comes after those that it needs: no pod has the new revision with the old settings.
 pub(crate) fn objects(
     platform: &Platform,
     cluster: &Cluster,
-    authority: &Authority,
+    credentials: &Credentials,
     observed: &Observed,
-) -> Result<Vec<Object>, Problem> {
-    let builder = Builder { platform, group: &platform.group, cluster };
+) -> Vec<Object> {
+    let builder = Builder::new(platform, cluster, observed);
     let mut objects = vec![
-        builder.ca_key(authority),
-        builder.ca_certificate(authority, observed)?,
-        builder.operator_certificate(authority, observed)?,
+        builder.operator_certificate(credentials),
         builder.service_account(),
         builder.headless_service(),
         builder.bootstrap_service(),
-        builder.disruption_budget(),
+        builder.network_policy(),
+        builder.disruption_budget(observed),
     ];
     for pool in &cluster.pools {
-        objects.push(builder.node_certificates(pool, authority, observed)?);
-        objects.push(builder.config_map(pool));
+        objects.push(builder.node_certificates(pool, credentials));
+        objects.push(builder.config_map(pool, observed));
     }
     objects.extend(cluster.pools.iter().map(|pool| builder.stateful_set(pool)));
+    objects.extend(builder.entrances());
     for object in &mut objects {
+        builder.customize(object);
         let applied = hash(&object.body);
         object.annotate(&platform.group, mark::APPLIED, applied);
     }
-    Ok(objects)
+    objects
 }
 
 struct Builder<'a> {
     platform: &'a Platform,
     group: &'a Group,
     cluster: &'a Cluster,
+    /// Whether the platform chooses the pods' user and group.
+    assigns_ids: bool,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    fn new(platform: &'a Platform, cluster: &'a Cluster, observed: &Observed) -> Builder<'a> {
+        Builder { platform, group: &platform.group, cluster, assigns_ids: observed.surroundings.assigns_ids() }
+    }
+
     fn object(&self, kind: ObjectKind, name: String, mut body: Value) -> Object {
         let resource = kind.resource();
         body["apiVersion"] = json!(resource.api_version);
@@ -81,15 +102,14 @@ impl Builder<'_> {
         self.object(ObjectKind::ServiceAccount, self.cluster.names.kafka(), body)
     }
 
-    fn disruption_budget(&self) -> Object {
-        let spec = json!({
-            "selector": { "matchLabels": labels::of_cluster(self.group, &self.cluster.names) },
-            // `maxUnavailable` counts only the StatefulSets that have a pod, so it would miss a pool of one.
-            "minAvailable": self.cluster.nodes().count() - 1,
-            // Otherwise no pod could be replaced in a cluster where two cannot start.
-            "unhealthyPodEvictionPolicy": "AlwaysAllow",
-        });
-        self.object(ObjectKind::PodDisruptionBudget, self.cluster.names.kafka(), json!({ "spec": spec }))
+    fn disruption_budget(&self, observed: &Observed) -> Object {
+        let is_closed = budget::is_closed(self.group, observed);
+        let body = json!({ "spec": budget::spec(self.group, self.cluster, is_closed) });
+        let mut object = self.object(ObjectKind::PodDisruptionBudget, self.cluster.names.kafka(), body);
+        if is_closed {
+            object.annotate(self.group, budget::CLOSED, "true".to_owned());
+        }
+        object
     }
 }
 

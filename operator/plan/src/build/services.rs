@@ -42,6 +42,7 @@ impl Builder<'_> {
 
     fn service_ports(&self, roles: Roles) -> Vec<Value> {
         let port = |(name, port)| json!({ "name": name, "port": port, "targetPort": port, "protocol": "TCP" });
-        self.ports(roles).into_iter().map(port).collect()
+        let has_own_services = |port| self.cluster.listeners.iter().any(|it| it.port == port && it.has_own_services());
+        self.ports(roles).into_iter().filter(|(_, port)| !has_own_services(*port)).map(port).collect()
     }
 }

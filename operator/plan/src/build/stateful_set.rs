@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 
 use super::{Builder, CERTIFICATE_DIR, CONFIG_DIR, DATA_DIR, Object, hash, labels, properties};
 use crate::ObjectKind;
-use crate::model::{ClaimRequest, Pool, VolumeSource};
-use crate::names::{CONTAINER, HTTP_PORT, HTTP_PORT_NAME, mark};
+use crate::model::{ClaimRequest, Pool, Rack, VolumeSource};
+use crate::names::{CONTAINER, HTTP_PORT, HTTP_PORT_NAME, MACHINE_VARIABLES, NODE_ID_VARIABLE, mark};
+use crate::scale::record::Record;
 
 /// The image's group. A new volume belongs to root until the kubelet hands it to this group.
 const FS_GROUP: i64 = 65532;
@@ -33,8 +34,7 @@ impl Builder<'_> {
         }
         let mut set = self.object(ObjectKind::StatefulSet, names.stateful_set(&pool.name), json!({ "spec": spec }));
         set.body["metadata"]["labels"] = json!(labels::for_nodes(self.group, names, pool));
-        set.annotate(self.group, mark::STORAGE, pool.storage_layout());
-        set.annotate(self.group, mark::VOTERS, self.cluster.voter_ids());
+        set.annotate(self.group, mark::RECORD, Record::of(pool).encode());
         set
     }
 
@@ -49,26 +49,27 @@ impl Builder<'_> {
                 "serviceAccountName": names.kafka(),
                 "automountServiceAccountToken": false,
                 "enableServiceLinks": false,
-                "securityContext": {
-                    "runAsNonRoot": true,
-                    "seccompProfile": { "type": "RuntimeDefault" },
-                    "fsGroup": FS_GROUP,
-                    // Otherwise every start would wait for a walk over every segment.
-                    "fsGroupChangePolicy": "OnRootMismatch",
-                },
-                "affinity": { "podAntiAffinity": { "preferredDuringSchedulingIgnoredDuringExecution": [{
-                    "weight": 100,
-                    "podAffinityTerm": {
-                        "topologyKey": "kubernetes.io/hostname",
-                        "labelSelector": { "matchLabels": labels::of_pool(self.group, names, &pool.name) },
-                    },
-                }]}},
+                "securityContext": self.pod_security(),
                 "containers": [self.container(pool)],
                 "volumes": self.volumes(pool),
             },
         });
+        self.customize_pod(pool, &mut template);
         template["metadata"]["annotations"][self.group.key(mark::REVISION)] = json!(hash(&template));
         template
+    }
+
+    fn pod_security(&self) -> Value {
+        let mut context = json!({
+            "runAsNonRoot": true,
+            "seccompProfile": { "type": "RuntimeDefault" },
+            // Otherwise every start would wait for a walk over every segment.
+            "fsGroupChangePolicy": "OnRootMismatch",
+        });
+        if !self.assigns_ids {
+            context["fsGroup"] = json!(FS_GROUP);
+        }
+        context
     }
 
     fn container(&self, pool: &Pool) -> Value {
@@ -83,11 +84,8 @@ impl Builder<'_> {
             "name": CONTAINER,
             "image": self.cluster.image,
             "command": ["/klamm-broker"],
-            "args": ["start", "--config", properties::path("$(NODE_ID)")],
-            "env": [{
-                "name": "NODE_ID",
-                "valueFrom": { "fieldRef": { "fieldPath": "metadata.labels['apps.kubernetes.io/pod-index']" } },
-            }],
+            "args": self.arguments(pool),
+            "env": environment(),
             "ports": Vec::from_iter(ports),
             "volumeMounts": Vec::from_iter(mounts),
             "resources": pool.resources,
@@ -107,6 +105,15 @@ impl Builder<'_> {
         container
     }
 
+    fn arguments(&self, pool: &Pool) -> Vec<String> {
+        let mut arguments =
+            vec!["start".to_owned(), "--config".to_owned(), properties::path(&format!("$({NODE_ID_VARIABLE})"))];
+        if let Some(Rack::Variable(name)) = self.cluster.rack.as_ref().filter(|_| pool.roles.is_broker()) {
+            arguments.extend(["--override".to_owned(), format!("broker.rack=$({name})")]);
+        }
+        arguments
+    }
+
     fn volumes(&self, pool: &Pool) -> Vec<Value> {
         let names = &self.cluster.names;
         let mut volumes = vec![
@@ -121,6 +128,17 @@ impl Builder<'_> {
         }
         volumes
     }
+}
+
+fn environment() -> Value {
+    let field = |name, path| json!({ "name": name, "valueFrom": { "fieldRef": { "fieldPath": path } } });
+    let [name, ip, machine] = MACHINE_VARIABLES;
+    json!([
+        field(NODE_ID_VARIABLE, "metadata.labels['apps.kubernetes.io/pod-index']"),
+        field(name, "spec.nodeName"),
+        field(ip, "status.hostIP"),
+        { "name": machine, "value": format!("$({name})/$({ip})") },
+    ])
 }
 
 fn probe(path: &str, period_seconds: u32) -> Value {

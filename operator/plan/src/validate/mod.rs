@@ -6,13 +6,21 @@ mod ids;
 mod listeners;
 mod ownership;
 mod pools;
+mod rack;
 mod settings;
+mod shape;
 mod storage;
+mod template;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
-use klamm_api::{CertificateAuthority, KafkaSpec, Kind, spec_of};
+use klamm_api::{KafkaSpec, Kind, spec_of};
 
-use crate::model::{CertificatePolicy, Cluster};
+pub(crate) use ownership::is_ours;
+
+use crate::scale::record;
+use crate::volumes;
+use crate::model::Cluster;
+use crate::security::Security;
 use crate::{Observed, Platform, Problem, Reason, Warning};
 
 /// Leaves room for `-kafka-bootstrap` in a Service's name.
@@ -23,13 +31,15 @@ pub(crate) fn cluster(platform: &Platform, observed: &Observed) -> Result<(Clust
     let names = observed.names();
     check_name(&names.cluster)?;
     let spec: KafkaSpec = spec_of(&observed.kafka).map_err(|error| invalid(format!("spec: {error}")))?;
-    fields::refuse_unsupported(&spec)?;
+    let (security, without_effect) = Security::of(&spec)?;
     let (settings, forbidden) = settings::broker_settings(&spec)?;
     let listeners = listeners::listeners(&spec)?;
-    let pool_specs = pools::specs(group, &spec, observed)?;
+    let records = record::read(group, observed)?;
+    let pool_specs = pools::specs(group, &spec, &records, observed)?;
+    let (templates, mut unused) = template::templates(group, &spec, &pool_specs, observed)?;
     let resource = group.resource(Kind::Kafka);
     let mut cluster = Cluster {
-        pools: ids::assign(group, pools::pools(&names, &spec, &pool_specs)?, observed),
+        pools: ids::assign(group, pools::pools(group, &spec, &pool_specs, &records, observed)?, &records, observed),
         owner: OwnerReference {
             api_version: resource.api_version,
             kind: resource.kind,
@@ -40,17 +50,24 @@ pub(crate) fn cluster(platform: &Platform, observed: &Observed) -> Result<(Clust
         },
         names,
         image: spec.kafka.image.clone().filter(|image| !image.is_empty()).unwrap_or_else(|| platform.image.clone()),
+        format_hold: crate::formats::hold(spec.kafka.metadata_version.as_deref())?,
         listeners,
+        reach: Default::default(),
+        rack: rack::rack(&spec)?,
+        templates,
         settings,
-        certificates: certificate_policy(spec.cluster_ca.clone().unwrap_or_default())?,
+        security,
     };
+    changes::hold_nodes(group, &mut cluster, &records, observed);
     ownership::check(group, &cluster, observed)?;
-    changes::refuse_unsafe(group, &cluster, observed)?;
+    changes::refuse_unsafe(group, &spec, &cluster, &records, observed)?;
     pools::require_both_roles(&cluster)?;
-    changes::refuse_new_voters(group, &cluster, observed)?;
-    let storage = changes::keep_claim_requests(&mut cluster, observed);
-    let no_effect = fields::without_effect(group, &spec, &pool_specs, observed);
-    Ok((cluster, [no_effect, forbidden, storage].into_iter().flatten().collect()))
+    let storage = volumes::keep_sizes(&mut cluster, observed);
+    listeners::check_entrances(group, &cluster)?;
+    unused.extend(listeners::unused(&cluster).into_iter().chain(without_effect));
+    let no_rack = rack::unset_variable(&cluster);
+    let no_effect = fields::without_effect(group, &spec, &pool_specs, observed, unused);
+    Ok((cluster, [no_effect, forbidden, no_rack].into_iter().flatten().chain(storage).collect()))
 }
 
 fn invalid(message: String) -> Problem {
@@ -65,17 +82,4 @@ fn check_name(name: &str) -> Result<(), Problem> {
         )));
     }
     Ok(())
-}
-
-fn certificate_policy(authority: CertificateAuthority) -> Result<CertificatePolicy, Problem> {
-    let policy = CertificatePolicy {
-        validity_days: authority.validity_days.unwrap_or(365),
-        renewal_days: authority.renewal_days.unwrap_or(30),
-        owned: authority.generate_secret_owner_reference.unwrap_or(true),
-    };
-    // Otherwise every pass would find every certificate due, and write it anew.
-    if !(1..policy.validity_days).contains(&policy.renewal_days) {
-        return Err(invalid("spec.clusterCa.renewalDays must be at least 1 and less than validityDays".to_owned()));
-    }
-    Ok(policy)
 }

@@ -5,15 +5,20 @@ use klamm_api::{Group, ObjectMeta};
 use crate::model::{Cluster, VolumeSource};
 use crate::names::{MANAGED_BY, MANAGER, Names};
 use crate::observed::{label, name};
+use crate::reach::writes::is_entrance;
 use crate::{ObjectKind, Observed, Problem, Reason};
 
-pub(super) fn is_ours(group: &Group, names: &Names, metadata: &ObjectMeta) -> bool {
+pub(crate) fn is_ours(group: &Group, names: &Names, metadata: &ObjectMeta) -> bool {
     label(metadata, MANAGED_BY) == Some(MANAGER) && label(metadata, &group.key("cluster")) == Some(&names.cluster)
 }
 
 pub(super) fn check(group: &Group, cluster: &Cluster, observed: &Observed) -> Result<(), Problem> {
     for ((kind, _), object) in &observed.objects {
-        await_deletion(cluster, &kind.to_string(), &object.metadata, object.metadata.deletion_timestamp.is_some())?;
+        // A load balancer can take minutes to go, or have a finalizer that nobody removes.
+        let is_deleting = object.metadata.deletion_timestamp.is_some() && !is_entrance(group, object);
+        // A StatefulSet is deleted to change its claim templates, and the rest of the pass goes on meanwhile.
+        let is_deleting = is_deleting && *kind != ObjectKind::StatefulSet;
+        await_deletion(cluster, &kind.to_string(), &object.metadata, is_deleting)?;
     }
     for (pool, node) in cluster.nodes() {
         let is_new = observed.object(ObjectKind::StatefulSet, &cluster.names.stateful_set(&pool.name)).is_none();
