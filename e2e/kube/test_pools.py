@@ -4,12 +4,12 @@ import pytest
 
 from harness import clients
 from harness.wait import wait_for
-from kube.api import PATIENCE, Namespace, conditions, manifest, name_of
+from kube.api import PATIENCE, Namespace, manifest, name_of
 from kube.cluster import Kafka
 
 
 @pytest.mark.alone
-def test_pools_with_separate_roles_serve_grow_and_keep_their_data(namespace: Namespace) -> None:
+def test_pools_with_separate_roles_serve_and_keep_their_data(namespace: Namespace) -> None:
     resources = manifest("node-pools.yaml")
     # The example's requests are for real machines, and the sandbox's nodes share one.
     for resource in resources:
@@ -31,23 +31,10 @@ def test_pools_with_separate_roles_serve_grow_and_keep_their_data(namespace: Nam
     values = clients.numbered(20)
     clients.produce(kafka.bootstrap, "kept", values)
 
-    # A broker is added without a restart of the others, and is not taken away with its data.
-    before = kafka.lives()
-    namespace.kubectl("scale", namespace.qualified("kafkanodepool"), "brokers", "--replicas=4")
-    wait_for("broker 3", lambda: 3 in clients.metadata(kafka.bootstrap).brokers, PATIENCE)
-    assert namespace.settled("kafkanodepool", "brokers")["status"]["nodeIds"] == [0, 1, 2, 3]
-    grown = kafka.lives()
-    assert before.items() < grown.items()
-    namespace.kubectl("scale", namespace.qualified("kafkanodepool"), "brokers", "--replicas=3")
-    refused = namespace.settled("kafka", "pooled", ready=False, reason="UnsafeChange")
-    assert "brokers" in conditions(refused, "Ready")[0]["message"]
-    assert kafka.lives() == grown
-    namespace.kubectl("scale", namespace.qualified("kafkanodepool"), "brokers", "--replicas=4")
-
     # The volumes outlive the Kafka, and one made again over them is the same cluster.
     namespace.delete("kafka", "pooled")
     wait_for("the pods to go", lambda: not kafka.pods(), PATIENCE)
-    assert len(namespace.all("pvc")) == 7
+    assert len(namespace.all("pvc")) == 6
     namespace.apply(*(each for each in resources if each["kind"] == "Kafka"))
     assert kafka.settled()["status"]["clusterId"] == status["clusterId"]
     assert clients.values_of(clients.consume(kafka.bootstrap, "kept")) == values

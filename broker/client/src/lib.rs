@@ -4,16 +4,28 @@
 //! that is safe, and which other node to try.
 
 mod admin;
+mod broker_configs;
+mod certificates;
 mod cluster;
 mod configs;
 mod connection;
+mod elections;
 mod error;
+mod features;
+mod moves;
+mod quorum;
 mod topics;
+mod users;
 
 pub use admin::Admin;
+pub use certificates::LoadedStore;
 pub use cluster::{Broker, Cluster, StopCheck};
 pub use configs::{ConfigChanges, Setting};
 pub use error::{Error, Refusal};
-pub use klamm_types::{Address, NodeId, TopicId};
+pub use features::{FORMAT_FEATURE, FormatLevel};
+pub use klamm_types::{Address, DirId, NodeId, TopicId};
 pub use klamm_wire::ErrorCode;
+pub use moves::{Disks, PartitionName, Reassignment};
+pub use quorum::{Quorum, QuorumMember};
 pub use topics::{NewTopic, Partition, PerTopic, Topic};
+pub use users::{AclBinding, Outcomes, ScramCredentialDeletion, ScramCredentialUpsertion};

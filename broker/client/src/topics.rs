@@ -62,6 +62,18 @@ impl Admin {
         self.per_topic::<MetadataRequest, _>(names.iter().copied(), outcomes)
     }
 
+    /// Every topic, the internal ones included, by name.
+    pub async fn all_topics(&mut self) -> Result<BTreeMap<String, Topic>, Error> {
+        let request = MetadataRequest { topics: None, allow_auto_topic_creation: false, ..Default::default() };
+        let response = self.send_at_least(METADATA_WITH_IDS, request).await?;
+        Refusal::check(response.error_code, None)?;
+        let named = |mut topic: MetadataResponseTopic| {
+            Refusal::check(topic.error_code, None)?;
+            Ok((topic.name.take().unwrap_or_default(), described(topic)))
+        };
+        response.topics.into_iter().map(named).collect()
+    }
+
     /// Gives each new topic's id, or `None` where there is none, as under `validate_only`.
     pub async fn create_topics(
         &mut self,

@@ -19,7 +19,7 @@ mod topic;
 pub use broker::{Broker, BrokerDefaults, BrokerState, FormatLevels, Registration};
 pub use changes::Changes;
 pub use controller::{
-    Context, Decision, MAX_PARTITIONS, MAX_PARTITIONS_PER_REQUEST, check_support, check_topic_name, decide, preferred_elections,
+    Context, Decision, UncleanElection, MAX_PARTITIONS, MAX_PARTITIONS_PER_REQUEST, check_support, check_topic_name, decide, preferred_elections,
     stop_blockers, stop_blockers_of_any,
 };
 pub use format::{FORMAT_LEVEL, FormatError};
@@ -30,7 +30,7 @@ pub use request::{
     Layout, LogEndReport, Move, NewTopic, PartitionName, Request, TopicRef,
 };
 pub use response::{CreatedTopic, DeletedTopic, Outcome, Refusal, RefusalKind, Response};
-pub use settings::{CompressionType, ReplicationRates, ThrottledReplicas, TimestampType, TopicSettings};
+pub use settings::{ReplicationRates, ThrottledReplicas, TopicSettings};
 pub use topic::{
     Configs, LogEnd, OFFSETS_TOPIC, Partition, Reassignment, TRANSACTIONS_TOPIC, Topic, is_internal_topic,
 };

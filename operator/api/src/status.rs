@@ -3,13 +3,13 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Role;
+use crate::{ReplicasChange, Role, ScalingStatus};
 
 /// One fact about the resource. There can be several of type Warning.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Condition {
-    /// Ready, NotReady, Warning, Unmanaged or ReconciliationPaused.
+    /// Ready, NotReady, Warning, Hibernated, Unmanaged or ReconciliationPaused.
     #[serde(rename = "type")]
     pub kind: String,
     /// True or False.
@@ -35,10 +35,22 @@ pub struct KafkaStatus {
     pub observed_generation: Option<i64>,
     /// The id that the metadata quorum gave the cluster.
     pub cluster_id: Option<String>,
+    /// What a change of certificates still waits for. Absent once every node uses the newest.
+    pub certificate_rotation: Option<String>,
+    /// The image that all nodes ran when the cluster was last ready.
+    pub image: Option<String>,
+    /// The finalized format level. An image that does not support it cannot run this cluster.
+    pub kafka_metadata_version: Option<String>,
+    /// The highest format level that the nodes support.
+    pub supported_metadata_version: Option<String>,
+    /// The version of the operator that last found the cluster ready.
+    pub operator_last_successful_version: Option<String>,
     /// Where clients connect.
     pub listeners: Option<Vec<ListenerStatus>>,
     /// The KafkaNodePools of this cluster.
     pub kafka_node_pools: Option<Vec<PoolReference>>,
+    /// How far the adding and removing of brokers has come.
+    pub scaling: Option<ScalingStatus>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -57,7 +69,7 @@ pub struct ListenerStatus {
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct ListenerAddress {
-    /// A DNS name.
+    /// A DNS name or an IP address.
     pub host: String,
     /// A TCP port.
     pub port: i32,
@@ -101,4 +113,6 @@ pub struct KafkaTopicStatus {
     pub topic_name: Option<String>,
     /// The id of that topic. Deleting the resource deletes no topic but this one.
     pub topic_id: Option<String>,
+    /// How far a change of `spec.replicas` has come.
+    pub replicas_change: Option<ReplicasChange>,
 }

@@ -35,13 +35,13 @@ pub struct Volume {
     /// Names a volume within `jbod` storage.
     #[schemars(range(min = 0))]
     pub id: Option<i32>,
-    /// The size of a `persistent-claim`, such as 100Gi. A later change is not applied, and raises a warning.
+    /// The size of a `persistent-claim`, such as 100Gi. It can grow, if the StorageClass allows that.
     pub size: Option<Quantity>,
     /// The StorageClass of a `persistent-claim`. The default is the Kubernetes cluster's.
     pub class: Option<String>,
     /// Labels that the PersistentVolume behind a `persistent-claim` must have.
     pub selector: Option<BTreeMap<String, String>>,
-    /// Whether a `persistent-claim` is deleted with the Kafka. The default is false.
+    /// Whether a `persistent-claim` is deleted with the Kafka, and with a node that is removed. The default is false.
     pub delete_claim: Option<bool>,
     /// The most that an `ephemeral` volume may hold.
     pub size_limit: Option<Quantity>,

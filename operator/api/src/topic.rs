@@ -17,7 +17,7 @@ pub struct KafkaTopicSpec {
     /// The number of partitions, which can only grow. The default is the brokers' `num.partitions`.
     #[schemars(range(min = 1))]
     pub partitions: Option<i32>,
-    /// The copies of each partition, which cannot change. The default is the brokers' `default.replication.factor`.
+    /// The copies of each partition. The default is the brokers' `default.replication.factor`.
     #[schemars(range(min = 1, max = 32767))]
     pub replicas: Option<i32>,
     /// Topic settings, by Apache Kafka's names. A setting that is missing here is removed from the topic.

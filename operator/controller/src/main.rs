@@ -5,11 +5,15 @@ mod context;
 mod http;
 mod leader;
 mod metrics;
+mod moves;
 mod nodes;
 mod options;
 mod queue;
+mod secrets;
+mod session;
 mod topics;
 mod unused;
+mod users;
 mod watch;
 
 use std::sync::Arc;
@@ -61,12 +65,18 @@ async fn main() -> anyhow::Result<()> {
 }
 
 async fn manage(context: &Context, scope: &Scope, timing: Timing) {
-    let clusters = queue::run(watch::clusters(context, scope), timing, async |names, _| {
+    let wakes = futures::stream::select(watch::clusters(context, scope), context.sentries.alarms(scope));
+    let clusters = queue::run(wakes, timing, async |names, _| {
         context.measure(Kind::Kafka, names, cluster::pass(context, names)).await
     });
+    let ids = topics::ClusterIds::default();
     let (store, wakes) = watch::topics(context, scope);
     let topics = queue::run(wakes, timing, async |names, round| {
-        context.measure(Kind::KafkaTopic, names, topics::pass(context, &store, names, round)).await
+        context.measure(Kind::KafkaTopic, names, topics::pass(context, (&store, &ids), names, round)).await
     });
-    tokio::join!(clusters, topics);
+    let ((store, wakes), memories) = (watch::users(context, scope), users::Memories::default());
+    let users = queue::run(wakes, timing, async |names, round| {
+        context.measure(Kind::KafkaUser, names, users::pass(context, (&store, &memories), names, round)).await
+    });
+    tokio::join!(clusters, topics, users);
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Draft, repeated};
-use crate::settings::{self, MIN_ISR, UNCLEAN_ELECTION, items};
+use crate::settings::{self, CORDONED, MIN_ISR, UNCLEAN_ELECTION, items};
 use crate::{ConfigChange, ConfigEdit, ConfigOp, ConfigResource, Configs, Outcome, Record, RefusalKind};
 
 pub(super) fn alter(draft: &mut Draft, changes: &[ConfigChange]) -> Vec<Outcome> {
@@ -25,18 +25,24 @@ fn alter_one(draft: &mut Draft, change: &ConfigChange) -> Outcome {
     let image = draft.image();
     let (before, topic) = match resource {
         ConfigResource::Topic(name) => draft.topic_named(name).map(|topic| (&topic.configs, Some(topic.clone())))?,
+        // Or a broker that is about to be removed could register late, and be given replicas.
+        ConfigResource::Broker(node) if !edits.is_empty() && edits.iter().all(|edit| edit.name == CORDONED) => {
+            (image.broker_configs(*node), None)
+        }
         // An unregistered broker's leftover settings can still be removed.
         ConfigResource::Broker(node) if image.broker(*node).is_none() && image.broker_configs(*node).is_empty() => {
             return Err(RefusalKind::UnknownBroker.because(format!("Broker {node} is not registered.")));
         }
         ConfigResource::Broker(node) => (image.broker_configs(*node), None),
         ConfigResource::Cluster => (image.cluster_configs(), None),
+        ConfigResource::Group(id) => (image.group_configs(id), None),
     };
     let mut configs = if *replace { Configs::new() } else { before.clone() };
     for edit in edits {
         apply(&mut configs, resource, edit)?;
     }
     match resource {
+        ConfigResource::Group(_) => settings::check_group_configs(&configs)?,
         ConfigResource::Topic(_) => settings::check_topic_configs(&configs)?,
         ConfigResource::Broker(_) | ConfigResource::Cluster => settings::check_broker_configs(&configs, resource)?,
     }

@@ -4,19 +4,20 @@ use std::sync::Arc;
 
 use klamm_types::{BrokerEpoch, LeaderEpoch, NodeId, PartitionEpoch, PartitionId};
 
-use super::election;
-use crate::{Broker, Changes, Image, Outcome, Partition, PartitionName, Record, RefusalKind, Topic};
+use super::{Decision, UncleanElection, election};
+use crate::{Broker, Changes, Image, Outcome, Partition, PartitionName, Record, RefusalKind, Response, Topic};
 
 /// The records so far, and a private image that holds them, so that each step of a decision sees the ones before.
 pub(super) struct Draft {
     image: Image,
     records: Vec<Record>,
+    unclean_elections: Vec<UncleanElection>,
     keep_records: bool,
 }
 
 impl Draft {
     pub fn new(image: &Image) -> Draft {
-        Draft { image: image.clone(), records: Vec::new(), keep_records: true }
+        Draft { image: image.clone(), records: Vec::new(), unclean_elections: Vec::new(), keep_records: true }
     }
 
     pub fn image(&self) -> &Image {
@@ -28,8 +29,12 @@ impl Draft {
         self.keep_records = keep;
     }
 
-    pub fn into_records(self) -> Vec<Record> {
-        self.records
+    pub fn into_decision(self, response: Response) -> Decision {
+        Decision { records: self.records, response, unclean_elections: self.unclean_elections }
+    }
+
+    pub fn note_unclean(&mut self, election: UncleanElection) {
+        self.unclean_elections.extend(self.keep_records.then_some(election));
     }
 
     pub fn emit(&mut self, record: Record) {
@@ -45,7 +50,10 @@ impl Draft {
         let Some(before) = topic.partition(id.index) else { return };
         let mut partition = before.clone();
         edit(&mut partition);
-        election::settle(&self.image, topic, &mut partition);
+        let unclean = election::settle(&self.image, topic, &mut partition).map(|(leader, is_wiped)| {
+            let partition = PartitionName { topic: topic.name.clone(), index: id.index };
+            UncleanElection { partition, leader, is_wiped }
+        });
         if partition == *before {
             return;
         }
@@ -56,6 +64,7 @@ impl Draft {
             partition.leader_epoch = LeaderEpoch(before.leader_epoch.0 + 1);
         }
         self.emit(Record::PartitionChanged { id, partition });
+        unclean.into_iter().for_each(|election| self.note_unclean(election));
     }
 
     pub fn update_replicas_on(&mut self, node: NodeId, edit: impl Fn(&mut Partition)) {

@@ -6,12 +6,15 @@ use super::reassignment;
 use crate::{BrokerState, Image, Partition, Topic};
 
 /// Elects a leader if one is missing and can be had, finishes a move that is ready, and drops what is out of date.
-pub(super) fn settle(image: &Image, topic: &Topic, partition: &mut Partition) {
+/// Gives the result of [`elect_uncleanly`], if it came to that.
+pub(super) fn settle(image: &Image, topic: &Topic, partition: &mut Partition) -> Option<(NodeId, bool)> {
+    let mut unclean = None;
     if partition.leader.is_none() {
         if let Some(leader) = clean_candidate(image, partition) {
             lead(partition, leader);
-        } else if image.allows_unclean_election(topic) {
-            elect_uncleanly(image, partition);
+        } else if partition.replicas.len() == 1 || image.allows_unclean_election(topic) {
+            // When an only replica has lost its disk, there is nobody to wait for.
+            unclean = elect_uncleanly(image, partition);
         }
     }
     reassignment::finish_if_ready(image, topic, partition);
@@ -25,6 +28,7 @@ pub(super) fn settle(image: &Image, topic: &Topic, partition: &mut Partition) {
     if !partition.is_recovering() {
         partition.log_ends.clear();
     }
+    unclean
 }
 
 pub(super) fn is_available(image: &Image, partition: &Partition, node: NodeId) -> bool {
@@ -82,21 +86,22 @@ pub(super) fn first_in_sync(partition: &Partition, accept: impl Fn(NodeId) -> bo
     partition.replicas.iter().copied().find(|&node| partition.isr.contains(&node) && accept(node))
 }
 
-/// Elects the most promising replica that is up, whatever it lacks. Says whether there was one.
-pub(super) fn elect_uncleanly(image: &Image, partition: &mut Partition) -> bool {
+/// Elects the most promising replica that is up, whatever it lacks. Gives it, and whether it had lost its disk.
+pub(super) fn elect_uncleanly(image: &Image, partition: &mut Partition) -> Option<(NodeId, bool)> {
     let adding = partition.adding();
     let promise = |node: &NodeId| {
         let whole = (!partition.wiped.contains(node), !adding.contains(node));
         (partition.last_eligible.contains(node), whole, reach(partition, *node))
     };
     // Reversed, because the last of equals wins.
-    let Some(leader) = available(image, partition).rev().max_by_key(promise) else { return false };
+    let leader = available(image, partition).rev().max_by_key(promise)?;
+    let is_wiped = partition.wiped.contains(&leader);
     lead(partition, leader);
     // The new leader's log is the truth from now on, and the others will be cut to match it.
     partition.eligible.clear();
     partition.last_eligible.clear();
     partition.lost_dirs.clear();
-    true
+    Some((leader, is_wiped))
 }
 
 fn lead(partition: &mut Partition, leader: NodeId) {
@@ -111,7 +116,7 @@ fn available<'a>(image: &'a Image, partition: &'a Partition) -> impl DoubleEnded
 }
 
 fn clean_candidate(image: &Image, partition: &Partition) -> Option<NodeId> {
-    // Whatever tail an only replica has lost, nobody else has it. A missing disk, though, may yet be mounted again.
+    // Whatever tail an only replica has lost, nobody else has it. The loss of its whole disk is counted, though.
     let is_alone = partition.replicas.len() == 1 && partition.wiped.is_empty();
     first_in_sync(partition, |_| true)
         .or_else(|| available(image, partition).find(|node| is_alone || partition.eligible.contains(node)))

@@ -2,7 +2,7 @@
 
 use klamm_types::{BrokerEpoch, NodeId, PartitionId};
 
-use super::{Draft, election};
+use super::{Draft, UncleanElection, election};
 use crate::{ElectionKind, Image, Outcome, PartitionName, RefusalKind};
 
 /// Bounds how many clients one round of rebalancing disturbs.
@@ -42,9 +42,10 @@ pub(super) fn elect(draft: &mut Draft, kind: ElectionKind, name: &PartitionName)
             if partition.leader.is_some() {
                 return Err(RefusalKind::ElectionNotNeeded.because(format!("Partition {name} has a leader.")));
             }
-            if !election::elect_uncleanly(draft.image(), &mut elected) {
+            let Some((leader, is_wiped)) = election::elect_uncleanly(draft.image(), &mut elected) else {
                 return Err(RefusalKind::NoReplicaAvailable.because(format!("No replica of {name} is running.")));
-            }
+            };
+            draft.note_unclean(UncleanElection { partition: name.clone(), leader, is_wiped });
         }
     }
     draft.update(id, |partition| *partition = elected);

@@ -3,6 +3,7 @@
 mod access;
 mod brokers;
 mod configs;
+mod cordon;
 mod draft;
 mod election;
 mod formats;
@@ -16,12 +17,13 @@ mod topics;
 use std::collections::BTreeSet;
 
 use draft::Draft;
+use klamm_types::NodeId;
 pub use formats::check_support;
 pub use leaders::preferred_elections;
 pub use stop::{stop_blockers, stop_blockers_of_any};
 pub use topics::{MAX_PARTITIONS, MAX_PARTITIONS_PER_REQUEST, check_topic_name};
 
-use crate::{Image, Outcome, Record, RefusalKind, Request, Response};
+use crate::{Image, Outcome, PartitionName, Record, RefusalKind, Request, Response};
 
 pub(crate) const PRODUCER_ID_BLOCK: i64 = 1000;
 
@@ -37,14 +39,24 @@ pub struct Decision {
     pub records: Vec<Record>,
     /// True once the records are committed.
     pub response: Response,
+    /// The elections among the records that may cost acknowledged records.
+    pub unclean_elections: Vec<UncleanElection>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UncleanElection {
+    pub partition: PartitionName,
+    pub leader: NodeId,
+    /// The leader has lost its disk, and with it every record.
+    pub is_wiped: bool,
 }
 
 /// `image` must hold the records of every earlier decision.
 pub fn decide(image: &Image, request: Request, context: &mut Context) -> Decision {
     let mut draft = Draft::new(image);
     match run(&mut draft, request, context) {
-        Ok(response) => Decision { records: draft.into_records(), response },
-        Err(refusal) => Decision { records: Vec::new(), response: Response::Refused(refusal) },
+        Ok(response) => draft.into_decision(response),
+        Err(refusal) => Draft::new(image).into_decision(Response::Refused(refusal)),
     }
 }
 

@@ -44,7 +44,8 @@ pub(super) fn place(image: &Image, existing: &[Partition], count: usize, replica
         Err(RefusalKind::InvalidReplicationFactor.because(format!("A replication factor of {replicas} {why}.")))
     };
     if replicas > brokers.len() {
-        return unreachable(format!("cannot be reached because only {} broker(s) are registered", brokers.len()));
+        let open = if brokers.len() < image.brokers().count() { " and not cordoned" } else { "" };
+        return unreachable(format!("cannot be reached because only {} broker(s) are registered{open}", brokers.len()));
     }
     if !brokers.iter().any(|broker| broker.is_active) {
         return unreachable("cannot be reached because every broker is fenced or shutting down".to_owned());
@@ -72,7 +73,7 @@ fn candidates(image: &Image, existing: &[Partition]) -> Vec<Candidate> {
             in_cluster: image.load(broker.id),
         }
     };
-    image.brokers().map(candidate).collect()
+    image.brokers().filter(|broker| !image.is_cordoned(broker.id)).map(candidate).collect()
 }
 
 fn choose_leader(brokers: &mut [Candidate]) -> Row {

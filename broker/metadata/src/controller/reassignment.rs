@@ -2,7 +2,7 @@
 
 use klamm_types::NodeId;
 
-use super::{Draft, election, placement};
+use super::{Draft, cordon, election, placement};
 use crate::topic::without;
 use crate::{Image, Move, Outcome, Partition, PartitionName, Reassignment, RefusalKind, Topic};
 
@@ -25,6 +25,7 @@ fn start(
     may_resize: bool,
 ) -> Outcome {
     placement::check_replicas(image, target)?;
+    cordon::check_open(image, &without(target, &partition.replicas))?;
     let size = partition.reassignment.as_ref().map_or(&partition.replicas, |moving| &moving.target).len();
     if !may_resize && target.len() != size {
         let message =

@@ -2,7 +2,7 @@
 
 use klamm_types::{NodeId, TopicId, Uuid};
 
-use super::{Context, Draft, placement, repeated};
+use super::{Context, Draft, cordon, placement, repeated};
 use crate::topic::Nodes;
 use crate::{
     CreatedTopic, DeletedTopic, Growth, Image, Layout, NewTopic, Outcome, Partition, Record, Refusal, RefusalKind,
@@ -74,7 +74,8 @@ fn create_one(draft: &mut Draft, topic: NewTopic, context: &mut Context) -> Outc
             return Err(RefusalKind::InvalidReplicationFactor.because(message));
         }
         Layout::Placed { partitions, replication_factor } if partitions > 0 => {
-            placement::place(image, &[], partitions as usize, replication_factor as usize)?
+            let replicas = cordon::attainable_replicas(image, &name, replication_factor as usize);
+            placement::place(image, &[], partitions as usize, replicas)?
         }
         Layout::Manual(assignments) if !assignments.is_empty() => {
             check_assignments(image, &assignments, assignments[0].len())?;
@@ -176,6 +177,7 @@ fn check_request_size(counts: impl Iterator<Item = usize>) -> Outcome {
 fn check_assignments(image: &Image, assignments: &[Vec<NodeId>], size: usize) -> Outcome {
     for replicas in assignments {
         placement::check_replicas(image, replicas)?;
+        cordon::check_open(image, replicas)?;
         let problem = if replicas.len() != size {
             format!("is not as long as the topic's others, which have {size}")
         } else if !replicas.iter().any(|&node| image.is_active(node)) {

@@ -41,7 +41,7 @@ message!(Partition {
     13: lost_dirs,
 });
 message!(Topic { 1: name, 2: id, 3: configs, 4: partitions });
-choice!(ConfigResource { 1: Topic(name), 2: Broker(node), 3: Cluster });
+choice!(ConfigResource { 1: Topic(name), 2: Broker(node), 3: Cluster, 4: Group(id) });
 
 choice!(Record {
     1: ClusterFounded { 1: cluster_id, 2: format_level },
@@ -66,6 +66,7 @@ message!(Registration {
     6: clean_epoch,
     7: formats,
     8: defaults,
+    9: has_failed_dir,
 });
 message!(IsrMember { 1: node, 2: epoch });
 message!(IsrChange { 1: partition, 2: leader_epoch, 3: partition_epoch, 4: isr });

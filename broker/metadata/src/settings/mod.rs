@@ -22,6 +22,7 @@ pub const CLEANER_BACKOFF: &str = "log.cleaner.backoff.ms";
 pub const CLEANER_KEY_BYTES: &str = "log.cleaner.dedupe.buffer.size";
 pub const PRODUCER_EXPIRY: &str = "producer.id.expiration.ms";
 pub const LEADER_RATE: &str = "leader.replication.throttled.rate";
+pub const LOG_DIRS_RATE: &str = "replica.alter.log.dirs.io.max.bytes.per.second";
 pub const FOLLOWER_RATE: &str = "follower.replication.throttled.rate";
 
 /// The longest string that the protocol's older versions can carry, so a longer value could not be described.

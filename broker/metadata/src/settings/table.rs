@@ -1,7 +1,7 @@
 //! Every topic setting of Apache Kafka, with Kafka's types, bounds and defaults.
 
 use super::Kind::{self, Boolean, GzipLevel, Int, ListOf, Long, OneOf, Ratio, Replicas, Text};
-use super::{CLEANER_BACKOFF, CLEANER_KEY_BYTES, PRODUCER_EXPIRY};
+use super::{CLEANER_BACKOFF, CLEANER_KEY_BYTES, LOG_DIRS_RATE, PRODUCER_EXPIRY};
 use super::{BrokerName, CORDONED, FOLLOWER_RATE, LEADER_RATE, MIN_ISR, Setting, Support, UNCLEAN_ELECTION};
 
 const NEVER: &str = "9223372036854775807";
@@ -174,6 +174,5 @@ pub static BROKER_RATES: &[Setting] = &[
     optional(CORDONED, ListOf(&["*"])).does("With `*`, this broker is given no new replicas."),
     optional(FOLLOWER_RATE, Long { min: 0 }).does("Bytes per second that this broker's throttled followers receive."),
     optional(LEADER_RATE, Long { min: 0 }).does("Bytes per second that this broker's throttled leaders send."),
-    optional("replica.alter.log.dirs.io.max.bytes.per.second", Long { min: 0 })
-        .ignored("Klamm does not move replicas between a broker's log directories"),
+    optional(LOG_DIRS_RATE, Long { min: 0 }).does("Bytes per second that are moved between this broker's directories."),
 ];

@@ -1,10 +1,12 @@
 mod brokers;
 mod configs;
+mod cordon;
 mod elections;
 mod format;
 mod harness;
 mod invariants;
 mod isr;
+mod levels;
 mod model;
 mod placement;
 mod reassignment;

@@ -1,6 +1,6 @@
 //! Finding a leader by comparing logs, after every eligible replica stopped uncleanly (KIP-966).
 
-use klamm_metadata::{ElectionKind, Registration, Request};
+use klamm_metadata::{Context, ElectionKind, Registration, Request};
 use klamm_types::NodeId;
 
 use crate::harness::{Cluster, Stop, TOPIC, manual, sorted};
@@ -116,15 +116,36 @@ fn wiped_replica_counts_again_once_it_has_caught_up() {
 }
 
 #[test]
-fn only_replica_leads_again_after_a_crash_but_not_from_a_new_disk() {
+fn only_replica_leads_again_after_a_crash_and_a_new_disk_counts_as_a_loss() {
     let mut cluster = Cluster::of(1);
     cluster.create(manual(TOPIC, &[&[1]])).unwrap();
-    cluster.restart(1, Stop::Unclean);
-    assert_eq!(cluster.leader(), Some(1));
+    for (stop, losses) in [(Stop::Unclean, vec![]), (Stop::DiskReplaced, vec![true])] {
+        cluster.register(1, stop);
+        let unfence = Request::Unfence { node: NodeId(1), epoch: cluster.epoch(1) };
+        let decision = klamm_metadata::decide(&cluster.image, unfence, &mut Context { random: &mut || 0 });
+        assert_eq!(Vec::from_iter(decision.unclean_elections.iter().map(|election| election.is_wiped)), losses);
+        cluster.unfence(1).unwrap();
+        assert_eq!(cluster.leader(), Some(1));
+    }
+}
+
+#[test]
+fn only_replica_waits_for_a_directory_that_did_not_open() {
+    let mut cluster = Cluster::of(1);
+    cluster.create(manual(TOPIC, &[&[1]])).unwrap();
+    let registration = Registration { has_failed_dir: true, ..cluster.registration(1, Stop::DiskReplaced) };
+    cluster.ask(Request::Register(registration));
+    cluster.unfence(1).unwrap();
+    assert_eq!(cluster.leader(), None);
+}
+
+#[test]
+fn a_new_disk_is_not_elected_while_a_move_may_have_copied_the_records() {
+    let mut cluster = Cluster::of(2);
+    cluster.create(manual(TOPIC, &[&[1]])).unwrap();
+    cluster.reassign(Some(&[2])).unwrap();
     cluster.restart(1, Stop::DiskReplaced);
     assert_eq!(cluster.leader(), None);
-    cluster.elect(ElectionKind::Unclean).unwrap();
-    assert_eq!(cluster.leader(), Some(1));
 }
 
 #[test]

@@ -55,6 +55,12 @@ impl Quorum {
             let silent = list(others().filter(|node| answer(**node).is_none()));
             return Some(format!("waiting to found the cluster until these voters answer: {silent}"));
         }
+        // When every voter has lost its disk, only the brokers can tell that there is a cluster already.
+        let is_unheard = |node: &&NodeId| self.friends().all(|peer| peer.identity.node != **node);
+        let unheard = || self.settings.witnesses.iter().filter(|node| **node != self.identity.node).filter(is_unheard);
+        if unheard().next().is_some() {
+            return Some(format!("waiting to found the cluster until these brokers answer: {}", list(unheard())));
+        }
         // With different lists, two nodes could each be the lowest of their own.
         let differs = |peer: &&Hello| !peer.voters.keys().eq(voters.keys());
         if let Some(peer) = others().filter_map(|node| answer(*node)).find(differs) {

@@ -28,6 +28,8 @@ use crate::{Hello, Machine, Malformed};
 pub struct Settings {
     /// The first voters and where to look for them. Empty for a cluster of one.
     pub voters: BTreeMap<NodeId, Address>,
+    /// Further nodes that must have said that they are empty before this one founds a cluster.
+    pub witnesses: Vec<NodeId>,
     /// This node's controller listener.
     pub address: Option<Address>,
     /// The only cluster that this node may found or join.

@@ -112,3 +112,20 @@ fn voters_with_different_lists_found_nothing() {
     world.run(ELECTION * 5);
     assert!(world.quorum(0).obstacle(world.now).unwrap().contains("node 1 has other ids"));
 }
+
+#[test]
+fn a_sole_voter_that_lost_its_disk_founds_nothing_while_a_witness_is_silent_or_has_data() {
+    let mut world = World::new(1, 1);
+    let broker = world.add(0..1, None);
+    world.nodes[0].settings.witnesses = vec![world.nodes[broker].id];
+    [0, broker].into_iter().for_each(|node| world.start(node));
+    world.settle();
+    [0, broker].into_iter().for_each(|node| world.kill(node));
+    world.replace_disk(0);
+    world.start(0);
+    world.run(ELECTION * 5);
+    assert!(world.quorum(0).obstacle(world.now).unwrap().ends_with("until these brokers answer: 1"));
+    world.start(broker);
+    world.run(ELECTION * 5);
+    assert!(world.quorum(0).membership().is_none());
+}

@@ -56,6 +56,7 @@ impl World {
     pub fn add(&mut self, voters: impl IntoIterator<Item = usize>, own: Option<Address>) -> usize {
         let settings = Settings {
             voters: voters.into_iter().map(|node| (NodeId(node as i32), address(node))).collect(),
+            witnesses: Vec::new(),
             address: own,
             cluster_id: None,
             has_data: false,

@@ -27,16 +27,14 @@ pub async fn handle(call: Call, request: DescribeLogDirsRequest) -> DescribeLogD
         };
         (result.total_bytes, result.usable_bytes) = (space.total as i64, space.free as i64);
         result.is_cordoned = node.image().is_cordoned(node.config.node_id);
+        // Kafka measures a replica's lag from its own high watermark, which never passes its log's end.
+        let present = stored.into_iter().map(|it| (it.topic, entry(it.index, it.size_bytes, None)));
+        let incoming = node.partitions.incoming(path).into_iter();
+        let future = incoming.map(|it| (it.topic, entry(it.index, it.copied_bytes, Some(it.offset_lag))));
         let mut topics = BTreeMap::<String, Vec<_>>::new();
-        for stats in stored {
-            if wanted.as_ref().is_none_or(|wanted| wanted.contains(&(stats.topic.as_str(), stats.index))) {
-                topics.entry(stats.topic).or_default().push(DescribeLogDirsPartition {
-                    partition_index: stats.index,
-                    partition_size: stats.size_bytes as i64,
-                    // Kafka measures this from the replica's own high watermark, which never passes its log's end.
-                    offset_lag: 0,
-                    is_future_key: false,
-                });
+        for (topic, replica) in present.chain(future) {
+            if wanted.as_ref().is_none_or(|wanted| wanted.contains(&(topic.as_str(), replica.partition_index))) {
+                topics.entry(topic).or_default().push(replica);
             }
         }
         result.topics =
@@ -44,4 +42,10 @@ pub async fn handle(call: Call, request: DescribeLogDirsRequest) -> DescribeLogD
         response.results.push(result);
     }
     response
+}
+
+/// Only a copy that is still being made has a lag.
+fn entry(partition_index: i32, bytes: u64, lag: Option<i64>) -> DescribeLogDirsPartition {
+    let (offset_lag, is_future_key) = (lag.unwrap_or(0), lag.is_some());
+    DescribeLogDirsPartition { partition_index, partition_size: bytes as i64, offset_lag, is_future_key }
 }

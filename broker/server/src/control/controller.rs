@@ -6,18 +6,19 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use klamm_metadata::{Broker, Changes, Context, ElectionKind, Image, Record, Request, Response};
-use klamm_metadata::{decide, preferred_elections};
+use klamm_metadata::{UncleanElection, check_support, decide, preferred_elections};
 use klamm_quorum::Quorum;
-use tracing::info;
+use tracing::{info, warn};
 
 use super::calls::Route;
 use super::frame::{Answer, Ask, Reply};
 use super::peers::Peers;
-use super::questions;
 use super::sessions::{Predecessor, Sessions};
+use super::{levels, questions};
 use crate::config::Config;
 use crate::env::Env;
 
@@ -46,6 +47,7 @@ pub struct Controller {
 struct Round {
     end: End,
     answers: Vec<(Asker, Answer)>,
+    unclean_elections: Vec<UncleanElection>,
 }
 
 #[derive(Clone, Copy)]
@@ -58,6 +60,7 @@ enum End {
 struct Draft {
     image: Image,
     records: Vec<Record>,
+    unclean_elections: Vec<UncleanElection>,
 }
 
 impl Asker {
@@ -67,10 +70,15 @@ impl Asker {
 }
 
 impl Draft {
+    fn new(image: &Image) -> Draft {
+        Draft { image: image.clone(), records: Vec::new(), unclean_elections: Vec::new() }
+    }
+
     fn decide(&mut self, request: Request, env: &Env) -> Response {
         let decision = decide(&self.image, request, &mut Context { random: &mut || env.random_uuid().0 });
         decision.records.iter().for_each(|record| self.image.apply(record, &mut Changes::default()));
         self.records.extend(decision.records);
+        self.unclean_elections.extend(decision.unclean_elections);
         decision.response
     }
 }
@@ -104,7 +112,7 @@ impl Controller {
             return false;
         }
         let last_index = quorum.last_index();
-        let mut draft = Draft { image: image.clone(), records: Vec::new() };
+        let mut draft = Draft::new(image);
         for chore in chores {
             draft.decide(chore, &self.env);
         }
@@ -116,7 +124,8 @@ impl Controller {
             answers.push((asker, self.answer(ask, &mut draft, quorum, peers, now)));
         }
         if !draft.records.is_empty() {
-            quorum.propose(Record::encode_batch(&draft.records)).expect("it could propose when the round began");
+            let entry = Record::encode_batch(&draft.records, draft.image.format_level());
+            quorum.propose(entry).expect("it could propose when the round began");
         }
         let end = if quorum.last_index() > last_index {
             End::Applied(quorum.last_index())
@@ -125,21 +134,26 @@ impl Controller {
             quorum.confirm(self.rounds);
             End::Confirmed(self.rounds)
         };
-        self.round = Some(Round { end, answers });
+        self.round = Some(Round { end, answers, unclean_elections: draft.unclean_elections });
         true
     }
 
     /// The replies of the round, if it has ended. This node must still lead in this term.
-    pub fn end_round(&mut self, applied: u64, confirmed: &[u64]) -> Vec<(Route, Reply)> {
+    pub fn end_round(&mut self, applied: u64, confirmed: &[u64], unclean: &AtomicU64) -> Vec<(Route, Reply)> {
         let ended = self.round.take_if(|round| match round.end {
             End::Applied(index) => index <= applied,
             End::Confirmed(token) => confirmed.contains(&token),
         });
+        for UncleanElection { partition, leader, is_wiped } in ended.iter().flat_map(|round| &round.unclean_elections) {
+            let loss = if *is_wiped { "its disk was replaced and its records are lost" } else { "it may lack records" };
+            warn!("unclean election: broker {leader} leads partition {partition}; {loss}");
+            unclean.fetch_add(1, Ordering::Relaxed);
+        }
         ended.into_iter().flat_map(|round| round.answers).map(|(asker, answer)| asker.reply(applied, answer)).collect()
     }
 
     pub fn depose(self) -> Vec<(Route, Reply)> {
-        let begun = self.round.into_iter().flat_map(|Round { end, answers }| {
+        let begun = self.round.into_iter().flat_map(|Round { end, answers, .. }| {
             let answer = if matches!(end, End::Applied(_)) { Answer::Lost(()) } else { Answer::NotNow(()) };
             answers.into_iter().map(move |(asker, _)| asker.reply(0, answer.clone()))
         });
@@ -149,8 +163,7 @@ impl Controller {
     /// What the controller does unasked.
     fn chores(&mut self, quorum: &Quorum, image: &Image, peers: &Peers, now: Instant) -> Vec<Request> {
         if image.cluster_id().is_none() {
-            let found = quorum.membership().map(|known| Request::Found { cluster_id: known.cluster_id.clone() });
-            return found.into_iter().collect();
+            return levels::founding(&self.config, quorum, peers);
         }
         let mut chores = self.sessions.take_due(image, |broker| peers.is_dead(broker.incarnation), now);
         if self.config.auto_leader_rebalance.is_some_and(|interval| now - self.last_rebalance >= interval) {
@@ -167,14 +180,22 @@ impl Controller {
     fn answer(&self, ask: Ask, draft: &mut Draft, quorum: &mut Quorum, peers: &Peers, now: Instant) -> Answer {
         match ask {
             Ask::Decide(bytes) => match Request::decode(&bytes) {
+                // The image knows only of brokers.
+                Ok(Request::FinalizeFormat { level, .. })
+                    if level > draft.image.format_level()
+                        && let Err(refusal) = check_support(level, levels::of_members(&self.config, quorum, peers)) =>
+                {
+                    Answer::Decided(Response::Refused(refusal).encode().into())
+                }
                 Ok(request) => Answer::Decided(draft.decide(request, &self.env).encode().into()),
                 Err(error) => Answer::Unreadable(error.to_string()),
             },
             Ask::Describe(()) => Answer::Quorum(questions::describe(quorum, now)),
             Ask::Seat(seat) => questions::change_seat(quorum, &seat, now),
+            Ask::CheckAnyStop(()) => Answer::Stop(questions::check_any_stop(quorum, &draft.image)),
             Ask::CheckStop(node) => {
                 // A broker that has just failed is still in its ISRs, and must not be counted on.
-                let mut feared = Draft { image: draft.image.clone(), records: Vec::new() };
+                let mut feared = Draft::new(&draft.image);
                 for broker in draft.image.brokers().filter(|broker| self.is_doubtful(broker, peers, now)) {
                     if broker.id.0 != node {
                         feared.decide(Request::Fence { node: broker.id, epoch: broker.epoch }, &self.env);

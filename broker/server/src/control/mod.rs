@@ -7,6 +7,7 @@ mod controller;
 mod driver;
 mod frame;
 mod heartbeat;
+mod levels;
 mod life;
 mod link;
 mod machine;
@@ -19,6 +20,7 @@ mod vitals;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use klamm_metadata::{Changes, Image, Request, Response};
@@ -87,6 +89,7 @@ struct Shared {
     events: UnboundedSender<Event>,
     images: Watch<Arc<Image>>,
     status: Watch<Status>,
+    unclean_elections: AtomicU64,
 }
 
 fn log_path(metadata_dir: &Path) -> PathBuf {
@@ -106,6 +109,7 @@ impl Control {
         let (log, stored) = env.blocking(move || LogFile::open(disk, &dir, node, dir_id, random)).await?;
         let settings = Settings {
             voters: config.voters.clone(),
+            witnesses: config.witnesses.clone(),
             address: config.voters.get(&node).cloned(),
             cluster_id: local.cluster_id.clone().or_else(|| config.cluster_id.clone()),
             has_data: local.cluster_id.is_some(),
@@ -114,13 +118,14 @@ impl Control {
             snapshot_after: config.snapshot_after,
             random: env.random_uuid(),
         };
-        let mut metadata = Metadata::default();
+        let mut metadata = Metadata::new(config.formats);
         let quorum = Quorum::new(settings, stored, &mut metadata, env::now())?;
 
         let (events, inbox) = mpsc::unbounded_channel();
         let (updates, outbox) = mpsc::unbounded_channel();
         let status = Watch::new(Status { obstacle: Some("starting".to_owned()), ..Status::default() });
-        let control = Control(Arc::new(Shared { config, events, images: Watch::new(Arc::default()), status }));
+        let (images, unclean_elections) = (Watch::new(Arc::default()), AtomicU64::new(0));
+        let control = Control(Arc::new(Shared { config, events, images, status, unclean_elections }));
         let incarnation = env.random_uuid();
         let driver = Driver::new(control.clone(), dialer, incarnation, quorum, log, metadata, updates);
         env.spawn_control(Box::pin(driver.run(inbox)));
@@ -144,6 +149,11 @@ impl Control {
 
     pub fn status(&self) -> &Watch<Status> {
         &self.0.status
+    }
+
+    /// How many this process has held as the active controller.
+    pub fn unclean_elections(&self) -> u64 {
+        self.0.unclean_elections.load(Ordering::Relaxed)
     }
 
     /// What keeps the node from serving, as far as the quorum and its registration go.
@@ -178,8 +188,10 @@ impl Control {
         }
     }
 
-    pub async fn check_stop(&self, node: NodeId, patience: Duration) -> Result<StopReport, CallError> {
-        match self.ask(Ask::CheckStop(node.0), true, patience).await? {
+    /// Without a node, asks whether any one broker may stop.
+    pub async fn check_stop(&self, node: Option<NodeId>, patience: Duration) -> Result<StopReport, CallError> {
+        let ask = node.map_or(Ask::CheckAnyStop(()), |node| Ask::CheckStop(node.0));
+        match self.ask(ask, true, patience).await? {
             Answer::Stop(report) => Ok(report),
             _ => Err(unexpected()),
         }

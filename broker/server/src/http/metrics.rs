@@ -97,6 +97,8 @@ fn partitions(page: &mut Page, replicas: &[PartitionStats]) {
     let led = || replicas.iter().filter(|each| each.is_leader);
     page.gauge("klamm_partition_high_watermark", "The offset up to which consumers may read.")
         .each(led(), |each| each.high_watermark);
+    page.gauge("klamm_partition_last_stable_offset", "The offset up to which every transaction has ended.")
+        .each(led(), |each| each.last_stable);
     page.gauge("klamm_partition_replicas", "Assigned replicas.").each(led(), |each| each.replicas);
     page.gauge("klamm_partition_in_sync_replicas", "Replicas in the ISR.").each(led(), |each| each.in_sync);
 }

@@ -1,21 +1,19 @@
 //! What it takes to make an existing topic match its resource.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use super::WantedTopic;
+use crate::scale::throttle;
 use crate::{Problem, Reason};
-
-/// `kafka-reassign-partitions` sets these for the length of a move, which removing them would let run unthrottled.
-const THROTTLES: &[&str] = &["follower.replication.throttled.replicas", "leader.replication.throttled.replicas"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LiveTopic {
     pub id: String,
     pub is_internal: bool,
     pub partitions: usize,
-    /// The fewest that any partition has, since one that is being moved has more.
-    pub replicas: usize,
+    /// The lengths of the partitions' replica lists. One that is being moved has a longer one.
+    pub replicas: BTreeSet<usize>,
     /// Those that are set on the topic itself.
     pub configs: BTreeMap<String, String>,
 }
@@ -38,12 +36,10 @@ pub fn change(wanted: &WantedTopic, live: &LiveTopic) -> Result<Change, Problem>
     if let Some(fewer) = wanted.partitions.filter(|wanted| *wanted < count) {
         return refuse(format!("has {count} partitions, which cannot be reduced to {fewer}"));
     }
-    if let Some(other) = wanted.replicas.filter(|wanted| usize::try_from(*wanted) != Ok(live.replicas)) {
-        return refuse(format!("has {} replicas, which cannot be changed to {other}", live.replicas));
-    }
     let set = wanted.configs.iter().filter(|(name, value)| live.configs.get(*name) != Some(value));
     let removed = live.configs.keys().filter(|name| !wanted.configs.contains_key(*name));
-    let removed = removed.filter(|name| !THROTTLES.contains(&name.as_str())).map(|name| (name.clone(), None));
+    // A move sets these for as long as it lasts, and removing them would let it run unthrottled.
+    let removed = removed.filter(|name| !throttle::LISTS.contains(&name.as_str())).map(|name| (name.clone(), None));
     Ok(Change {
         partitions: wanted.partitions.filter(|wanted| *wanted > count),
         configs: set.map(|(name, value)| (name.clone(), Some(value.clone()))).chain(removed).collect(),

@@ -1,13 +1,14 @@
 //! `KafkaTopic`s: [`triage`] decides from the resources alone, and [`change`] once the topic has been described.
 
 mod change;
+pub mod replicas;
 mod triage;
 
 use std::collections::BTreeMap;
 
 use k8s_openapi::jiff::Timestamp;
-use klamm_api::{DynamicObject, Group, KafkaTopicStatus, status_of};
-use serde_json::{Value, json};
+use klamm_api::{DynamicObject, Group, KafkaTopicStatus, ReplicasChange, status_of};
+use serde_json::Value;
 
 pub use change::{Change, LiveTopic, change};
 pub use triage::{Task, triage};
@@ -32,10 +33,11 @@ pub struct HeldTopic {
     pub id: String,
 }
 
-/// A topic that matches its resource.
+/// A topic that matches its resource, or will once its replicas have been changed.
 pub struct Synced {
     pub held: HeldTopic,
     pub unused_configs: Vec<String>,
+    pub replicas_change: Option<ReplicasChange>,
 }
 
 impl HeldTopic {
@@ -57,29 +59,23 @@ pub fn is_settled(group: &Group, resource: &DynamicObject) -> bool {
 pub fn status(resource: &DynamicObject, state: &State, synced: Option<Synced>, now: Timestamp) -> KafkaTopicStatus {
     let warning = synced.as_ref().and_then(|synced| Warning::unused_config(&synced.unused_configs));
     let previous: KafkaTopicStatus = status_of(resource);
+    let replicas_change = synced.as_ref().map_or(&previous.replicas_change, |synced| &synced.replicas_change).clone();
     let held = match state {
         State::Unmanaged => None,
         State::NotReady(problem) if problem.reason == Reason::ResourceConflict => None,
         _ => synced.map(|synced| synced.held).or_else(|| HeldTopic::by(resource)),
     };
+    let replicas_change = replicas_change.filter(|_| held.is_some());
     let (topic_name, topic_id) = held.map(|held| (held.name, held.id)).unzip();
     KafkaTopicStatus {
         conditions: Some(conditions(state, warning.as_slice(), &previous.conditions, now)),
         observed_generation: resource.metadata.generation,
         topic_name,
         topic_id,
+        replicas_change,
     }
 }
 
-/// The merge patch that adds or removes the operator's finalizer, if one is needed. It fails on a resource that has
-/// changed, so it neither drops another's finalizer nor lets go of a resource on the strength of an old status.
 pub fn finalizer_patch(group: &Group, resource: &DynamicObject, is_wanted: bool) -> Option<Value> {
-    let ours = group.key(FINALIZER);
-    let mut finalizers = resource.metadata.finalizers.clone().unwrap_or_default();
-    if finalizers.contains(&ours) == is_wanted {
-        return None;
-    }
-    finalizers.retain(|finalizer| *finalizer != ours);
-    finalizers.extend(is_wanted.then_some(ours));
-    Some(json!({ "metadata": { "resourceVersion": resource.metadata.resource_version, "finalizers": finalizers } }))
+    crate::finalizer::patch(group, resource, FINALIZER, is_wanted)
 }

@@ -1,79 +1,106 @@
-//! Changes that a running cluster cannot take. What it was made with is read from its StatefulSets.
+//! From the nodes that the specs ask for to those that must run for now, and the changes that no drain makes safe.
 
-use klamm_api::{Group, Quantity};
-use serde::Deserialize;
-use serde_json::Value;
+use std::collections::BTreeSet;
 
-use crate::model::{ClaimRequest, Cluster, VolumeSource};
+use klamm_api::{Group, KafkaSpec};
+
+use super::pools::IMPLICIT_POOL;
+use super::storage;
+use crate::model::{Cluster, NodeId, Pool, Roles, Volume, VolumeSource};
 use crate::names::mark;
 use crate::observed::roles;
-use crate::{ObjectKind, Observed, Problem, Reason, Warning, WarningReason};
+use crate::scale::record::Records;
+use crate::{ObjectKind, Observed, Problem, Reason, volumes};
 
-pub(super) fn refuse_unsafe(group: &Group, cluster: &Cluster, observed: &Observed) -> Result<(), Problem> {
+/// Raises each pool to the size and roles that it runs with, and leaves out those that have no nodes.
+pub(super) fn hold_nodes(group: &Group, cluster: &mut Cluster, records: &Records, observed: &Observed) {
+    // In a new cluster there is nothing to share out. Over kept volumes, a cordon or a throttle may be left.
+    let is_new = !observed.has_been_ready() && volumes::own(group, observed).next().is_none();
+    for pool in &mut cluster.pools {
+        let record = records.get(&pool.name).filter(|record| record.replicas > 0);
+        let (replicas, roles) = match record {
+            Some(record) => (record.replicas, record.roles()),
+            None if records.contains_key(&pool.name) => (0, None),
+            None => unrecorded(group, &cluster.names.stateful_set(&pool.name), pool, observed),
+        };
+        pool.replicas = pool.replicas.max(replicas);
+        let has = |role: fn(Roles) -> bool| role(pool.roles) || roles.is_some_and(role);
+        pool.roles = Roles::new(has(Roles::is_broker), has(Roles::is_controller)).unwrap_or(pool.roles);
+
+        let is_settled = |node: &NodeId| match record {
+            Some(record) => {
+                let was_broker = roles.is_some_and(Roles::is_broker) && node.0 - pool.first_id.0 < record.replicas;
+                was_broker && !record.unsettled.contains(&node.0)
+            }
+            None => is_new,
+        };
+        let brokers = pool.ids().filter(|_| pool.roles.is_broker());
+        let unsettled: BTreeSet<NodeId> =
+            brokers.filter(|node| !is_settled(node) || !pool.keeps_broker(*node)).collect();
+        pool.scale.unsettled = unsettled;
+    }
+    cluster.pools.retain(|pool| pool.replicas > 0);
+    let voters = cluster.voter_ids();
+    for pool in &mut cluster.pools {
+        let record = records.get(&pool.name).filter(|_| observed.has_been_ready());
+        pool.scale.founders = record.map_or(&voters, |record| &record.founders).clone();
+    }
+}
+
+/// A Kafka that is created over kept volumes starts all of their nodes: fewer might lack a majority, or some data.
+fn unrecorded(group: &Group, set: &str, pool: &Pool, observed: &Observed) -> (i32, Option<Roles>) {
+    let set = observed.object(ObjectKind::StatefulSet, set);
+    let running = set.and_then(|set| i32::try_from(set.data["spec"]["replicas"].as_i64()?).ok());
+    let kept = volumes::in_use(group, observed).filter(|claim| claim.pool == pool.name);
+    let kept = kept.map(|claim| claim.node.0.saturating_sub(pool.first_id.0).saturating_add(1));
+    let replicas = kept.chain(running).filter(|count| *count <= klamm_api::MAX_POOL_SIZE).max().unwrap_or(0);
+    (replicas, set.and_then(|set| roles(group, &set.metadata)))
+}
+
+pub(super) fn refuse_unsafe(
+    group: &Group,
+    kafka: &KafkaSpec,
+    cluster: &Cluster,
+    records: &Records,
+    observed: &Observed,
+) -> Result<(), Problem> {
+    let refuse = |pool: &str, why: &str| Err(Reason::UnsafeChange.because(format!("pool {pool} {why}")));
     for set in observed.stateful_sets() {
         let name = group.label(&set.metadata, mark::POOL).unwrap_or_default();
-        let refuse = |change: String| Err(Reason::UnsafeChange.because(format!("pool {name} {change}")));
-        let running = set.data["spec"]["replicas"].as_i64().unwrap_or(0);
-        let Some(pool) = cluster.pools.iter().find(|pool| pool.name == name) else {
-            return refuse(
-                "cannot be removed or emptied: its nodes' data is not moved to others; restore it".to_owned(),
-            );
+        if !records.contains_key(name) && cluster.pools.iter().all(|pool| pool.name != name) {
+            return refuse(name, "cannot be removed, since nothing records what it runs; restore it first");
+        }
+    }
+    for pool in &cluster.pools {
+        let is_listed = observed.pools.iter().any(|other| other.metadata.name.as_ref() == Some(&pool.name));
+        if pool.name == IMPLICIT_POOL && !pool.keeps(pool.first_id) && !is_listed && kafka.kafka.replicas.is_some() {
+            let why = "cannot be removed by adding another; to keep its nodes add a KafkaNodePool named kafka, \
+                       and to drain them remove spec.kafka.replicas";
+            return refuse(&pool.name, why);
+        }
+        let is_dropped = |claim: &volumes::OwnClaim| {
+            claim.pool == pool.name && !pool.volumes.iter().any(|it| it.name == claim.volume && is_claim(it))
         };
-        if i64::from(pool.replicas) < running {
-            return refuse(format!(
-                "cannot shrink from {running} to {} nodes: their data is not moved to others; restore replicas",
-                pool.replicas
-            ));
+        if let Some(claim) = volumes::in_use(group, observed).find(is_dropped) {
+            let why = "which holds data; restore its storage, or move the nodes to a new pool";
+            return refuse(&pool.name, &format!("cannot do without its persistent volume {}, {why}", claim.volume));
         }
-        if let Some(roles) = roles(group, &set.metadata).filter(|roles| *roles != pool.roles) {
-            return refuse(format!("cannot change its roles from {roles} to {}; restore them", pool.roles));
-        }
-        let wanted = pool.storage_layout();
-        if let Some(layout) = group.annotation(&set.metadata, mark::STORAGE).filter(|layout| *layout != wanted) {
-            return refuse(format!("cannot change its volumes from {layout} to {wanted}; restore its storage"));
+        let record = records.get(&pool.name).filter(|record| record.replicas > 0 && observed.has_been_ready());
+        let before = record.and_then(|record| storage::volumes(&record.spec.storage).ok());
+        let before = before.as_deref().and_then(metadata_volume);
+        if let Some((before, after)) = before.zip(metadata_volume(&pool.volumes)).filter(|(one, other)| one != other) {
+            let why = "keep that volume and give it `kraftMetadata: shared`, or move the nodes to a new pool";
+            return refuse(&pool.name, &format!("cannot move its metadata from the {before} to the {after}; {why}"));
         }
     }
     Ok(())
 }
 
-pub(super) fn refuse_new_voters(group: &Group, cluster: &Cluster, observed: &Observed) -> Result<(), Problem> {
-    let wanted = cluster.voter_ids();
-    let mut recorded = observed.stateful_sets().filter_map(|set| group.annotation(&set.metadata, mark::VOTERS));
-    match recorded.find(|voters| *voters != wanted) {
-        None => Ok(()),
-        Some(voters) => Err(Reason::NotSupported.because(format!(
-            "the controllers cannot change from nodes {voters} to {wanted}; \
-             to grow the cluster, add a KafkaNodePool with only the broker role"
-        ))),
-    }
+fn is_claim(volume: &Volume) -> bool {
+    matches!(volume.source, VolumeSource::Claim { .. })
 }
 
-/// A StatefulSet's claim templates are immutable: applying others would fail, and hold up every other change.
-pub(super) fn keep_claim_requests(cluster: &mut Cluster, observed: &Observed) -> Option<Warning> {
-    let mut kept = Vec::new();
-    for pool in &mut cluster.pools {
-        let Some(set) = observed.object(ObjectKind::StatefulSet, &cluster.names.stateful_set(&pool.name)) else {
-            continue;
-        };
-        let templates = set.data["spec"]["volumeClaimTemplates"].as_array().into_iter().flatten();
-        for volume in &mut pool.volumes {
-            let template = templates.clone().find(|template| template["metadata"]["name"] == volume.name);
-            if let VolumeSource::Claim { request, .. } = &mut volume.source
-                && let Some(running) = template.and_then(|template| claim_request(&template["spec"]))
-                && running != *request
-            {
-                kept.push(format!("{} of pool {} stays at {}", volume.name, pool.name, running.size.0));
-                *request = running;
-            }
-        }
-    }
-    WarningReason::KafkaStorage.about("a new size, class or selector is not applied to a pool's claims", &kept)
-}
-
-fn claim_request(spec: &Value) -> Option<ClaimRequest> {
-    Some(ClaimRequest {
-        size: Quantity::deserialize(&spec["resources"]["requests"]["storage"]).ok()?,
-        class: spec["storageClassName"].as_str().map(str::to_owned),
-        selector: Deserialize::deserialize(&spec["selector"]["matchLabels"]).unwrap_or_default(),
-    })
+fn metadata_volume(volumes: &[Volume]) -> Option<String> {
+    let volume = volumes.iter().find(|volume| volume.holds_metadata)?;
+    Some(format!("{} volume {}", if is_claim(volume) { "persistent" } else { "ephemeral" }, volume.name))
 }

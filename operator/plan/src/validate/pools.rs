@@ -4,11 +4,12 @@ use klamm_api::{Group, KafkaNodePoolSpec, KafkaSpec, Role, spec_of};
 
 use super::{invalid, storage};
 use crate::model::{Cluster, NodeId, Pool, Roles};
-use crate::names::Names;
 use crate::observed::name;
-use crate::{Observed, Problem, Reason};
+use crate::scale::Scale;
+use crate::scale::record::Records;
+use crate::{ObjectKind, Observed, Problem, Reason, volumes};
 
-const IMPLICIT_POOL: &str = "kafka";
+pub(super) const IMPLICIT_POOL: &str = "kafka";
 
 /// Beyond this, the revision label that Kubernetes gives each pod is too long, and no pod is ever made.
 const MAX_STATEFUL_SET_NAME: usize = 52;
@@ -20,7 +21,24 @@ pub(super) struct PoolSpec {
     pub spec: KafkaNodePoolSpec,
 }
 
-pub(super) fn specs(group: &Group, kafka: &KafkaSpec, observed: &Observed) -> Result<Vec<PoolSpec>, Problem> {
+/// A pool that was deleted while it had nodes is among them, with no replicas.
+pub(super) fn specs(
+    group: &Group,
+    kafka: &KafkaSpec,
+    records: &Records,
+    observed: &Observed,
+) -> Result<Vec<PoolSpec>, Problem> {
+    let mut pools = given(group, kafka, observed)?;
+    for record in records.values().filter(|record| record.replicas > 0) {
+        if pools.iter().all(|pool| pool.name != record.name) {
+            let (name, spec) = (record.name.clone(), KafkaNodePoolSpec { replicas: 0, ..record.spec.clone() });
+            pools.push(PoolSpec { path: format!("the deleted KafkaNodePool/{name} spec."), name, spec });
+        }
+    }
+    Ok(pools)
+}
+
+fn given(group: &Group, kafka: &KafkaSpec, observed: &Observed) -> Result<Vec<PoolSpec>, Problem> {
     // A manifest that keeps `replicas` beside its pools must not get a wrong cluster because the Kafka arrived first.
     let expects_pools = group.annotation(&observed.kafka.metadata, "node-pools") == Some("enabled");
     if let Some(replicas) = kafka.kafka.replicas.filter(|_| observed.pools.is_empty() && !expects_pools) {
@@ -45,10 +63,22 @@ pub(super) fn specs(group: &Group, kafka: &KafkaSpec, observed: &Observed) -> Re
     Ok(pools)
 }
 
-/// The pools that have nodes. Their ids are yet to be assigned.
-pub(super) fn pools(names: &Names, kafka: &KafkaSpec, specs: &[PoolSpec]) -> Result<Vec<Pool>, Problem> {
+/// The pools that may have nodes, as their specs describe them. Their ids are yet to be assigned.
+pub(super) fn pools(
+    group: &Group,
+    kafka: &KafkaSpec,
+    specs: &[PoolSpec],
+    records: &Records,
+    observed: &Observed,
+) -> Result<Vec<Pool>, Problem> {
+    let names = observed.names();
+    let has_run = |pool: &str| {
+        records.contains_key(pool)
+            || observed.object(ObjectKind::StatefulSet, &names.stateful_set(pool)).is_some()
+            || volumes::in_use(group, observed).any(|claim| claim.pool == pool)
+    };
     let mut pools = Vec::new();
-    for PoolSpec { name, path, spec } in specs.iter().filter(|pool| pool.spec.replicas > 0) {
+    for PoolSpec { name, path, spec } in specs.iter().filter(|pool| pool.spec.replicas > 0 || has_run(&pool.name)) {
         let set = names.stateful_set(name);
         if set.len() > MAX_STATEFUL_SET_NAME || name.contains('.') {
             return Err(invalid(format!(
@@ -57,9 +87,11 @@ pub(super) fn pools(names: &Names, kafka: &KafkaSpec, specs: &[PoolSpec]) -> Res
             )));
         }
         let roles = Roles::new(spec.roles.contains(&Role::Broker), spec.roles.contains(&Role::Controller));
+        let roles = roles.ok_or_else(|| invalid(format!("{path}roles is empty")))?;
         pools.push(Pool {
             name: name.clone(),
-            roles: roles.ok_or_else(|| invalid(format!("{path}roles is empty")))?,
+            roles,
+            scale: Scale::new(spec, roles),
             first_id: NodeId(0),
             replicas: spec.replicas,
             volumes: storage::volumes(&spec.storage).map_err(|error| invalid(format!("{path}storage: {error}")))?,
@@ -70,12 +102,15 @@ pub(super) fn pools(names: &Names, kafka: &KafkaSpec, specs: &[PoolSpec]) -> Res
 }
 
 pub(super) fn require_both_roles(cluster: &Cluster) -> Result<(), Problem> {
-    let has = |role: fn(Roles) -> bool| cluster.pools.iter().any(|pool| role(pool.roles));
-    let message = match (has(Roles::is_broker), has(Roles::is_controller)) {
+    let has = |role: fn(&Pool, NodeId) -> bool| cluster.nodes().any(|(pool, node)| role(pool, node));
+    let message = match (has(Pool::keeps_broker), has(Pool::keeps_controller)) {
         (true, true) => return Ok(()),
         (true, false) => "no KafkaNodePool of this cluster has a node with the controller role",
         (false, true) => "no KafkaNodePool of this cluster has a node with the broker role",
         (false, false) => "set spec.kafka.replicas, or add a KafkaNodePool whose cluster label names this Kafka",
     };
-    Err(Reason::NoNodes.because(message))
+    Err(match cluster.pools.iter().find(|pool| pool.is_shrinking()) {
+        Some(pool) => Reason::UnsafeChange.because(format!("pool {} keeps its nodes: {message}", pool.name)),
+        None => Reason::NoNodes.because(message),
+    })
 }

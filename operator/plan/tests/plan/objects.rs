@@ -17,7 +17,8 @@ fn rendered(world: &World, kinds: &[ObjectKind]) -> String {
         let Write::Create(mut object) = write else { return None };
         if object.kind == ObjectKind::Secret {
             object.body["data"].as_object_mut().unwrap().values_mut().for_each(|value| *value = json!("..."));
-            object.body["metadata"]["annotations"]["klamm.io/applied-hash"] = json!("...");
+            let annotations = object.body["metadata"]["annotations"].as_object_mut().unwrap();
+            annotations.iter_mut().filter(|(key, _)| !key.ends_with("generation")).for_each(|(_, hash)| *hash = json!("..."));
         }
         kinds.contains(&object.kind).then(|| show(object.body))
     });
@@ -65,7 +66,7 @@ fn another_api_group_shows_in_every_owner_and_label() {
 fn a_settled_cluster_needs_no_write_whatever_kubernetes_adds() {
     let mut world = World::running(NODE_POOLS);
     world.edit_pool("brokers", "resources: {requests: {cpu: 0.5, memory: 1024Mi}}");
-    assert_eq!(world.apply(), ["StatefulSet pooled-brokers"]);
+    assert_eq!(world.apply(), ["ConfigMap pooled-brokers-config", "StatefulSet pooled-brokers"]);
     let set = &mut world.object(ObjectKind::StatefulSet, "pooled-brokers").data["spec"];
     merge(set, &yaml("{revisionHistoryLimit: 10, ordinals: {start: null}}"));
     merge(&mut set["template"]["spec"]["containers"][0], &yaml("resources: {requests: {cpu: 500m, memory: 1Gi}}"));
@@ -84,7 +85,7 @@ fn an_edited_or_deleted_object_is_put_back() {
 fn a_field_that_is_no_longer_wanted_is_removed() {
     let mut world = World::running(NODE_POOLS);
     world.edit_pool("brokers", "resources: null");
-    assert_eq!(world.apply(), ["StatefulSet pooled-brokers"]);
+    assert_eq!(world.apply(), ["ConfigMap pooled-brokers-config", "StatefulSet pooled-brokers"]);
 }
 
 #[test]
@@ -125,11 +126,11 @@ fn a_kafka_made_again_over_kept_volumes_gets_their_ids() {
 fn only_delete_claim_ties_a_volume_to_the_kafka() {
     let mut world = World::running(QUICKSTART);
     let owners =
-        |world: &World| world.observed.claims.iter().flat_map(|claim| claim.owner_references.clone()).flatten().count();
+        |world: &World| world.observed.claims.iter().flat_map(|claim| claim.metadata.owner_references.clone()).flatten().count();
     assert_eq!(owners(&world), 0);
     for (delete, owned) in [(true, 3), (false, 0)] {
         world.edit(&format!("kafka: {{storage: {{deleteClaim: {delete}}}}}"));
-        assert_eq!(world.apply().len(), 3);
+        assert_eq!(world.apply().iter().filter(|write| write.starts_with("claim")).count(), 3);
         assert_eq!(owners(&world), owned);
     }
 }
@@ -152,18 +153,19 @@ fn status_through_a_clusters_life() {
     world.edit("kafka: {version: 4.1.0}");
     let plan = world.plan().unwrap();
     let mut story = String::new();
+    let findings = |cluster_id| status::Findings { cluster_id, ..Default::default() };
     for (state, plan, cluster_id) in [
         (State::NotReady(Reason::NodesNotReady.because("0 of 6")), Some(&plan), None),
         (State::Ready, Some(&plan), Some("id".to_owned())),
         (State::NotReady(Reason::NodesNotReady.because("5 of 6")), Some(&plan), None),
         (State::NotReady(Reason::UnsafeChange.because("no")), None, None),
     ] {
-        let status = status::of_kafka(&world.observed, &Outcome { state, plan, cluster_id }, world.now);
+        let status = status::of_kafka(&world.observed, &Outcome { state, plan, findings: findings(cluster_id) }, world.now);
         world.observed.kafka.data["status"] = json!(status);
         story += &format!("{}---\n", show(json!(status.conditions)));
         world.pass_days(1);
     }
-    let ready = Outcome { state: State::Ready, plan: Some(&plan), cluster_id: Some("id".to_owned()) };
+    let ready = Outcome { state: State::Ready, plan: Some(&plan), findings: findings(Some("id".to_owned())) };
     story += &show(json!({
         "kafka": world.observed.kafka.data["status"],
         "pool": status::of_pool(&world.platform.group, &world.observed.pools[0], &ready, world.now),

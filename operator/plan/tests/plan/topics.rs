@@ -42,7 +42,7 @@ fn tasks(cluster_exists: bool, patches: &[&[&str]]) -> Vec<String> {
 
 fn change(partitions: Option<i32>, replicas: Option<i16>, configs: &str) -> String {
     let own = yaml("{retention.ms: '1', segment.ms: '2', leader.replication.throttled.replicas: '0:1'}");
-    let live = LiveTopic { id: "id-1".to_owned(), is_internal: false, partitions: 3, replicas: 3, configs: parse(own) };
+    let live = LiveTopic { id: "id-1".to_owned(), is_internal: false, partitions: 3, replicas: [3].into(), configs: parse(own) };
     let configs: BTreeMap<String, String> = parse(yaml(configs));
     match topic::change(&WantedTopic { name: "orders".to_owned(), partitions, replicas, configs }, &live) {
         Ok(change) => change.to_string(),
@@ -110,14 +110,10 @@ fn drift_is_reverted_but_the_throttle_of_a_move_is_left() {
 }
 
 #[test]
-fn fewer_partitions_or_other_replicas_change_nothing() {
+fn fewer_partitions_change_nothing() {
     assert_eq!(
         change(Some(2), None, "{}"),
         "NotSupported: topic orders has 3 partitions, which cannot be reduced to 2"
-    );
-    assert_eq!(
-        change(Some(6), Some(1), "{}"),
-        "NotSupported: topic orders has 3 replicas, which cannot be changed to 1"
     );
 }
 
@@ -126,7 +122,7 @@ fn a_resource_is_settled_once_it_is_guarded_ready_and_current() {
     let group = Group::default();
     let mut resource = resources(&[&["metadata: {finalizers: [example.com/theirs]}"]]).remove(0);
     let held = HeldTopic { name: "orders".to_owned(), id: "id-1".to_owned() };
-    let synced = Synced { held, unused_configs: vec!["preallocate".to_owned()] };
+    let synced = Synced { held, unused_configs: vec!["preallocate".to_owned()], replicas_change: None };
     resource.data["status"] = json!(topic::status(&resource, &State::Ready, Some(synced), Default::default()));
     assert_eq!(resource.data["status"]["conditions"][1]["reason"], "UnusedConfig");
     assert!(!topic::is_settled(&group, &resource));

@@ -18,14 +18,14 @@ fn refusals(start: fn() -> World, edit: fn(&mut World, &str), edits: &[&str]) ->
 #[test]
 fn security_settings_fail_closed() {
     let edits = [
-        "kafka: {authorization: {type: simple}}",
-        "kafka: {listeners: [{name: a, port: 9093, type: internal, tls: true, authentication: {type: tls}}]}",
-        "kafka: {listeners: [{name: a, port: 9093, type: internal, tls: true, networkPolicyPeers: [{}]}]}",
-        "kafka: {listeners: [{name: a, port: 9093, type: internal, tls: true, configuration: {brokerCertChainAndKey: {}}}]}",
-        "kafka: {listeners: [{name: a, port: 9094, type: nodeport, tls: true}]}",
+        "kafka: {authorization: {type: opa, url: 'http://opa'}}",
+        "kafka: {authorization: {type: keycloak}}",
+        "kafka: {authorization: {type: custom}}",
+        "kafka: {authorization: {type: simple, supportsAdminApi: false}}",
+        "kafka: {authorization: {type: simple, superUsers: ['a;User:ANONYMOUS']}}",
         "kafka: {config: {authorizer.class.name: Mine}}",
         "kafka: {config: {listener.name.tls-9093.ssl.client.auth: required}}",
-        "clusterCa: {generateCertificateAuthority: false, certificateExpirationPolicy: replace-key}",
+        "maintenanceTimeWindows: ['0 3 * * *']",
     ];
     assert_snapshot!(refusals(|| World::new(QUICKSTART), World::edit, &edits));
 }
@@ -42,24 +42,6 @@ fn an_invalid_spec_is_refused_with_its_cause() {
         "clusterCa: {validityDays: 30}",
     ];
     assert_snapshot!(refusals(|| World::new(QUICKSTART), World::edit, &edits));
-}
-
-#[test]
-fn changes_that_would_lose_data_or_the_quorum_are_refused() {
-    let edits = [
-        "brokers replicas: 2",
-        "brokers replicas: 0",
-        "brokers roles: [controller]",
-        "brokers storage: {type: ephemeral}",
-        "brokers storage: {type: jbod, volumes: [{id: 0, type: persistent-claim, size: 100Gi}]}",
-        "controllers replicas: 1",
-        "controllers replicas: 5",
-    ];
-    let edit = |world: &mut World, text: &str| {
-        let (pool, spec) = text.split_once(' ').unwrap();
-        world.edit_pool(pool, spec);
-    };
-    assert_snapshot!(refusals(|| World::running(NODE_POOLS), edit, &edits));
 }
 
 #[test]
@@ -102,9 +84,9 @@ fn names_work_up_to_their_limit_and_are_refused_beyond_it() {
 #[test]
 fn another_managers_volume_is_never_mounted() {
     let mut world = World::new(QUICKSTART);
-    world.observed.claims.push(parse(json!({ "name": "data-my-cluster-kafka-1" })));
+    world.observed.claims.push(parse(json!({ "metadata": { "name": "data-my-cluster-kafka-1" } })));
     assert!(world.plan().is_ok());
-    world.observed.claims[0].labels = parse(json!({ "app.kubernetes.io/managed-by": "strimzi-cluster-operator" }));
+    world.observed.claims[0].metadata.labels = parse(json!({ "app.kubernetes.io/managed-by": "strimzi-cluster-operator" }));
     assert_eq!(
         world.refusal(),
         "ResourceConflict: PersistentVolumeClaim data-my-cluster-kafka-1 belongs to strimzi-cluster-operator, \
@@ -133,21 +115,11 @@ fn everything_without_effect_is_named() {
     world.edit(
         "{zookeeper: {replicas: 3}, entityOperator: {userOperator: {}}, kafka: {
             replicas: 3, jvmOptions: {}, version: 4.1.0,
-            listeners: [{name: a, port: 9092, type: internal, tls: false, configuration: {maxConnections: 1}}],
+            listeners: [{name: a, port: 9092, type: internal, tls: false, configuration: {bootstrap: {alternativeNames: [a]}}}],
             config: {log.dirs: /tmp, broker.id: 1, broker.session.timeout.ms: 9000}}}",
     );
-    world.edit_pool("brokers", "{template: {}, storage: {sizeLimit: 1Gi, size: 200Gi}}");
+    world.edit_pool("brokers", "{template: {initContainer: {}}, storage: {sizeLimit: 1Gi, size: 200Gi}}");
     let annotations = &mut world.object(ObjectKind::Secret, "pooled-cluster-ca").metadata.annotations;
     *annotations = parse(json!({ "strimzi.io/force-replace": "true" }));
     assert_snapshot!(world.warnings());
-}
-
-#[test]
-fn a_new_volume_size_holds_up_no_other_change() {
-    let mut world = World::running(QUICKSTART);
-    world.edit("kafka: {image: 'klamm:2', storage: {size: 20Gi}}");
-    assert_eq!(world.apply(), ["StatefulSet my-cluster-kafka"]);
-    let spec = &world.object(ObjectKind::StatefulSet, "my-cluster-kafka").data["spec"];
-    assert_eq!(spec["template"]["spec"]["containers"][0]["image"], "klamm:2");
-    assert_eq!(spec["volumeClaimTemplates"][0]["spec"]["resources"]["requests"]["storage"], "10Gi");
 }

@@ -30,8 +30,15 @@ pub fn parse<T: serde::de::DeserializeOwned>(value: Value) -> T {
 /// A JSON merge patch.
 pub fn merge(target: &mut Value, patch: &Value) {
     match patch.as_object() {
-        Some(fields) if target.is_object() => fields.iter().for_each(|(key, value)| merge(&mut target[key], value)),
-        _ => *target = patch.clone(),
+        Some(fields) if target.is_object() => fields.iter().for_each(|(key, value)| match value {
+            Value::Null => drop(target.as_object_mut().unwrap().remove(key)),
+            _ => merge(&mut target[key], value),
+        }),
+        Some(_) => {
+            *target = json!({});
+            merge(target, patch);
+        }
+        None => *target = patch.clone(),
     }
 }
 
@@ -58,6 +65,8 @@ impl World {
                 image: "klamm:1".to_owned(),
                 image_pull_policy: None,
                 cluster_domain: "cluster.local".to_owned(),
+                image_pull_secrets: Vec::new(),
+                operator_namespace: "klamm".to_owned(),
             },
             observed: Observed {
                 kafka: of_kind("Kafka").next().unwrap(),
@@ -65,6 +74,9 @@ impl World {
                 objects: Default::default(),
                 pods: Vec::new(),
                 claims: Vec::new(),
+                named_secrets: Default::default(),
+                heard: Default::default(),
+                surroundings: Default::default(),
             },
             now: "2030-01-01T00:00:00Z".parse().unwrap(),
             pods_made: 0,
@@ -107,10 +119,38 @@ impl World {
                 self.observed.objects.insert((object.kind, object.name.clone()), parse(object.body.clone()));
                 format!("{} {}", object.kind, object.name)
             }
+            Write::Delete { kind, name, .. } => {
+                self.observed.objects.remove(&(*kind, name.clone()));
+                format!("delete {kind} {name}")
+            }
+            Write::DeleteClaim { name, .. } => {
+                self.observed.claims.retain(|claim| claim.metadata.name.as_ref() != Some(name));
+                format!("delete claim {name}")
+            }
+            Write::Patch { kind, name, patch } => {
+                patched(self.object(*kind, name), patch);
+                format!("patch {kind} {name}")
+            }
             Write::PatchClaim { name, patch } => {
-                let claim = self.observed.claims.iter_mut().find(|claim| claim.name.as_ref() == Some(name));
-                patched(claim.unwrap(), &patch["metadata"]);
+                let claim = self.observed.claims.iter_mut().find(|claim| claim.metadata.name.as_ref() == Some(name));
+                patched(claim.unwrap(), patch);
                 format!("claim {name}")
+            }
+            Write::PatchSecret { name, patch } => {
+                if let Some(adopted) = self.observed.named_secrets.remove(name) {
+                    self.observed.objects.insert((ObjectKind::Secret, name.clone()), adopted);
+                }
+                patched(self.object(ObjectKind::Secret, name), patch);
+                format!("Secret {name}")
+            }
+            Write::PatchSet { name, patch } => {
+                patched(self.object(ObjectKind::StatefulSet, name), patch);
+                format!("patch StatefulSet {name}")
+            }
+            Write::PatchPool { name, patch } => {
+                let pool = self.observed.pools.iter_mut().find(|pool| pool.metadata.name.as_ref() == Some(name));
+                patched(pool.unwrap(), patch);
+                format!("pool {name}")
             }
             Write::PatchPod { name, patch } => {
                 self.edit_pod(name, patch);
@@ -127,15 +167,23 @@ impl World {
             for name in (start..start + spec["replicas"].as_i64().unwrap()).map(|id| format!("{set}-{id}")) {
                 for template in spec["volumeClaimTemplates"].as_array().into_iter().flatten() {
                     let name = format!("{}-{name}", template["metadata"]["name"].as_str().unwrap());
-                    if !self.observed.claims.iter().any(|claim| claim.name.as_ref() == Some(&name)) {
+                    if !self.observed.claims.iter().any(|claim| claim.metadata.name.as_ref() == Some(&name)) {
                         let labels = &spec["selector"]["matchLabels"];
-                        self.observed.claims.push(parse(json!({ "name": name, "labels": labels })));
+                        let mut claim = json!({ "metadata": { "name": name, "labels": labels }, "spec": template["spec"] });
+                        claim["spec"]["volumeName"] = json!(name);
+                        self.observed.claims.push(parse(claim));
                     }
                 }
                 if !self.observed.pods.iter().any(|pod| pod.metadata.name.as_ref() == Some(&name)) {
                     self.pods_made += 1;
                     let mut pod = spec["template"].clone();
                     merge(&mut pod, &json!({ "metadata": { "name": name, "uid": format!("pod-{}", self.pods_made) } }));
+                    for template in spec["volumeClaimTemplates"].as_array().into_iter().flatten() {
+                        let volume = template["metadata"]["name"].as_str().unwrap();
+                        let source = json!({ "claimName": format!("{volume}-{name}") });
+                        let volumes = pod["spec"]["volumes"].as_array_mut().unwrap();
+                        volumes.push(json!({ "name": volume, "persistentVolumeClaim": source }));
+                    }
                     merge(&mut pod, &pod_status(true, json!({ "running": {} })));
                     self.observed.pods.push(parse::<Pod>(pod));
                 }

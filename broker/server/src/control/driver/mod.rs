@@ -77,7 +77,7 @@ impl Driver {
         let (config, env, hello) = (control.0.config.clone(), dialer.env.clone(), quorum.hello());
         let listener = hello.address.as_ref().or_else(|| config.inter_broker_listener()?.advertised.as_ref());
         Driver {
-            peers: Peers::new(Lanes::new(control.clone(), dialer), &hello, incarnation, listener),
+            peers: Peers::new(Lanes::new(control.clone(), dialer), &hello, incarnation, listener, config.formats),
             pulse: Pulse::new(config.node_id, incarnation, config.heartbeat_interval),
             vitals: Vitals::new(config.replica_lag_max),
             control,
@@ -172,7 +172,8 @@ impl Driver {
         }
         self.follow_term(now);
         let applied = self.quorum.applied_index();
-        let replies = self.controller.as_mut().map(|controller| controller.end_round(applied, &output.confirmed));
+        let unclean = &self.control.0.unclean_elections;
+        let replies = self.controller.as_mut().map(|active| active.end_round(applied, &output.confirmed, unclean));
         replies.into_iter().flatten().for_each(|(route, reply)| self.reply(route, reply, now));
         Ok(())
     }
