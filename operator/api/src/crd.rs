@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use crate::group::STORED_VERSION;
 use crate::{
-    Group, KafkaNodePoolSpec, KafkaNodePoolStatus, KafkaSpec, KafkaStatus, KafkaTopicSpec, KafkaTopicStatus, Kind,
+    Group, KafkaNodePoolSpec, KafkaNodePoolStatus, KafkaSpec, KafkaStatus, KafkaTopicSpec, KafkaTopicStatus,
+    KafkaUserSpec, KafkaUserStatus, Kind,
 };
 
 /// The command that rewrites [`files`].
@@ -53,7 +54,7 @@ pub fn definition(group: &Group, kind: Kind) -> Value {
         Kind::Kafka => (
             "k",
             root::<KafkaSpec, KafkaStatus>("A Kafka cluster.", &["spec"]),
-            vec![("Ready", "string", READY), ("Reason", "string", REASON), ("Warnings", "string", WARNINGS)],
+            vec![("Ready", "string", READY), ("Reason", "string", REASON), ("Warnings", "string", WARNINGS), ("Metadata version", "string", ".status.kafkaMetadataVersion")],
         ),
         Kind::KafkaNodePool => {
             subresources["scale"] = json!({
@@ -79,6 +80,17 @@ pub fn definition(group: &Group, kind: Kind) -> Value {
                 ("Reason", "string", REASON),
             ];
             ("kt", root::<KafkaTopicSpec, KafkaTopicStatus>(description, &[]), columns)
+        }
+        Kind::KafkaUser => {
+            let description = "A user of the Kafka that its cluster label names.";
+            let columns = vec![
+                ("Cluster", "string", cluster.as_str()),
+                ("Authentication", "string", ".spec.authentication.type"),
+                ("Authorization", "string", ".spec.authorization.type"),
+                ("Ready", "string", READY),
+                ("Reason", "string", REASON),
+            ];
+            ("ku", root::<KafkaUserSpec, KafkaUserStatus>(description, &[]), columns)
         }
     };
     let columns: Vec<Value> = (columns.into_iter().chain([("Age", "date", ".metadata.creationTimestamp")]))
@@ -122,6 +134,8 @@ fn root<Spec: JsonSchema, Status: JsonSchema>(description: &str, required: &[&st
         "description": description,
         "properties": { "spec": schema::<Spec>(), "status": schema::<Status>() },
     });
+    // Flux takes a resource with no status for healthy, but waits for one whose status is behind its generation.
+    root["properties"]["status"]["default"] = json!({ "observedGeneration": -1 });
     if !required.is_empty() {
         root["required"] = json!(required);
     }

@@ -17,9 +17,11 @@ use serde_json::json;
 use tokio::time::{Instant, timeout};
 use tracing::{info, warn};
 
+use crate::cluster::Sentries;
 use crate::metrics::Metrics;
 use crate::options::Options;
 use crate::queue::Next;
+use crate::secrets::Followed;
 
 /// A connection that has gone silent must not hold up a cluster for ever. A pass may be abandoned at any line.
 const PASS_LIMIT: Duration = Duration::from_secs(300);
@@ -31,6 +33,8 @@ pub struct Context {
     pub client: Client,
     pub platform: Platform,
     pub metrics: Arc<Metrics>,
+    pub sentries: Sentries,
+    pub followed: Followed,
     reporter: Reporter,
 }
 
@@ -49,7 +53,7 @@ impl Context {
     pub fn new(client: Client, options: &Options, metrics: Arc<Metrics>) -> Context {
         let reporter =
             Reporter { controller: options.api_group.key("operator"), instance: Some(options.identity.clone()) };
-        Context { reporter, client, platform: options.platform(), metrics }
+        Context { reporter, client, platform: options.platform(), sentries: Sentries::default(), followed: Followed::default(), metrics }
     }
 
     pub fn group(&self) -> &Group {

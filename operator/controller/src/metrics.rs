@@ -16,30 +16,32 @@ pub struct Metrics {
     passes: IntCounterVec,
     durations: HistogramVec,
     restarts: IntCounterVec,
-    ca_expiration: IntGaugeVec,
+    expiration: IntGaugeVec,
 }
 
 impl Metrics {
     pub fn new() -> prometheus::Result<Metrics> {
-        let passes =
-            Opts::new("reconciliations_total", "Passes over a cluster or its topics, by whether they finished.");
+        let passes = Opts::new(
+            "reconciliations_total",
+            "Passes over a cluster, its topics or its users, by whether they finished.",
+        );
         let durations = HistogramOpts::new("reconciliation_duration_seconds", "How long those passes took.");
         let restarts = Opts::new("pod_restarts_total", "Pods that the operator evicted.");
-        let ca_expiration = Opts::new("ca_expiration_timestamp_seconds", "When the cluster CA's certificate ends.");
+        let expiration = Opts::new("certificate_expiration_timestamp_seconds", "When the first of a kind ends.");
         let metrics = Metrics {
             registry: Registry::new_custom(Some("klamm_operator".to_owned()), None)?,
             leader: IntGauge::new("leader", "Whether this replica holds the Lease.")?,
             passes: IntCounterVec::new(passes, &["kind", "result"])?,
             durations: HistogramVec::new(durations, &["kind"])?,
             restarts: IntCounterVec::new(restarts, CLUSTER)?,
-            ca_expiration: IntGaugeVec::new(ca_expiration, CLUSTER)?,
+            expiration: IntGaugeVec::new(expiration, &["namespace", "cluster", "kind"])?,
         };
         let collectors: [Box<dyn Collector>; 5] = [
             Box::new(metrics.leader.clone()),
             Box::new(metrics.passes.clone()),
             Box::new(metrics.durations.clone()),
             Box::new(metrics.restarts.clone()),
-            Box::new(metrics.ca_expiration.clone()),
+            Box::new(metrics.expiration.clone()),
         ];
         collectors.into_iter().try_for_each(|collector| metrics.registry.register(collector))?;
         Ok(metrics)
@@ -58,14 +60,18 @@ impl Metrics {
         self.restarts.with_label_values(&labels(names)).inc();
     }
 
-    pub fn set_ca_expiration(&self, names: &Names, expires: Timestamp) {
-        self.ca_expiration.with_label_values(&labels(names)).set(expires.as_second());
+    pub fn set_expiration(&self, names: &Names, kind: &str, ends: Option<Timestamp>) {
+        let labels = [&names.namespace, &names.cluster, kind];
+        match ends {
+            Some(ends) => self.expiration.with_label_values(&labels).set(ends.as_second()),
+            None => drop(self.expiration.remove_label_values(&labels)),
+        }
     }
 
     /// Otherwise a deleted cluster's certificate would one day raise an alert.
     pub fn forget(&self, names: &Names) {
         let _ = self.restarts.remove_label_values(&labels(names));
-        let _ = self.ca_expiration.remove_label_values(&labels(names));
+        klamm_plan::security::EXPIRING.iter().for_each(|kind| self.set_expiration(names, kind, None));
     }
 }
 

@@ -60,7 +60,13 @@ impl<T: Send + Sync + 'static> Reloading<T> {
         let settings = Arc::new(build(config, &contents)?);
         let (digests, problem) = (contents.digests(), None);
         let state = State { settings, digests, problem, seen: Ok(contents), next_check: Some(now() + CHECK_INTERVAL) };
-        Ok(Arc::new(Reloading { env: env.clone(), config: config.clone(), build, checking: Mutex::new(()), state: Mutex::new(state) }))
+        Ok(Arc::new(Reloading {
+            env: env.clone(),
+            config: config.clone(),
+            build,
+            checking: Mutex::new(()),
+            state: Mutex::new(state),
+        }))
     }
 
     pub async fn current(self: &Arc<Self>) -> Arc<T> {

@@ -209,7 +209,8 @@ async fn a_node_tells_what_it_uses_and_not_what_lies_on_its_disk() {
     let (side, peer, mut stores) = (Side::of(&old), Side::of(&new), Stores::default());
     let acceptor = stores.acceptor(&env(), &side.config).unwrap();
     let connector = stores.connector(&env(), &side.config).unwrap();
-    let on_disk = || store::Contents::read(&*env().disk(), &side.config).unwrap().digests().map(|sha256| (sha256, false));
+    let on_disk =
+        || store::Contents::read(&*env().disk(), &side.config).unwrap().digests().map(|sha256| (sha256, false));
     let told = async || {
         let loaded = stores.refresh(&env()).await.into_iter();
         loaded.map(|loaded| (loaded.sha256, loaded.problem.is_some())).collect::<Vec<_>>()

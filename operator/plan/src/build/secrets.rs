@@ -1,103 +1,85 @@
-//! The Secrets of the cluster CA, the operator and the nodes.
+//! The Secrets of the CAs, the operator and the nodes.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use serde_json::{Map, json};
+use klamm_api::DynamicObject;
+use serde_json::{Map, Value, json};
 
+use super::template::add_metadata;
 use super::{Builder, Object};
-use crate::model::{NodeId, Pool};
-use crate::names::{key, mark};
-use crate::pki::{Authority, Identity, Subject, new_password};
-use crate::{ObjectKind, Observed, Problem};
+use crate::model::Pool;
+use crate::names::mark;
+use crate::secret::{self, Entries};
+use crate::security::{Credentials, Role, WantedSecret};
+use crate::writes::is_current;
+use crate::{ObjectKind, Observed, Write};
 
 impl Builder<'_> {
-    pub(super) fn ca_key(&self, authority: &Authority) -> Object {
-        self.ca_secret(self.cluster.names.ca_key_secret(), vec![entry(key::CA_KEY, &authority.key)])
+    pub(super) fn operator_certificate(&self, credentials: &Credentials) -> Object {
+        self.secret(self.cluster.names.operator_secret(), &credentials.operator, &credentials.marks)
     }
 
-    pub(super) fn ca_certificate(&self, authority: &Authority, observed: &Observed) -> Result<Object, Problem> {
-        let name = self.cluster.names.ca_certificate_secret();
-        let is_new = authority.state.issued_because.is_some();
-        // Clients hold the password, so it outlasts renewals.
-        let stored_password = observed.secret_text(&name, key::CA_STORE_PASSWORD);
-        let stored = observed.secret_bytes(&name, key::CA_STORE).filter(|_| stored_password.is_some() && !is_new);
-        let password = stored_password.map_or_else(new_password, Ok)?;
-        let store = stored.map_or_else(|| authority.trust_store(&password), Ok)?;
-
-        let live = observed.object(ObjectKind::Secret, &name);
-        let generation = live.and_then(|live| self.group.annotation(&live.metadata, mark::CA_GENERATION)?.parse().ok());
-        let generation = generation.map_or(0, |last: u32| last.saturating_add(is_new.into()));
-
-        let entries = vec![trust(authority), entry(key::CA_STORE, store), entry(key::CA_STORE_PASSWORD, password)];
-        let mut secret = self.ca_secret(name, entries);
-        secret.annotate(self.group, mark::CA_GENERATION, generation.to_string());
-        Ok(secret)
+    pub(super) fn node_certificates(&self, pool: &Pool, credentials: &Credentials) -> Object {
+        self.secret(self.cluster.names.node_secret(&pool.name), &credentials.pools[&pool.name], &[])
     }
 
-    pub(super) fn operator_certificate(&self, authority: &Authority, observed: &Observed) -> Result<Object, Problem> {
-        let name = self.cluster.names.operator_secret();
-        let stored =
-            observed.secret_text(&name, key::OPERATOR_KEY).zip(observed.secret_text(&name, key::OPERATOR_CERTIFICATE));
-        let subject = Subject { common_name: "cluster-operator".to_owned(), hosts: Vec::new() };
-        let identity = authority.identity(&subject, stored.map(|(key, certificate)| Identity { key, certificate }))?;
-        let entries = vec![
-            trust(authority),
-            entry(key::OPERATOR_KEY, identity.key),
-            entry(key::OPERATOR_CERTIFICATE, identity.certificate),
-        ];
-        Ok(self.secret(name, entries))
-    }
-
-    pub(super) fn node_certificates(
-        &self,
-        pool: &Pool,
-        authority: &Authority,
-        observed: &Observed,
-    ) -> Result<Object, Problem> {
-        let name = self.cluster.names.node_secret(&pool.name);
-        let mut entries = vec![trust(authority)];
-        for node in pool.ids() {
-            let file = format!("{node}.pem");
-            let stored = observed.secret_text(&name, &file).and_then(|bundle| Identity::from_bundle(&bundle));
-            let subject = Subject { common_name: self.cluster.names.kafka(), hosts: self.hosts(pool, node) };
-            entries.push(entry(&file, authority.identity(&subject, stored)?.to_bundle()));
-        }
-        Ok(self.secret(name, entries))
-    }
-
-    /// Every name by which a pod in the Kubernetes cluster can reach the node.
-    fn hosts(&self, pool: &Pool, node: NodeId) -> Vec<String> {
-        let names = &self.cluster.names;
-        let mut short = vec![format!("{}.{}", names.pod(&pool.name, node), names.headless_service())];
-        if pool.roles.is_broker() {
-            short.extend([names.bootstrap_service(), names.headless_service()]);
-        }
-        let forms = |short: String| {
-            let host = names.service_host(&short);
-            [format!("{host}.{}", self.platform.cluster_domain), host, format!("{short}.{}", names.namespace), short]
-        };
-        short.into_iter().flat_map(forms).collect()
-    }
-
-    fn ca_secret(&self, name: String, entries: Vec<Entry>) -> Object {
-        let mut secret = self.secret(name, entries);
-        if let Some(metadata) = secret.body["metadata"].as_object_mut().filter(|_| !self.cluster.certificates.owned) {
+    /// An existing Secret is patched, not applied: only so can one write store a key, drop the annotation that asked
+    /// for it, and fail if somebody has changed the Secret since it was read.
+    pub(super) fn authority_write(&self, wanted: &WantedSecret, observed: &Observed) -> Option<Write> {
+        let mut object = self.secret(wanted.name.clone(), &wanted.entries, &wanted.marks);
+        if let Some(metadata) = object.body["metadata"].as_object_mut().filter(|_| !wanted.is_owned) {
             metadata.remove("ownerReferences");
         }
+        let template = self.template_of_authority(&wanted.name);
+        if !template.is_null() {
+            add_metadata(&mut object.body, template);
+            object.annotate(self.group, mark::TEMPLATE, template.to_string());
+        }
+        let Some(live) = observed.secret(&wanted.name) else { return Some(Write::Create(object)) };
+        let mut owners = live.metadata.owner_references.clone().unwrap_or_default();
+        let was_owned = owners.iter().any(|owner| owner.uid == self.cluster.owner.uid);
+        let mut data = surplus(live, &wanted.entries);
+        let is_asked = secret::is_asked(self.group, Some(live), wanted.answers);
+        let recorded = self.group.annotation(&live.metadata, mark::TEMPLATE).and_then(|text| text.parse().ok());
+        let recorded: Value = recorded.unwrap_or_default();
+        let is_tidy = data.is_empty() && !is_asked && was_owned == wanted.is_owned && recorded == *template;
+        if is_tidy && is_current(&object, live) {
+            return None;
+        }
+        owners.retain(|owner| owner.uid != self.cluster.owner.uid);
+        owners.extend(wanted.is_owned.then(|| self.cluster.owner.clone()));
+        data.extend(secret::encode(&wanted.entries));
+        let mut patch = json!({
+            "metadata": {
+                "resourceVersion": live.metadata.resource_version,
+                "annotations": secret::without_annotation(live, wanted.answers),
+                "ownerReferences": Some(owners).filter(|owners| !owners.is_empty()),
+            },
+            "data": data,
+        });
+        patch["metadata"]["annotations"][self.group.key(mark::TEMPLATE)] = Value::Null;
+        for map in ["labels", "annotations"] {
+            for key in recorded[map].as_object().into_iter().flat_map(Map::keys) {
+                patch["metadata"][map][key] = Value::Null;
+            }
+        }
+        add_metadata(&mut patch, &object.body["metadata"]);
+        Some(Write::PatchSecret { name: object.name, patch })
+    }
+
+    fn template_of_authority(&self, secret: &str) -> &Value {
+        let is_meant = secret == Role::Cluster.certificate_secret(&self.cluster.names);
+        if is_meant { &self.cluster.templates.of_cluster("clusterCaCert")["metadata"] } else { &Value::Null }
+    }
+
+    fn secret(&self, name: String, entries: &Entries, marks: &[(&str, String)]) -> Object {
+        let mut secret =
+            self.object(ObjectKind::Secret, name, json!({ "type": "Opaque", "data": secret::encode(entries) }));
+        marks.iter().for_each(|(mark, value)| secret.annotate(self.group, mark, value.clone()));
         secret
     }
-
-    fn secret(&self, name: String, entries: Vec<Entry>) -> Object {
-        self.object(ObjectKind::Secret, name, json!({ "type": "Opaque", "data": Map::from_iter(entries) }))
-    }
 }
 
-type Entry = (String, serde_json::Value);
-
-fn entry(key: &str, content: impl AsRef<[u8]>) -> Entry {
-    (key.to_owned(), STANDARD.encode(content).into())
-}
-
-fn trust(authority: &Authority) -> Entry {
-    entry(key::CA_CERTIFICATE, &authority.state.certificate)
+/// The part of a merge patch that removes what was left from earlier keys. Others' entries stay.
+fn surplus(live: &DynamicObject, wanted: &Entries) -> Map<String, Value> {
+    let is_surplus = |key: &&str| key.starts_with("ca-") && key.ends_with(".crt") && !wanted.contains_key(*key);
+    secret::keys(live).filter(is_surplus).map(|key| (key.to_owned(), Value::Null)).collect()
 }

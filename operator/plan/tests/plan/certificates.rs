@@ -5,11 +5,8 @@ use p12_keystore::{KeyStore, KeyStoreEntry};
 use serde_json::json;
 use x509_parser::pem::Pem;
 
+use crate::fleet::{CA, CA_KEY, NODES};
 use crate::world::{QUICKSTART, World};
-
-const CA_KEY: &str = "my-cluster-cluster-ca";
-const CA: &str = "my-cluster-cluster-ca-cert";
-const NODES: &str = "my-cluster-kafka-node-certs";
 
 fn certificate(world: &mut World, secret: &str, key: &str) -> Pem {
     let text = world.secret(secret, key);
@@ -54,29 +51,6 @@ fn renewal_keeps_old_and_new_trusting_each_other_and_restarts_no_pod() {
     );
     let annotations = world.object(ObjectKind::Secret, CA).metadata.annotations.clone().unwrap();
     assert_eq!(annotations["klamm.io/ca-cert-generation"], "1");
-}
-
-#[test]
-fn certificates_that_expired_while_the_operator_was_away_are_reissued() {
-    let mut world = World::running(QUICKSTART);
-    world.pass_days(1000);
-    world.apply();
-    for (secret, key) in
-        [(CA, "ca.crt"), (NODES, "2.pem"), ("my-cluster-cluster-operator-certs", "cluster-operator.crt")]
-    {
-        let ends = certificate(&mut world, secret, key).parse_x509().unwrap().validity().not_after;
-        assert!(ends.timestamp() > world.now.as_second(), "{key}");
-    }
-}
-
-#[test]
-fn a_deleted_ca_key_brings_a_new_ca_and_new_certificates() {
-    let mut world = World::running(QUICKSTART);
-    let old_ca = certificate(&mut world, CA, "ca.crt");
-    world.observed.objects.remove(&(ObjectKind::Secret, CA_KEY.to_owned()));
-    world.apply();
-    let node = certificate(&mut world, NODES, "0.pem");
-    assert!(trusts(&certificate(&mut world, NODES, "ca.crt"), &node) && !trusts(&old_ca, &node));
 }
 
 #[test]

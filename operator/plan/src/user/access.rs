@@ -1,0 +1,106 @@
+//! The difference between what the cluster holds for its users and what their resources grant.
+//!
+//! The cluster's list of revocations doubles as the register of the users that resources own. A user is entered
+//! before it is given anything. One that is entered and that no resource keeps is taken away, however its resource
+//! went, and one that was never entered is never touched.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::spec::Login;
+use super::{Proof, WantedUser};
+
+/// Entries of the register, each the time in milliseconds before which a user's certificates are refused.
+const ABSENT: i64 = 0;
+const NOTHING_REVOKED: i64 = 1;
+const ALL_REVOKED: i64 = i64::MAX;
+
+const SCRAM_SHA_512: i8 = 2;
+
+/// In the numbers of Kafka's protocol, since the cluster may hold kinds that no resource can name.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Acl {
+    pub resource_type: i8,
+    pub resource_name: String,
+    pub pattern_type: i8,
+    pub host: String,
+    pub operation: i8,
+    pub permission_type: i8,
+}
+
+/// By username.
+pub type LiveUsers = BTreeMap<String, Held>;
+
+/// What the cluster holds for one user.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Held {
+    pub registered: Option<i64>,
+    pub acls: BTreeSet<Acl>,
+    pub quotas: BTreeMap<String, f64>,
+    pub scram_mechanisms: BTreeSet<i8>,
+}
+
+/// A user whose Secret is in place.
+pub struct Grant<'a> {
+    pub user: &'a WantedUser,
+    pub proof: &'a Proof,
+}
+
+/// Each with its username, to be made in this order. New ACLs come before old ones go, so that a client whose rule
+/// is rewritten is refused nothing in between.
+#[derive(Debug, Default, PartialEq)]
+pub struct Changes {
+    pub entries: Vec<(String, i64)>,
+    pub scram_deletions: Vec<(String, i8)>,
+    /// `None` removes a quota.
+    pub quotas: Vec<(String, BTreeMap<String, Option<f64>>)>,
+    pub new_acls: Vec<(String, Acl)>,
+    pub old_acls: Vec<(String, Acl)>,
+    /// Entries that go once all else has. Those of certificates stay, or the certificates would work again.
+    pub exits: Vec<(String, i64)>,
+}
+
+/// The users that are in the register.
+pub fn owned(live: &LiveUsers) -> impl Iterator<Item = &String> {
+    live.iter().filter(|(_, held)| held.registered.is_some()).map(|(username, _)| username)
+}
+
+/// Passwords are not among the changes: the cluster does not tell which it holds.
+pub fn changes(live: &LiveUsers, grants: &[Grant], withdrawn: &[&str]) -> Changes {
+    let (mut changes, nothing) = (Changes::default(), Held::default());
+    for Grant { user, proof } in grants {
+        let held = live.get(&user.username).unwrap_or(&nothing);
+        let registered = match (held.registered, proof) {
+            // Under a name that was revoked, the certificates of the earlier user stay revoked.
+            (Some(before), Proof::Certificate { starts, .. }) => {
+                before.min(starts.as_millisecond().max(NOTHING_REVOKED))
+            }
+            (None | Some(ALL_REVOKED), _) => NOTHING_REVOKED,
+            (Some(before), _) => before,
+        };
+        let scram_mechanisms = matches!(user.login, Login::Scram(_)).then_some(SCRAM_SHA_512).into_iter().collect();
+        let (acls, quotas) = (user.acls.clone(), user.quotas.clone());
+        changes.add(&user.username, held, &Held { registered: Some(registered), acls, quotas, scram_mechanisms });
+    }
+    for username in withdrawn {
+        let Some(held) = live.get(*username).filter(|held| held.registered.is_some()) else { continue };
+        changes.add(username, held, &Held { registered: Some(ALL_REVOKED), ..Held::default() });
+        changes.exits.extend((!username.starts_with("CN=")).then(|| (username.to_string(), ABSENT)));
+    }
+    changes
+}
+
+impl Changes {
+    fn add(&mut self, username: &str, held: &Held, wanted: &Held) {
+        fn named<'a, T: Clone + 'a>(username: &str, items: impl Iterator<Item = &'a T>) -> Vec<(String, T)> {
+            items.map(|item| (username.to_owned(), item.clone())).collect()
+        }
+        self.entries.extend(named(username, wanted.registered.iter().filter(|_| held.registered != wanted.registered)));
+        self.scram_deletions.extend(named(username, held.scram_mechanisms.difference(&wanted.scram_mechanisms)));
+        self.new_acls.extend(named(username, wanted.acls.difference(&held.acls)));
+        self.old_acls.extend(named(username, held.acls.difference(&wanted.acls)));
+        let differs = |key: &&String| held.quotas.get(*key) != wanted.quotas.get(*key);
+        let keys = held.quotas.keys().chain(wanted.quotas.keys()).filter(differs);
+        let quotas: BTreeMap<_, _> = keys.map(|key| (key.clone(), wanted.quotas.get(key).copied())).collect();
+        self.quotas.extend((!quotas.is_empty()).then(|| (username.to_owned(), quotas)));
+    }
+}
