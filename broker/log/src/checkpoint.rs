@@ -10,6 +10,7 @@ use crate::folder::Folder;
 use crate::format;
 use crate::producers::{Producer, Producers, Written};
 use crate::segment::{Boundary, LOG, Summary, file_name};
+use crate::transactions::{StoredTransactions, Transactions};
 
 pub const CHECKPOINT_FILE: &str = "klamm.checkpoint";
 pub const CHECKPOINT_DRAFT: &str = "klamm.checkpoint.tmp";
@@ -20,6 +21,7 @@ pub struct State {
     pub start: Offset,
     pub epochs: Epochs,
     pub producers: Producers,
+    pub transactions: Transactions,
     pub compaction: Progress,
     pub scrubbed_to: Offset,
 }
@@ -62,6 +64,8 @@ struct Stored {
     oldest_tombstone: Option<i64>,
     #[prost(int64, tag = "7")]
     scrubbed_to: i64,
+    #[prost(message, optional, tag = "12")]
+    transactions: Option<StoredTransactions>,
 }
 
 #[derive(Message)]
@@ -90,12 +94,16 @@ struct StoredProducer {
     id: i64,
     #[prost(int32, tag = "2")]
     epoch: i32,
-    #[prost(int32, tag = "3")]
-    next_sequence: i32,
+    #[prost(int32, optional, tag = "3")]
+    next_sequence: Option<i32>,
     #[prost(int64, tag = "4")]
     last_seen: i64,
     #[prost(message, repeated, tag = "5")]
     written: Vec<StoredBatch>,
+    #[prost(int64, optional, tag = "6")]
+    marker: Option<i64>,
+    #[prost(int32, optional, tag = "7")]
+    coordinator: Option<i32>,
 }
 
 #[derive(Message)]
@@ -126,6 +134,8 @@ pub fn encode(state: &State, segments: impl Iterator<Item = Summary>) -> Vec<u8>
         next_sequence: producer.next_sequence,
         last_seen: producer.last_seen.0,
         written: producer.written.iter().map(batch).collect(),
+        marker: producer.marker.map(|marker| marker.0),
+        coordinator: producer.coordinator.map(|epoch| epoch.0),
     };
     format::encode(&Stored {
         start: state.start.0,
@@ -135,6 +145,7 @@ pub fn encode(state: &State, segments: impl Iterator<Item = Summary>) -> Vec<u8>
         cleanings: state.compaction.cleanings.iter().map(|(offset, time)| (offset.0, time.0)).collect(),
         oldest_tombstone: state.compaction.oldest_tombstone.map(|offset| offset.0),
         scrubbed_to: state.scrubbed_to.0,
+        transactions: Some(StoredTransactions::from(&state.transactions)),
     })
 }
 
@@ -150,9 +161,11 @@ impl From<Stored> for Checkpoint {
             index_crc: stored.index_crc,
         };
         let batch = |StoredBatch { sequence, base, next }| Written { sequence, base: Offset(base), next: Offset(next) };
-        let producer = |StoredProducer { id, epoch, next_sequence, last_seen, written }| {
+        let producer = |StoredProducer { id, epoch, next_sequence, last_seen, written, marker, coordinator }| {
             let written = written.into_iter().map(batch).collect();
-            (id, Producer { epoch: epoch as i16, next_sequence, last_seen: Timestamp(last_seen), written })
+            let (marker, coordinator) = (marker.map(Offset), coordinator.map(LeaderEpoch));
+            let (epoch, last_seen) = (epoch as i16, Timestamp(last_seen));
+            (id, Producer { epoch, next_sequence, last_seen, written, marker, coordinator })
         };
         let epochs = stored.epoch_starts.into_iter().map(|(epoch, start)| (LeaderEpoch(epoch), Offset(start)));
         let cleanings = stored.cleanings.into_iter().map(|(offset, time)| (Offset(offset), Timestamp(time)));
@@ -160,6 +173,7 @@ impl From<Stored> for Checkpoint {
             start: Offset(stored.start),
             epochs: Epochs(epochs.collect()),
             producers: Producers(stored.producers.into_iter().map(producer).collect()),
+            transactions: stored.transactions.map(Transactions::from).unwrap_or_default(),
             compaction: Progress {
                 cleanings: cleanings.collect(),
                 oldest_tombstone: stored.oldest_tombstone.map(Offset),

@@ -5,13 +5,12 @@ use std::time::Duration;
 
 use klamm_types::{Offset, Timestamp};
 
-use crate::Record;
 use crate::epochs::Epochs;
 use crate::error::Result;
 use crate::segment::{Draft, View};
+use crate::transactions::Outcomes;
+use crate::{Batch, Record, Rejected};
 
-/// A pass stops reading new keys here, and leaves the rest to the next pass.
-const KEY_BYTES: usize = 32 << 20;
 const BYTES_PER_ENTRY: usize = 48;
 const REMEMBERED_CLEANINGS: usize = 16;
 
@@ -59,30 +58,33 @@ impl Progress {
 pub struct Cleaner {
     /// The last offset of each key that was written since the previous pass.
     latest: BTreeMap<Box<[u8]>, Offset>,
-    key_bytes: usize,
+    /// The memory that is left for keys. Without any, the rest of the log is left to the next pass.
+    room: usize,
     /// Records from here on are kept, since `latest` does not cover them.
     pub reached: Offset,
     pub oldest_tombstone: Option<Offset>,
     drop_tombstones_below: Offset,
+    outcomes: Outcomes,
     epochs: Epochs,
     producers_batches: BTreeSet<Offset>,
 }
 
 impl Cleaner {
-    pub fn new(from: Offset, drop_tombstones_below: Offset, epochs: Epochs, producers: BTreeSet<Offset>) -> Cleaner {
+    pub fn new(room: usize, from: Offset, drop_tombstones_below: Offset, outcomes: Outcomes, epochs: Epochs, producers: BTreeSet<Offset>) -> Cleaner {
         Cleaner {
             latest: BTreeMap::new(),
-            key_bytes: 0,
+            room,
             reached: from,
             oldest_tombstone: None,
             drop_tombstones_below,
+            outcomes,
             epochs,
             producers_batches: producers,
         }
     }
 
     pub fn has_room(&self) -> bool {
-        self.key_bytes < KEY_BYTES
+        self.room > 0
     }
 
     pub fn learn(&mut self, segment: &View) -> Result<()> {
@@ -91,7 +93,9 @@ impl Cleaner {
         while self.has_room()
             && let Some(batch) = scanner.next_batch()?
         {
-            batch.visit(|record, _| self.note(&record)).map_err(|why| scanner.corrupt(why))?;
+            if !batch.header.is_control() && !self.outcomes.is_aborted(&batch) {
+                batch.visit(|record, _| self.note(&record)).map_err(|why| scanner.corrupt(why))?;
+            }
             self.reached = self.reached.max(batch.next_offset());
         }
         Ok(())
@@ -103,7 +107,7 @@ impl Cleaner {
             *latest = record.offset;
         } else {
             self.latest.insert(key.into(), record.offset);
-            self.key_bytes += key.len() + BYTES_PER_ENTRY;
+            self.room = self.room.saturating_sub(key.len() + BYTES_PER_ENTRY);
         }
     }
 
@@ -120,15 +124,39 @@ impl Cleaner {
         keeps
     }
 
+    /// A marker goes when a tombstone in its place would: by then no replica has a batch that depends on it.
+    fn keeps_marker(&mut self, offset: Offset) -> bool {
+        let keeps = offset >= self.drop_tombstones_below;
+        if keeps && offset < self.reached {
+            self.oldest_tombstone.get_or_insert(offset);
+        }
+        keeps
+    }
+
+    /// What is left of a transaction loses its flag, and so its need for a marker. Otherwise a new replica could take
+    /// the records from one leader, find the marker gone at the next, and wait for it for ever.
+    fn thin_out(&mut self, batch: Batch) -> Result<Batch, Rejected> {
+        let is_aborted = self.outcomes.is_aborted(&batch);
+        let batch = batch.retain(|record| !is_aborted && self.keeps(record))?;
+        Ok(if batch.transaction().is_some() { batch.outside_transaction() } else { batch })
+    }
+
     /// Copies what is kept. An emptied batch stays if the draft ends with it, or if a new replica needs its header to
     /// learn where an epoch starts or what a producer wrote.
     pub fn clean(&mut self, segment: &View, draft: &mut Draft, draft_end: Offset) -> Result<()> {
         let mut scanner = segment.scan_all();
         while let Some(batch) = scanner.next_batch()? {
-            let batch = batch.retain(|record| self.keeps(record)).map_err(|why| scanner.corrupt(why))?;
             let (base, next) = (batch.base_offset(), batch.next_offset());
             let is_landmark = self.epochs.starts_within(base, next) || self.producers_batches.contains(&base);
-            if batch.record_count() > 0 || is_landmark || next == draft_end {
+            let must_stay = is_landmark || next == draft_end;
+            if batch.header.is_control() {
+                if self.keeps_marker(base) || must_stay {
+                    draft.push(&batch)?;
+                }
+                continue;
+            }
+            let batch = self.thin_out(batch).map_err(|why| scanner.corrupt(why))?;
+            if batch.record_count() > 0 || must_stay {
                 draft.push(&batch)?;
             }
         }

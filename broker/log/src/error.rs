@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use klamm_types::Timestamp;
+use klamm_types::{LeaderEpoch, Timestamp};
 
 /// Why one batch is refused. The log is unharmed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -12,16 +12,22 @@ pub enum Rejected {
     Corrupt(&'static str),
     #[error("the record batch is invalid: {0}")]
     Invalid(&'static str),
+    #[error("record {index} of the batch is invalid: {why}")]
+    Record { index: i32, why: &'static str },
     #[error("the record batch takes {size} bytes, and max.message.bytes is {max}")]
     TooLarge { size: usize, max: usize },
     #[error("the record batch decompresses to more than {max} bytes")]
     ExpandsTooFar { max: usize },
     #[error("timestamp {timestamp} is further from the broker's time, {now}, than {setting} allows")]
-    Timestamp { timestamp: Timestamp, now: Timestamp, setting: &'static str },
+    Timestamp { index: i32, timestamp: Timestamp, now: Timestamp, setting: &'static str },
     #[error("producer {producer} sent sequence {sent} where {expected} was expected")]
     OutOfOrder { producer: i64, expected: i32, sent: i32 },
     #[error("producer {producer} sent epoch {sent}, and has since used epoch {current}")]
     StaleEpoch { producer: i64, current: i16, sent: i16 },
+    #[error("a marker came from coordinator epoch {sent}, and epoch {current} has since written one")]
+    StaleCoordinator { current: LeaderEpoch, sent: LeaderEpoch },
+    #[error("producer {producer} has a transaction open, and sent a batch that is not transactional")]
+    InTransaction { producer: i64 },
 }
 
 impl Rejected {
@@ -33,7 +39,17 @@ impl Rejected {
             Rejected::Timestamp { .. } => 32,
             Rejected::OutOfOrder { .. } => 45,
             Rejected::StaleEpoch { .. } => 47,
-            Rejected::Invalid(_) => 87,
+            Rejected::InTransaction { .. } => 48,
+            Rejected::StaleCoordinator { .. } => 52,
+            Rejected::Invalid(_) | Rejected::Record { .. } => 87,
+        }
+    }
+
+    /// The first record that is at fault, if it is not the batch as a whole.
+    pub fn culprit(&self) -> Option<i32> {
+        match self {
+            Rejected::Record { index, .. } | Rejected::Timestamp { index, .. } => Some(*index),
+            _ => None,
         }
     }
 }

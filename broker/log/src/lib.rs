@@ -23,5 +23,5 @@ pub use config::LogConfig;
 pub use dir::{DirError, LogDir, StoredPartition};
 pub use error::{LogError, Rejected};
 pub use file_cache::FileCache;
-pub use log::{Appended, Damage, Done, Found, Job, Log, Lookup, ProducerReport, Read, Search, Slice};
+pub use log::{Appended, Damage, Done, Found, Job, Log, Lookup, Mirror, Outline, ProducerReport, Read, Search, Slice};
 pub use transactions::Aborted;

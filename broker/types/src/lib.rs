@@ -1,6 +1,7 @@
 //! The identifiers and numbers that the broker's crates share.
 
 mod address;
+mod transaction;
 mod uuid;
 
 use std::fmt;
@@ -8,6 +9,7 @@ use std::ops::{Add, Sub};
 use std::time::Duration;
 
 pub use address::{Address, InvalidAddress};
+pub use transaction::{Marker, Permit, Producer, Verdict};
 pub use uuid::{InvalidUuid, Uuid};
 
 macro_rules! newtype {

@@ -58,7 +58,10 @@ async fn codes(call: &Call, transaction: &AddPartitionsToTxnTransaction) -> Vec<
         let topic = permitted.and_then(|()| find(call, &image, &wanted.name));
         wanted.partitions.iter().map(move |&index| {
             let topic = topic?;
-            topic.partition(index).map(|_| PartitionId { topic: topic.id, index }).ok_or(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION)
+            topic
+                .partition(index)
+                .map(|_| PartitionId { topic: topic.id, index })
+                .ok_or(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION)
         })
     });
     let found: Vec<_> = found.collect();

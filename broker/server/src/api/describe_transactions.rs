@@ -13,7 +13,8 @@ pub async fn handle(call: Call, request: DescribeTransactionsRequest) -> Describ
     // An id is answered once, or a short request could repeat it into a response of any size.
     let mut seen = BTreeSet::new();
     let states = request.transactional_ids.iter().filter(|&id| seen.insert(id)).map(|id| {
-        let state = describe(&call, id).unwrap_or_else(|error_code| TransactionState { error_code, ..Default::default() });
+        let state =
+            describe(&call, id).unwrap_or_else(|error_code| TransactionState { error_code, ..Default::default() });
         TransactionState { transactional_id: id.clone(), ..state }
     });
     DescribeTransactionsResponse { transaction_states: states.collect(), ..Default::default() }

@@ -22,8 +22,9 @@ pub async fn handle(call: Call, request: EndTxnRequest) -> EndTxnResponse {
     };
     match ended.await {
         Ok(next) => EndTxnResponse { producer_id: next.id, producer_epoch: next.epoch, ..Default::default() },
-        Err(code) => {
-            EndTxnResponse { error_code: fenced_since(FIRST_WITH_PRODUCER_FENCED, call.version, code), ..Default::default() }
-        }
+        Err(code) => EndTxnResponse {
+            error_code: fenced_since(FIRST_WITH_PRODUCER_FENCED, call.version, code),
+            ..Default::default()
+        },
     }
 }

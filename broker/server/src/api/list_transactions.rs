@@ -45,7 +45,9 @@ fn list(
         }));
     })?;
     let mut listed = Vec::new();
-    for state in found.into_iter().filter(|state| call.may(Describe, Resource::TransactionalId(&state.transactional_id))) {
+    for state in
+        found.into_iter().filter(|state| call.may(Describe, Resource::TransactionalId(&state.transactional_id)))
+    {
         if pattern.as_mut().map_or(Ok(true), |pattern| pattern.matches(&state.transactional_id)).map_err(invalid)? {
             listed.push(state);
         }

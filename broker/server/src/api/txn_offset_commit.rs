@@ -25,10 +25,15 @@ pub async fn handle(call: Call, request: TxnOffsetCommitRequest) -> TxnOffsetCom
     for topic in request.topics {
         let found = permitted.and_then(|()| call.topic(Read, &image, &topic.name));
         let partitions = topic.partitions.into_iter().map(|partition| {
-            let (partition_index, metadata) = (partition.partition_index, partition.committed_metadata.unwrap_or_default());
+            let (partition_index, metadata) =
+                (partition.partition_index, partition.committed_metadata.unwrap_or_default());
             let checked = check(&call, found, partition_index, &metadata).map(|(topic_id, id)| {
-                let (offset, leader_epoch) = (Offset(partition.committed_offset), epoch(partition.committed_leader_epoch));
-                offsets.push((id, CommittedOffset { topic_id, offset, leader_epoch, metadata, committed_at, expires_at: None }));
+                let (offset, leader_epoch) =
+                    (Offset(partition.committed_offset), epoch(partition.committed_leader_epoch));
+                offsets.push((
+                    id,
+                    CommittedOffset { topic_id, offset, leader_epoch, metadata, committed_at, expires_at: None },
+                ));
             });
             TxnOffsetCommitResponsePartition { partition_index, error_code: checked.err().unwrap_or_default() }
         });
@@ -46,7 +51,8 @@ pub async fn handle(call: Call, request: TxnOffsetCommitRequest) -> TxnOffsetCom
     };
     let claim = Claim { id: request.transactional_id, adds: call.version >= FIRST_THAT_ADDS };
     let producer = Producer { id: request.producer_id, epoch: request.producer_epoch };
-    let stored = match call.node.transactions.commit_offsets(&claim, producer, &commit).await.err().unwrap_or_default() {
+    let stored = match call.node.transactions.commit_offsets(&claim, producer, &commit).await.err().unwrap_or_default()
+    {
         ErrorCode::TRANSACTION_ABORTABLE if call.version < FIRST_WITH_ABORTABLE => ErrorCode::INVALID_TXN_STATE,
         // Java clients before 2.0, which sent these versions, take it for fatal.
         ErrorCode::COORDINATOR_LOAD_IN_PROGRESS if call.version < 2 => ErrorCode::COORDINATOR_NOT_AVAILABLE,

@@ -16,7 +16,8 @@ use super::Call;
 use super::partition_lookup::{by_name, replica};
 
 pub async fn handle(call: Call, request: WriteTxnMarkersRequest) -> WriteTxnMarkersResponse {
-    let permitted = if call.may(Alter, Resource::Cluster) { Ok(()) } else { call.check(ClusterAction, Resource::Cluster) };
+    let permitted =
+        if call.may(Alter, Resource::Cluster) { Ok(()) } else { call.check(ClusterAction, Resource::Cluster) };
     let mut markers = Vec::new();
     for wanted in request.markers {
         let marker = permitted.and_then(|()| marker(&wanted));
@@ -48,7 +49,12 @@ fn marker(wanted: &WritableTxnMarker) -> Result<Marker, ErrorCode> {
     })
 }
 
-async fn write(call: &Call, topic: &str, index: i32, marker: Result<Marker, ErrorCode>) -> Result<ErrorCode, ErrorCode> {
+async fn write(
+    call: &Call,
+    topic: &str,
+    index: i32,
+    marker: Result<Marker, ErrorCode>,
+) -> Result<ErrorCode, ErrorCode> {
     let marker = marker?;
     // A marker there would make the coordinator's own log unreadable.
     if topic == TRANSACTIONS_TOPIC {

@@ -137,7 +137,8 @@ impl Partition {
         let config = self.inbox.lock().config.clone();
         let batch = Batch::from_producer(records, &config, now)?;
         let claim = batch.transaction().map(|_| claim.ok_or(Rejected::Invalid("it lacks a transactional id")));
-        let part = claim.transpose()?.map(|claim| Part::Claimed { claim: claim.clone(), permit: None, verifications: 0 });
+        let part =
+            claim.transpose()?.map(|claim| Part::Claimed { claim: claim.clone(), permit: None, verifications: 0 });
         Ok(self.queue(batch, acks, part, None))
     }
 

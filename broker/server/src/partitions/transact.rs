@@ -26,7 +26,11 @@ pub struct Claim {
 /// What a write has to do with a transaction.
 pub(super) enum Part {
     /// A client's records. They wait here while their coordinator is asked.
-    Claimed { claim: Arc<Claim>, permit: Option<Permit>, verifications: u8 },
+    Claimed {
+        claim: Arc<Claim>,
+        permit: Option<Permit>,
+        verifications: u8,
+    },
     /// A group coordinator's records. They must keep their place among its other writes, so it has asked beforehand.
     Verified(Option<Permit>),
     Marker(Marker),
@@ -48,22 +52,24 @@ impl Partition {
         let refusal = match (write.part.as_deref_mut(), write.batch.transaction()) {
             (Some(Part::Marker(marker)), _) => log.check_marker(*marker).err().map(ProduceError::from),
             (Some(Part::Verified(permit)), Some(producer)) => (!log.admits(producer, *permit)).then_some(outdated),
-            (Some(Part::Claimed { claim, permit, verifications }), Some(producer)) => match leading.held.entry(producer) {
-                Entry::Occupied(mut ahead) => {
-                    ahead.get_mut().push(write);
-                    return None;
+            (Some(Part::Claimed { claim, permit, verifications }), Some(producer)) => {
+                match leading.held.entry(producer) {
+                    Entry::Occupied(mut ahead) => {
+                        ahead.get_mut().push(write);
+                        return None;
+                    }
+                    Entry::Vacant(_) if log.admits(producer, *permit) => None,
+                    Entry::Vacant(_) if *verifications >= MAX_VERIFICATIONS => Some(outdated),
+                    Entry::Vacant(place) => {
+                        *verifications += 1;
+                        let (partition, claim) = (self.clone(), claim.clone());
+                        let (leader_epoch, asked_at) = (leading.rules.epoch(), log.end_offset());
+                        self.shared.inquiries.push(Inquiry { partition, claim, producer, leader_epoch, asked_at });
+                        place.insert(vec![write]);
+                        return None;
+                    }
                 }
-                Entry::Vacant(_) if log.admits(producer, *permit) => None,
-                Entry::Vacant(_) if *verifications >= MAX_VERIFICATIONS => Some(outdated),
-                Entry::Vacant(place) => {
-                    *verifications += 1;
-                    let (partition, claim) = (self.clone(), claim.clone());
-                    let (leader_epoch, asked_at) = (leading.rules.epoch(), log.end_offset());
-                    self.shared.inquiries.push(Inquiry { partition, claim, producer, leader_epoch, asked_at });
-                    place.insert(vec![write]);
-                    return None;
-                }
-            },
+            }
             _ => None,
         };
         let Some(refusal) = refusal else { return Some(write) };

@@ -1,16 +1,16 @@
-//! One partition of `__consumer_offsets`, as its coordinator writes and reads it during one term.
+//! One partition of an internal topic, as its coordinator writes and reads it during one term.
 
-use std::error::Error;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, join_all};
-use klamm_coordinator::{Loader, Outcome, Record};
-use klamm_log::Batch;
+use klamm_coordinator::{Entry, Outcome, Record};
+use klamm_log::{Batch, Rejected};
 use klamm_types::{LeaderEpoch, Timestamp};
 use klamm_wire::ErrorCode;
 
+use super::Machine;
 use crate::partitions::{Partition, ProduceError};
 
 const BATCH_HEADER_BYTES: usize = 61;
@@ -46,13 +46,23 @@ impl Journal {
     }
 
     /// Takes its place in the log at once. Only deletions can need several batches, and half of one does no harm.
-    pub fn write(&self, records: Vec<Record>, now: Timestamp) -> Write {
-        let batches = split(&records, self.max_write_bytes());
-        let appends = join_all(batches.map(|records| self.partition.write_internal(batch(records, now), self.epoch)));
+    pub fn write(&self, entry: Entry, now: Timestamp) -> Write {
+        let (partition, epoch) = (&self.partition, self.epoch);
+        let appends = join_all(match entry {
+            Entry::Plain(records) => {
+                let batches = split(&records, self.max_write_bytes());
+                batches.map(|records| partition.write_internal(batch(records, now), None, epoch)).collect()
+            }
+            Entry::Transactional(records, producer, permit) => {
+                vec![partition.write_internal(batch(&records, now).in_transaction_of(producer), permit, epoch)]
+            }
+            Entry::Marker(marker) => vec![partition.write_marker(marker, epoch)],
+        });
         let outcome = async move {
             let results = appends.await;
             match results.iter().find_map(|result| result.as_ref().err()) {
                 None => Ok(Outcome::Committed),
+                Some(error) if concerns_producer(error) => Ok(Outcome::Rejected(error.code())),
                 Some(_) if results.iter().all(|result| result.as_ref().is_err_and(left_no_trace)) => {
                     Ok(Outcome::Refused)
                 }
@@ -64,16 +74,17 @@ impl Journal {
 
     /// True once it is committed, and with it all of the earlier writes that ever will be.
     pub async fn write_barrier(&self, now: Timestamp) -> bool {
-        self.partition.write_internal(batch(&[Record::barrier()], now), self.epoch).await.is_ok()
+        self.partition.write_internal(batch(&[Record::barrier()], now), None, self.epoch).await.is_ok()
     }
 
-    pub async fn load(&self) -> Result<Loader, LoadError> {
-        let mut loader = Loader::default();
+    pub async fn load<M: Machine>(&self) -> Result<M::Loader, LoadError> {
+        let mut loader = M::Loader::default();
         let mut replayed = Ok(());
         let visit = |batch: &Batch| {
             if replayed.is_ok() {
                 let at = batch.base_offset();
-                replayed = replay(&mut loader, batch).map_err(|cause| format!("in the batch at offset {at}, {cause}"));
+                replayed =
+                    M::replay(&mut loader, batch).map_err(|cause| format!("in the batch at offset {at}, {cause}"));
             }
         };
         self.partition.load(self.epoch, visit).await.map_err(|error| LoadError::Unavailable(error.code()))?;
@@ -85,11 +96,9 @@ fn batch(records: &[Record], now: Timestamp) -> Batch {
     Batch::build(now, records.iter().map(|record| (Some(&record.key[..]), record.value.as_deref())))
 }
 
-fn replay(loader: &mut Loader, batch: &Batch) -> Result<(), Box<dyn Error>> {
-    for record in batch.records()? {
-        loader.replay(&Record { key: record.key.unwrap_or_default(), value: record.value })?;
-    }
-    Ok(())
+fn concerns_producer(error: &ProduceError) -> bool {
+    use Rejected::{StaleCoordinator, StaleEpoch};
+    matches!(error, ProduceError::Unverified(_) | ProduceError::Rejected(StaleEpoch { .. } | StaleCoordinator { .. }))
 }
 
 fn left_no_trace(error: &ProduceError) -> bool {

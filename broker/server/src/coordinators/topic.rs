@@ -1,13 +1,14 @@
-//! Creates `__consumer_offsets` when the first client looks for a coordinator.
+//! Creates an internal topic when the first client looks for a coordinator.
 
 use std::time::{Duration, Instant};
 
-use klamm_metadata::{Layout, NewTopic, OFFSETS_TOPIC, RefusalKind, Request, Response};
+use klamm_metadata::{Layout, NewTopic, RefusalKind, Request, Response};
 use tokio::sync::Mutex;
 use tokio::time::timeout;
 use tracing::{info, warn};
 
 use super::Context;
+use crate::config::Config;
 use crate::env;
 
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -15,16 +16,29 @@ const DEFAULT_REPLICAS: usize = 3;
 /// How long after its start a node expects more brokers to register.
 const STARTUP: Duration = Duration::from_secs(30);
 
-pub struct OffsetsTopic {
+pub struct TopicLayout {
+    pub partitions: i32,
+    /// Unset means 3, or fewer in a smaller cluster.
+    pub replicas: Option<i16>,
+    pub replicas_property: &'static str,
+    pub segment_bytes: i32,
+    /// For a replica count. `None` leaves it to the cluster's default.
+    pub min_isr: fn(&Config, i16) -> Option<i32>,
+}
+
+pub struct StateTopic {
     context: Context,
+    name: &'static str,
+    holds: &'static str,
+    layout: TopicLayout,
     started_at: Instant,
     /// Held for each attempt. Clients ask again many times a second, so only a new complaint is logged.
     last_complaint: Mutex<String>,
 }
 
-impl OffsetsTopic {
-    pub fn new(context: Context) -> OffsetsTopic {
-        OffsetsTopic { context, started_at: env::now(), last_complaint: Mutex::default() }
+impl StateTopic {
+    pub fn new(context: Context, name: &'static str, holds: &'static str, layout: TopicLayout) -> StateTopic {
+        StateTopic { context, name, holds, layout, started_at: env::now(), last_complaint: Mutex::default() }
     }
 
     pub async fn ensure(&self) -> Result<(), String> {
@@ -35,12 +49,12 @@ impl OffsetsTopic {
             return Err("This broker is still starting.".to_owned());
         }
         let turn = timeout(PATIENCE, self.last_complaint.lock()).await;
-        let mut last_complaint = turn.map_err(|_| format!("{OFFSETS_TOPIC} is still being created."))?;
+        let mut last_complaint = turn.map_err(|_| format!("{} is still being created.", self.name))?;
         if self.exists() {
             return Ok(());
         }
         let Err(cause) = self.create().await else { return Ok(()) };
-        let complaint = format!("Groups need the topic {OFFSETS_TOPIC}, which cannot be created yet: {cause}");
+        let complaint = format!("The topic for {}, {}, cannot be created yet: {cause}", self.holds, self.name);
         if *last_complaint != complaint {
             warn!("{complaint}");
             last_complaint.clone_from(&complaint);
@@ -49,27 +63,29 @@ impl OffsetsTopic {
     }
 
     fn exists(&self) -> bool {
-        self.context.control.image().topic(OFFSETS_TOPIC).is_some()
+        self.context.control.image().topic(self.name).is_some()
     }
 
     async fn create(&self) -> Result<(), String> {
         let Context { config, control, .. } = &self.context;
-        let replication_factor = match config.groups.offsets_replication_factor {
+        let replication_factor = match self.layout.replicas {
             Some(given) => given,
             None => {
                 default_replicas(control.image().brokers().count(), config.voters.len(), env::now() - self.started_at)?
             }
         };
-        let partitions = config.groups.offsets_partitions;
+        let partitions = self.layout.partitions;
         let configs = [
             ("cleanup.policy", "compact".to_owned()),
             ("compression.type", "producer".to_owned()),
-            ("segment.bytes", config.groups.offsets_segment_bytes.to_string()),
+            ("segment.bytes", self.layout.segment_bytes.to_string()),
         ];
+        let min_isr = (self.layout.min_isr)(config, replication_factor);
+        let configs = configs.into_iter().chain(min_isr.map(|count| ("min.insync.replicas", count.to_string())));
         let topic = NewTopic {
-            name: OFFSETS_TOPIC.to_owned(),
+            name: self.name.to_owned(),
             layout: Layout::Placed { partitions, replication_factor },
-            configs: configs.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
+            configs: configs.map(|(name, value)| (name.to_owned(), value)).collect(),
         };
         let request = Request::CreateTopics { topics: vec![topic], validate_only: false };
         let refusal = match control.call(request, PATIENCE).await.map_err(|cause| cause.to_string())? {
@@ -78,10 +94,10 @@ impl OffsetsTopic {
             other => return Err(format!("the controller answered {other:?}")),
         };
         match refusal {
-            None => info!(partitions, replication_factor, "created {OFFSETS_TOPIC}"),
+            None => info!(partitions, replication_factor, "created {}", self.name),
             Some(refusal) if refusal.kind == RefusalKind::TopicExists => {}
             Some(refusal) if refusal.kind == RefusalKind::InvalidReplicationFactor => {
-                return Err(format!("{refusal} See offsets.topic.replication.factor."));
+                return Err(format!("{refusal} See {}.", self.layout.replicas_property));
             }
             Some(refusal) => return Err(refusal.message),
         }
@@ -89,7 +105,7 @@ impl OffsetsTopic {
     }
 }
 
-/// The replica count is for good, so a consumer that beats the other brokers to a new cluster must not lower it.
+/// The replica count is for good, so a client that beats the other brokers to a new cluster must not lower it.
 fn default_replicas(brokers: usize, voters: usize, uptime: Duration) -> Result<i16, String> {
     let expected = voters.min(DEFAULT_REPLICAS);
     if brokers < expected && uptime < STARTUP {
@@ -103,7 +119,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn offsets_get_three_replicas_or_one_on_every_broker() {
+    fn an_internal_topic_gets_three_replicas_or_one_on_every_broker() {
         let replicas = [(1, 0), (1, 1), (2, 2), (3, 5), (9, 3)].map(|(b, v)| default_replicas(b, v, Duration::ZERO));
         assert_eq!(replicas, [1, 1, 2, 3, 3].map(Ok));
     }
