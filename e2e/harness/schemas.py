@@ -46,7 +46,7 @@ def schema(message: str) -> Fields:
             field.setdefault("fields", shared.get(field["type"].removeprefix("[]"), []))
             fill_in(field["fields"])
 
-    fill_in(parsed["fields"])
+    fill_in(parsed.get("fields", []))
     return parsed
 
 

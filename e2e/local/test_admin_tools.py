@@ -67,7 +67,9 @@ def test_kafka_log_dirs_shows_each_replicas_size(cluster: Cluster[Node]) -> None
 def test_kafka_delete_records_and_kafka_get_offsets(cluster: Cluster[Node], tmp_path: Path) -> None:
     topic, start = create_topic(cluster.bootstrap, assignment=[[1, 2, 3]]), now_ms()
     with connect_to_leader(cluster[1].address, topic) as leader:
-        leader.call(produce_batch(topic, encode_batch([b"x"] * 6, timestamps=[start + it for it in (0, 99, 1, 5, 9, 2)])))
+        leader.call(
+            produce_batch(topic, encode_batch([b"x"] * 6, timestamps=[start + it for it in (0, 99, 1, 5, 9, 2)]))
+        )
     plan = tmp_path / "offsets.json"
     plan.write_text(json.dumps({"version": 1, "partitions": [{"topic": topic, "partition": 0, "offset": 2}]}))
     assert f"{topic}-0\tlow_watermark: 2" in cluster.tool("delete-records", "--offset-json-file", plan)

@@ -1,9 +1,11 @@
 //! The checks on a batch that a client sent.
 
+use std::time::Duration;
+
 use bytes::Bytes;
 use klamm_types::Timestamp;
 
-use super::{Batch, Header, NO_TIMESTAMP, records};
+use super::{Batch, Codec, Header, NO_TIMESTAMP, records};
 use crate::{LogConfig, Rejected};
 
 const MIN_EXPANSION_LIMIT: usize = 64 << 20;
@@ -26,7 +28,7 @@ impl Batch {
         let recompressed = codec.with_plain(&sent.body, max, |plain| {
             header.set_max_timestamp(check_records(&sent.header, plain, config, now)?);
             let wanted = config.compression.filter(|&wanted| wanted != codec);
-            Ok(wanted.inspect(|&wanted| header.set_codec(wanted)).map(|wanted| wanted.compress(plain)))
+            Ok(wanted.inspect(|&wanted| header.set_codec(wanted)).map(|wanted| wanted.compress(plain, config.levels)))
         })?;
         header.set_log_append_time(config.log_append_time.then_some(now));
         if header == sent.header {
@@ -45,8 +47,8 @@ fn check_size(size: usize, config: &LogConfig) -> Result<(), Rejected> {
 fn check_header(header: &Header) -> Result<(), Rejected> {
     let why = if header.is_control() {
         "clients may not write control batches"
-    } else if header.is_transactional() {
-        "transactions are not supported"
+    } else if header.is_transactional() && header.stamp().is_none() {
+        "it is transactional, and has no producer id"
     } else if header.record_count() <= 0 {
         "it has no records"
     } else if header.span() != i64::from(header.record_count()) {
@@ -61,29 +63,28 @@ fn check_header(header: &Header) -> Result<(), Rejected> {
 
 /// Returns the greatest timestamp, which some clients leave out of the header.
 fn check_records(header: &Header, plain: &[u8], config: &LogConfig, now: Timestamp) -> Result<Timestamp, Rejected> {
-    let (base, mut delta) = (header.base_timestamp().0, 0);
-    let (mut earliest, mut latest) = (Timestamp(i64::MAX), NO_TIMESTAMP);
+    let (base, mut index, mut latest) = (header.base_timestamp().0, 0, NO_TIMESTAMP);
+    let is_compressed = header.codec() != Some(Codec::None);
+    let millis = |limit: Option<Duration>| limit.filter(|_| !config.log_append_time).map(|it| it.as_millis() as i64);
+    let oldest = Timestamp(millis(config.timestamp_before_max).map_or(i64::MIN, |limit| now.0.saturating_sub(limit)));
+    let newest = Timestamp(millis(config.timestamp_after_max).map_or(i64::MAX, |limit| now.0.saturating_add(limit)));
     records::visit(plain, header.record_count(), |record| {
-        if record.offset_delta != delta {
+        if is_compressed && record.body_bytes > config.max_decompressed_record_bytes {
+            return Err(Rejected::Invalid("a record decompresses to more than max.decompressed.message.bytes"));
+        }
+        if record.offset_delta != i64::from(index) {
             return Err(Rejected::Invalid("its records' offset deltas do not count up from 0"));
         }
         if config.compact && record.key.is_none() {
-            return Err(Rejected::Invalid("a compacted topic takes no record without a key"));
+            return Err(Rejected::Record { index, why: "a compacted topic takes no record without a key" });
         }
-        delta += 1;
         let timestamp = Timestamp(base.wrapping_add(record.timestamp_delta));
-        if timestamp != NO_TIMESTAMP {
-            (earliest, latest) = (earliest.min(timestamp), latest.max(timestamp));
+        if !(oldest..=newest).contains(&timestamp) && timestamp != NO_TIMESTAMP {
+            let setting = if timestamp < now { "message.timestamp.before.max.ms" } else { "message.timestamp.after.max.ms" };
+            return Err(Rejected::Timestamp { index, timestamp, now, setting });
         }
+        (index, latest) = (index + 1, latest.max(timestamp));
         Ok(())
     })?;
-    if config.log_append_time {
-        Ok(now)
-    } else if config.timestamp_before_max.is_some_and(|max| now.since(earliest) > max) {
-        Err(Rejected::Timestamp { timestamp: earliest, now, setting: "message.timestamp.before.max.ms" })
-    } else if config.timestamp_after_max.is_some_and(|max| latest.since(now) > max) {
-        Err(Rejected::Timestamp { timestamp: latest, now, setting: "message.timestamp.after.max.ms" })
-    } else {
-        Ok(latest)
-    }
+    Ok(if config.log_append_time { now } else { latest })
 }

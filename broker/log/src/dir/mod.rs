@@ -1,6 +1,7 @@
 //! One of a node's `log.dirs`. Every method may block, except the plain getters.
 
 mod identity;
+mod moving;
 mod notes;
 
 use std::collections::BTreeMap;
@@ -230,8 +231,7 @@ impl LogDir {
         if !self.holds(partition) {
             return Ok(None);
         }
-        let (path, bin) = (self.path().join(partition.name()), self.path().join(DELETED));
-        let binned = bin.join(self.deletions.fetch_add(1, SeqCst).to_string());
+        let (path, bin, binned) = (self.path().join(partition.name()), self.path().join(DELETED), self.place_in_bin());
         // The rename keeps a crash from leaving half a log. A full disk may have no room for it, and needs the space.
         let moved = self.disk().create_dir_all(&bin).and_then(|()| self.disk().rename(&path, &binned));
         let moved = unless_full(moved.at(&path))?.map(|()| binned);
@@ -241,6 +241,10 @@ impl LogDir {
         }
         self.partitions.lock().remove(&partition.name());
         Ok(moved)
+    }
+
+    fn place_in_bin(&self) -> PathBuf {
+        self.path().join(DELETED).join(self.deletions.fetch_add(1, SeqCst).to_string())
     }
 
     pub fn purge(&self, remains: &Path) -> Result<()> {

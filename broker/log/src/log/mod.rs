@@ -5,11 +5,13 @@ mod compact;
 mod flush;
 mod job;
 mod ledger;
+mod mirror;
 mod read;
 mod recover;
 mod repair;
 mod retain;
 mod search;
+mod transact;
 mod truncate;
 
 use std::collections::VecDeque;
@@ -22,11 +24,13 @@ pub use self::append::Appended;
 use self::flush::Durability;
 pub use self::job::{Done, Job};
 use self::ledger::Ledger;
+pub use self::mirror::{Mirror, Outline};
 pub use self::read::{Lookup, Read, Slice};
 pub(crate) use self::recover::segment_bases;
 pub use self::repair::Damage;
 use self::repair::Wound;
 pub use self::search::{Found, Search};
+pub use self::transact::ProducerReport;
 use crate::LogConfig;
 use crate::checkpoint::State;
 use crate::folder::Folder;
@@ -51,12 +55,21 @@ impl Log {
         &self.folder.path
     }
 
+    pub fn config(&self) -> &LogConfig {
+        &self.config
+    }
+
     pub fn set_config(&mut self, config: Arc<LogConfig>) {
         self.config = config;
     }
 
     pub fn start_offset(&self) -> Offset {
         self.state.start
+    }
+
+    /// No record below this comes back after a power loss.
+    pub fn durable_start(&self) -> Offset {
+        self.durability.start
     }
 
     /// The offset that the next record gets.
@@ -82,8 +95,9 @@ impl Log {
         self.segments.len()
     }
 
+    /// Whether it knows which sequence the producer has to send next.
     pub fn knows_producer(&self, producer: i64) -> bool {
-        self.state.producers.0.contains_key(&producer)
+        self.state.producers.0.get(&producer).is_some_and(|known| known.next_sequence.is_some())
     }
 
     pub fn last_epoch(&self) -> Option<LeaderEpoch> {

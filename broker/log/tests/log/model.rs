@@ -52,6 +52,8 @@ struct Run {
     history: History,
     /// What a power loss may bring back, since the truncations that ended them may be unsynced.
     earlier: Vec<History>,
+    /// With the writes that met a full disk. A power loss may bring one back, until its offsets go to another.
+    undone: Vec<History>,
     /// The records that must survive a power loss end here.
     durable: Offset,
     /// Nothing above this has been offered for deletion.
@@ -90,6 +92,7 @@ impl Run {
             node: Node::new(config),
             history: History::default(),
             earlier: Vec::new(),
+            undone: Vec::new(),
             durable: Offset(0),
             expendable: Offset(0),
             high_watermark: Offset(0),
@@ -119,9 +122,9 @@ impl Run {
         let mut longer = self.history.clone();
         longer.records.extend(batches.iter().flat_map(|batch| batch.records().unwrap()).map(|record| (record, epoch)));
         match appended {
-            Ok(_) => self.history = longer,
+            Ok(_) => (self.history, self.undone) = (longer, Vec::new()),
             Err(LogError::Io { .. }) => self.earlier.push(longer),
-            Err(_) => {}
+            Err(_) => self.undone.push(longer),
         }
         appended.map(drop)
     }
@@ -152,7 +155,7 @@ impl Run {
         let committed = self.dice.between(self.high_watermark, self.node.log.end_offset());
         let mut ends = self.node.batches_from(self.high_watermark).into_iter().map(|batch| batch.next_offset());
         self.high_watermark = ends.rfind(|&end| end <= committed).unwrap_or(self.high_watermark);
-        for history in self.earlier.iter_mut().chain([&mut self.history]) {
+        for history in self.earlier.iter_mut().chain(&mut self.undone).chain([&mut self.history]) {
             history.committed = history.committed.max(self.high_watermark);
         }
         self.high_watermark
@@ -235,6 +238,7 @@ impl Run {
         let (start, end, held) = (self.node.log.start_offset(), self.node.log.end_offset(), self.held());
         assert!(end >= self.durable || self.durable <= self.history.start, "ends at {end}, synced to {}", self.durable);
         assert!(start <= self.expendable, "starts at {start}, above {}", self.expendable);
+        self.earlier.append(&mut self.undone);
         let found =
             [&self.history].into_iter().chain(self.earlier.iter().rev()).find(|it| it.explains(&self.node, &held));
         let mut history = found.expect("the log never was").clone();

@@ -68,3 +68,39 @@ fn a_full_disk_still_serves_reads_restarts_and_retention() {
     node.fill(2, 100);
     assert_eq!(node.offsets(), Vec::from_iter(10..25));
 }
+
+#[test]
+fn a_new_start_counts_as_durable_only_once_a_checkpoint_has_it() {
+    let mut node = filled(LogConfig::default());
+    node.log.advance_start(Offset(3));
+    let job = node.log.background_flush(NOW);
+    node.log.advance_start(Offset(4));
+    assert_eq!(node.log.durable_start(), Offset(0));
+    node.log.complete(job).unwrap();
+    assert_eq!(node.log.durable_start(), Offset(3));
+    node.disk.lose_all_unsynced();
+    node.kill_and_restart();
+    assert_eq!((node.log.start_offset(), node.log.durable_start()), (Offset(3), Offset(3)));
+}
+
+#[test]
+fn the_offsets_of_an_undone_write_are_not_given_away_before_a_later_sync() {
+    let mut node = Node::new(LogConfig::default());
+    node.fill(1, 1);
+    let earlier = node.log.flush().unwrap().run();
+    let append = |node: &mut Node| {
+        let mut batches = ["a", "b"].map(|key| Sent::of(key, "v").batch());
+        node.log.append_as_leader(&mut batches, LeaderEpoch(0), NOW).map(drop)
+    };
+    node.disk.set_capacity(Some(node.disk.used() + 100));
+    let syncs = node.disk.counts().syncs;
+    assert!(matches!(append(&mut node), Err(LogError::Full { .. })));
+    assert_eq!(node.disk.counts().syncs, syncs, "an append never waits for the device");
+    node.disk.set_capacity(None);
+    assert!(node.log.finish(earlier).unwrap().is_none());
+    assert!(matches!(append(&mut node), Err(LogError::Full { .. })));
+    let job = node.log.background_flush(NOW);
+    node.log.complete(job).unwrap();
+    append(&mut node).unwrap();
+    assert_eq!(node.offsets(), [0, 1, 2]);
+}

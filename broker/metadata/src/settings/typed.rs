@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use klamm_types::NodeId;
 
-use super::{FOLLOWER_RATE, LEADER_RATE, Layers, items, topic_setting};
+use super::{FOLLOWER_RATE, LEADER_RATE, LOG_DIRS_RATE, Layers, items, topic_setting};
 use crate::{Configs, Image, Topic};
 
 /// Reads a topic's settings by their names in the table. Min ISR is not read here: see [`Image::min_isr`].
@@ -26,6 +26,8 @@ pub enum ThrottledReplicas {
 pub struct ReplicationRates {
     pub leader: Option<u64>,
     pub follower: Option<u64>,
+    /// For replicas that move from one of its log directories to another.
+    pub between_dirs: Option<u64>,
 }
 
 impl<'a> TopicSettings<'a> {
@@ -109,6 +111,6 @@ impl ReplicationRates {
             let value = image.broker_configs(node).get(name).or_else(|| image.cluster_configs().get(name))?;
             value.trim().parse().ok().filter(|rate| *rate < i64::MAX as u64)
         };
-        ReplicationRates { leader: rate(LEADER_RATE), follower: rate(FOLLOWER_RATE) }
+        ReplicationRates { leader: rate(LEADER_RATE), follower: rate(FOLLOWER_RATE), between_dirs: rate(LOG_DIRS_RATE) }
     }
 }

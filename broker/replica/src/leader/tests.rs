@@ -209,3 +209,26 @@ fn a_follower_with_a_full_disk_is_dropped_at_once_and_returns_only_when_it_has_c
     scene.reach(C, 10);
     assert_eq!(scene.proposed_isr(), Some(vec![A, B, C]));
 }
+
+#[test]
+fn low_watermark_waits_for_every_replica_that_could_lead_next() {
+    let mut scene = Scene::new(&[A, B], 1, 10, 10);
+    assert_eq!(scene.leader.low_watermark(Offset(5)), Offset(0));
+    scene.leader.follower_starts_at(B, Offset(7));
+    assert_eq!(scene.leader.low_watermark(Offset(5)), Offset(5));
+    scene.reach(C, 10);
+    assert!(scene.leader.propose(scene.now, MAX_LAG, |_, _| true).is_some());
+    assert_eq!(scene.leader.low_watermark(Offset(5)), Offset(0));
+}
+
+#[test]
+fn consumers_are_referred_only_to_an_in_sync_follower_that_has_their_offset() {
+    let mut scene = Scene::new(&[A, B], 1, 10, 0);
+    scene.reach(B, 8);
+    scene.reach(C, 10);
+    scene.leader.follower_starts_at(B, Offset(2));
+    let readers = [1, 2, 8, 9].map(|offset| scene.leader.best_reader_among(&[B, C], Offset(offset)));
+    assert_eq!(readers, [None, Some(B), Some(B), None]);
+    scene.leader.follower_lost(B);
+    assert_eq!(scene.leader.best_reader_among(&[B, C], Offset(5)), None);
+}

@@ -21,10 +21,10 @@ pub async fn handle(call: Call, request: ListOffsetsRequest) -> ListOffsetsRespo
         request.topics.iter().flat_map(|topic| topic.partitions.iter().map(|p| (&topic.name, p.partition_index)));
     let repeated: BTreeSet<_> = named.filter(|&name| !seen.insert(name)).collect();
     let mut response = ListOffsetsResponse::default();
-    for topic in &request.topics {
+    for topic in request.topics.iter().filter(|topic| !topic.partitions.is_empty()) {
         let found = call.topic(Describe, &image, &topic.name);
         let mut partitions = Vec::with_capacity(topic.partitions.len());
-        for asked in &topic.partitions {
+        for asked in topic.partitions.iter().filter(|asked| seen.remove(&(&topic.name, asked.partition_index))) {
             let mut answer =
                 ListOffsetsPartitionResponse { partition_index: asked.partition_index, ..Default::default() };
             let outcome = if found.is_err_and(|code| code == ErrorCode::TOPIC_AUTHORIZATION_FAILED) {

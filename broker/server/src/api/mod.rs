@@ -25,6 +25,7 @@ mod write_txn_markers;
 mod add_raft_voter;
 mod alter_configs;
 mod alter_partition_reassignments;
+mod alter_replica_log_dirs;
 mod api_versions;
 mod check_stop;
 mod consumer_group_describe;

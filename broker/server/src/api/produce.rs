@@ -11,13 +11,13 @@ use klamm_metadata::Topic;
 use klamm_metadata::access::QuotaKind;
 use klamm_types::Timestamp;
 use klamm_wire::messages::produce::{
-    LeaderIdAndEpoch, NodeEndpoint, PartitionProduceData, PartitionProduceResponse, ProduceRequest, ProduceResponse,
+    BatchIndexAndErrorMessage, LeaderIdAndEpoch, NodeEndpoint, PartitionProduceData, PartitionProduceResponse, ProduceRequest, ProduceResponse,
     TopicProduceResponse,
 };
 use klamm_wire::{ErrorCode, Records, decode_request, encode_response};
 
 use super::dispatch::{Api, Incoming, Served};
-use super::partition_lookup::{self, FoundTopic, Hints};
+use super::partition_lookup::{self, FIRST_WITH_TOPIC_IDS, FoundTopic, Hints};
 use super::{Call, Hangup, Reply};
 use crate::partitions::{Acks, Claim, ProduceError, Receipt, Written};
 
@@ -28,7 +28,6 @@ const FIRST_WITH_ZSTD: i16 = 7;
 const FIRST_WITH_ABORTABLE: i16 = 11;
 /// From here on a transactional write adds its partition to the transaction.
 const FIRST_THAT_ADDS: i16 = 12;
-const FIRST_WITH_TOPIC_IDS: i16 = 13;
 /// Leaves time for the append itself, whose outcome Kafka reports even when the timeout is 0.
 const SHORTEST_TIMEOUT: Duration = Duration::from_millis(100);
 
@@ -57,10 +56,10 @@ fn start(call: Call, incoming: Incoming) -> Result<Reply, Hangup> {
         let mut answers = Vec::with_capacity(topic.partition_data.len());
         for (place, data) in topic.partition_data.into_iter().enumerate() {
             let mut answer = PartitionProduceResponse { index: data.index, base_offset: -1, ..Default::default() };
-            let claim = claim.as_ref().map(Option::as_ref).map_err(|&code| (code, None));
+            let claim = claim.as_ref().map(Option::as_ref).map_err(|&code| code.into());
             match claim.and_then(|claim| submit(&call, found, data, (request.acks, claim), now)) {
                 Ok(receipt) => receipts.push((topic_place, place, receipt)),
-                Err((code, message)) => (answer.error_code, answer.error_message) = (code, message),
+                Err(refusal) => refusal.put_into(&mut answer),
             }
             answers.push(answer);
         }
@@ -92,47 +91,65 @@ fn submit(
     data: PartitionProduceData,
     (acks, claim): (i16, Option<&Arc<Claim>>),
     now: Timestamp,
-) -> Result<Receipt, (ErrorCode, Option<String>)> {
+) -> Result<Receipt, Refusal> {
     if let Err(code @ ErrorCode::TOPIC_AUTHORIZATION_FAILED) = topic {
-        return Err((code, None));
+        return Err(code.into());
     }
     let acks = match acks {
         0 | 1 => Acks::Leader,
         -1 => Acks::All,
         other => {
-            return Err((ErrorCode::INVALID_REQUIRED_ACKS, Some(format!("acks must be 0, 1 or -1, not {other}."))));
+            return Err(Refusal::new(ErrorCode::INVALID_REQUIRED_ACKS, format!("acks must be 0, 1 or -1, not {other}.")));
         }
     };
     if topic.is_ok_and(|topic| Topic::is_internal(topic)) {
-        return Err((ErrorCode::INVALID_TOPIC_EXCEPTION, Some("Only brokers write to an internal topic.".to_owned())));
+        return Err(Refusal::new(ErrorCode::INVALID_TOPIC_EXCEPTION, "Only brokers write to an internal topic."));
     }
     let records = match data.records {
         Records::Bytes(records) => records,
         _ => Bytes::new(),
     };
-    let partition = partition_lookup::replica(call, topic, data.index).map_err(|code| {
-        call.node.partitions.note_misdirected(data.index, &records);
-        (code, None)
-    })?;
+    let partition = partition_lookup::replica(call, topic, data.index).inspect_err(|_| call.node.partitions.note_misdirected(data.index, &records))?;
     if call.version < FIRST_WITH_ZSTD && klamm_log::holds_zstd(&records) {
-        return Err((ErrorCode::UNSUPPORTED_COMPRESSION_TYPE, None));
+        return Err(ErrorCode::UNSUPPORTED_COMPRESSION_TYPE.into());
     }
     partition.produce(records, acks, claim, now).map_err(|error| refusal(call, &error))
 }
 
-fn refusal(call: &Call, error: &ProduceError) -> (ErrorCode, Option<String>) {
-    match error.code() {
-        ErrorCode::KAFKA_STORAGE_ERROR if call.version < FIRST_WITH_STORAGE_ERROR => {
-            (ErrorCode::NOT_LEADER_OR_FOLLOWER, None)
-        }
-        ErrorCode::TRANSACTION_ABORTABLE if call.version < FIRST_WITH_ABORTABLE => {
-            (ErrorCode::INVALID_TXN_STATE, Some(error.to_string()))
-        }
+fn refusal(call: &Call, error: &ProduceError) -> Refusal {
+    let code = match error.code() {
+        ErrorCode::KAFKA_STORAGE_ERROR if call.version < FIRST_WITH_STORAGE_ERROR => ErrorCode::NOT_LEADER_OR_FOLLOWER,
+        ErrorCode::TRANSACTION_ABORTABLE if call.version < FIRST_WITH_ABORTABLE => ErrorCode::INVALID_TXN_STATE,
         // Not every client would retry after these, and all do after this one.
-        ErrorCode::CONCURRENT_TRANSACTIONS | ErrorCode::COORDINATOR_NOT_AVAILABLE => {
-            (ErrorCode::NOT_ENOUGH_REPLICAS, Some(error.to_string()))
-        }
-        code => (code, Some(error.to_string())),
+        ErrorCode::CONCURRENT_TRANSACTIONS | ErrorCode::COORDINATOR_NOT_AVAILABLE => ErrorCode::NOT_ENOUGH_REPLICAS,
+        code => code,
+    };
+    let culprit = if let ProduceError::Rejected(rejected) = error { rejected.culprit() } else { None };
+    Refusal { culprit, ..Refusal::new(code, error) }
+}
+
+struct Refusal {
+    code: ErrorCode,
+    message: Option<String>,
+    /// The record that is at fault, which lets a client tell it from the innocent ones in its batch.
+    culprit: Option<i32>,
+}
+
+impl From<ErrorCode> for Refusal {
+    fn from(code: ErrorCode) -> Refusal {
+        Refusal { code, message: None, culprit: None }
+    }
+}
+
+impl Refusal {
+    fn new(code: ErrorCode, message: impl ToString) -> Refusal {
+        Refusal { message: Some(message.to_string()), ..code.into() }
+    }
+
+    fn put_into(self, answer: &mut PartitionProduceResponse) {
+        let blame = |batch_index| BatchIndexAndErrorMessage { batch_index, batch_index_error_message: self.message.clone() };
+        answer.record_errors.extend(self.culprit.map(blame));
+        (answer.error_code, answer.error_message) = (self.code, self.message);
     }
 }
 
@@ -147,7 +164,7 @@ impl Pending {
                     (answer.base_offset, answer.log_start_offset) = (base.0, log_start.0);
                     answer.log_append_time_ms = append_time.map_or(-1, |time| time.0);
                 }
-                Poll::Ready(Err(error)) => (answer.error_code, answer.error_message) = refusal(&self.call, &error),
+                Poll::Ready(Err(error)) => refusal(&self.call, &error).put_into(answer),
                 Poll::Pending if now >= self.deadline => {
                     answer.error_code = ErrorCode::REQUEST_TIMED_OUT;
                 }

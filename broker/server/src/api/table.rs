@@ -34,6 +34,7 @@ pub const APIS: &[Api] = &[
     api!(describe_producers, ByBrokers, [Read Topic]),
     api!(describe_transactions, ByBrokers, [Describe TransactionalId, Describe Topic]),
     api!(list_transactions, ByBrokers, [Describe TransactionalId]),
+    api!(alter_replica_log_dirs, ByBrokers, [Alter Cluster]),
     api!(describe_log_dirs, ByBrokers, [Describe Cluster]),
     api!(find_coordinator, ByBrokers, [Describe Group, Describe TransactionalId]),
     api!(join_group, ByBrokers, [Read Group]),
@@ -80,3 +81,43 @@ pub const APIS: &[Api] = &[
     api!(alter_client_quotas, Everywhere, [AlterConfigs Cluster]),
     api!(revoke_certificates, ToNodes, [Alter Cluster]),
 ];
+
+#[cfg(test)]
+mod tests {
+    use std::collections::{BTreeMap, BTreeSet};
+
+    use super::*;
+
+    const MANUAL: &str = include_str!("../../../../docs/access.md");
+
+    /// The rule in each row of the manual's table, by API.
+    fn documented() -> BTreeMap<&'static str, BTreeSet<String>> {
+        let section = MANUAL.split("\n### ").find(|section| section.starts_with("What each API needs")).unwrap();
+        let rows = section
+            .split("\n## ")
+            .next()
+            .unwrap()
+            .lines()
+            .filter_map(|line| line.strip_prefix("| ")?.split_once(" | "));
+        let quoted = |cell: &'static str| cell.split('`').skip(1).step_by(2);
+        rows.flat_map(|(apis, rule)| quoted(apis).map(move |api| (api, quoted(rule).map(str::to_owned).collect())))
+            .collect()
+    }
+
+    #[test]
+    fn every_api_has_a_rule_and_the_manual_states_it() {
+        let mut documented = documented();
+        for api in APIS {
+            let rule = api.rule.unwrap_or_else(|| panic!("{:?} has no rule", api.key));
+            let rule = rule.iter().map(|(operation, kind)| format!("{operation:?} {kind:?}")).collect();
+            assert_eq!(documented.remove(api.key.name()), Some(rule), "{:?}", api.key);
+        }
+        assert_eq!(documented, BTreeMap::new());
+    }
+
+    #[test]
+    fn only_what_precedes_a_login_is_open_to_all() {
+        let open = APIS.iter().filter(|api| api.rule.is_some_and(<[_]>::is_empty)).map(|api| api.key.name());
+        assert_eq!(open.collect::<Vec<_>>(), ["ApiVersions", "SaslHandshake", "SaslAuthenticate"]);
+    }
+}

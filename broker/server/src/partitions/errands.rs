@@ -84,7 +84,7 @@ impl Shared {
                 Some(Ok(())) => info!(%partition, ?isr, "changed the ISR"),
                 refusal => {
                     debug!(%partition, ?isr, ?refusal, "the ISR was not changed");
-                    partition.proposal_failed(proposal);
+                    partition.proposal_failed(proposal).await;
                 }
             }
         }

@@ -50,6 +50,13 @@ impl Leading {
         self.feeds.iter_mut().find(|feed| Arc::ptr_eq(&feed.outlet, outlet))
     }
 
+    pub(super) fn dismiss_followers(&mut self) {
+        for feed in std::mem::take(&mut self.feeds) {
+            feed.outlet.send(feed.session, FromLeader::Dismissed, &Bytes::new());
+            self.rules.follower_lost(feed.follower());
+        }
+    }
+
     fn drop_feed(&mut self, follower: NodeId) {
         self.feeds.retain(|feed| feed.follower() != follower);
         self.rules.follower_lost(follower);

@@ -25,7 +25,9 @@ pub struct Wanted<'a> {
 pub enum Source<'a> {
     Leader,
     /// A follower that is in sync, too. The leader refers the client to one of `near`, if that has the offset.
-    Replica { near: &'a [NodeId] },
+    Replica {
+        near: &'a [NodeId],
+    },
 }
 
 pub struct Fetched {

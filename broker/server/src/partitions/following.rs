@@ -119,6 +119,9 @@ impl Partition {
                 }));
             }
             FromLeader::Disjoint(start) => drop(tokio::spawn(self.cut(session, move |log| log.reset_to(start)))),
+            FromLeader::Dismissed => {
+                self.with(|replica| replica.in_session(session).is_some().then(|| self.follow(replica)));
+            }
             FromLeader::Copy => drop(tokio::spawn(self.repair_with(batches))),
         }
     }
@@ -168,7 +171,7 @@ impl Partition {
         cut: impl FnOnce(&mut Log) -> Result<(), LogError> + Send + 'static,
     ) {
         let _loan = self.loan.lock().await;
-        let Some(mut replica) = self.lend(session) else { return };
+        let Some(mut replica) = self.lend(|replica| replica.in_session(session).is_some()) else { return };
         let (old_end, committed) = (replica.log.end_offset(), replica.high_watermark);
         let (outcome, mut replica) = self.shared.env.blocking(move || (cut(&mut replica.log), replica)).await;
         let (start, end) = (replica.log.start_offset(), replica.log.end_offset());
@@ -192,16 +195,6 @@ impl Partition {
                     self.shared.errands.push(Errand::Damaged(self.id));
                 }
             }
-        }
-    }
-
-    fn lend(&self, session: Session) -> Option<Box<Replica>> {
-        let mut state = self.state.lock();
-        let State::Open(replica) = &mut *state else { return None };
-        replica.in_session(session)?;
-        match std::mem::replace(&mut *state, State::Lent) {
-            State::Open(replica) => Some(replica),
-            _ => None,
         }
     }
 }

@@ -93,11 +93,12 @@ impl Partition {
         self.settle(replica);
     }
 
-    pub(super) fn proposal_failed(&self, proposal: &Proposal) {
-        self.with(|replica| {
+    pub(super) async fn proposal_failed(&self, proposal: &Proposal) {
+        let doubt = |replica: &mut Replica| {
             if let Role::Leading(leading) = &mut replica.role {
                 leading.rules.proposal_failed(proposal);
             }
-        });
+        };
+        self.when_at_hand(doubt).await;
     }
 }

@@ -14,6 +14,7 @@ mod placing;
 mod produce;
 mod read;
 mod readers;
+mod relocation;
 mod repair;
 mod roles;
 mod shutdown;
@@ -41,6 +42,8 @@ pub use produce::{Acks, ProduceError, Receipt, Written};
 pub use fetching::{Content, Fetched, Records, Source, Wanted};
 pub use read::{Isolation, Landmark, Located, ReadError};
 pub use readers::Bell;
+pub use relocation::RelocationError;
+use relocation::Relocations;
 pub use trimming::{Trim, TrimError};
 use storage::Dir;
 pub use transact::{Claim, Inquiry, MAX_VERIFICATIONS};
@@ -67,6 +70,7 @@ pub struct Partitions {
     /// Read-locked while a directory is written to. `false` once the node is stopping.
     is_open: tokio::sync::RwLock<bool>,
     has_adopted_logs: AtomicBool,
+    relocations: Relocations,
 }
 
 /// What each partition needs of its node.
@@ -126,6 +130,7 @@ impl Partitions {
             fatal: Watch::new(None),
             is_open: tokio::sync::RwLock::new(true),
             has_adopted_logs: AtomicBool::new(false),
+            relocations: Relocations::default(),
         });
         tokio::spawn(partitions.clone().apply_updates(storage.found, updates));
         if shared.config.roles.broker {
@@ -133,6 +138,7 @@ impl Partitions {
             tokio::spawn(shared.run_errands());
             partitions.start_upkeep();
             partitions.start_repairs();
+            tokio::spawn(partitions.clone().run_relocations());
         }
         partitions
     }
@@ -187,7 +193,7 @@ impl Partitions {
     }
 
     fn in_dir(&self, dir: &Arc<Dir>) -> Vec<Arc<Partition>> {
-        self.by_id.read().values().filter(|partition| Arc::ptr_eq(&partition.dir, dir)).cloned().collect()
+        self.by_id.read().values().filter(|partition| Arc::ptr_eq(&partition.dir(), dir)).cloned().collect()
     }
 
     /// Ready means unfenced and, once since the start, in sync wherever there is a leader to follow.

@@ -21,7 +21,8 @@ pub struct Partition {
     pub id: PartitionId,
     pub topic: String,
     pub(super) shared: Arc<Shared>,
-    pub(super) dir: Arc<Dir>,
+    /// Changes only while the state is [`State::Lent`].
+    pub(super) dir: Mutex<Arc<Dir>>,
     pub(super) inbox: Mutex<Inbox>,
     pub(super) state: Mutex<State>,
     /// Held for as long as the state is [`State::Lent`].
@@ -37,7 +38,7 @@ pub(super) struct Inbox {
 
 pub(super) enum State {
     Open(Box<Replica>),
-    /// A follower's log is being cut on another thread.
+    /// The log is being cut, or moved to another directory, on another thread.
     Lent,
     /// The log failed. It stays offline until the node restarts.
     Failed(Box<Log>),
@@ -75,6 +76,7 @@ pub struct PartitionStats {
     pub start: Offset,
     pub end: Offset,
     pub high_watermark: Offset,
+    pub last_stable: Offset,
     pub size_bytes: u64,
     /// This and the next two are known only to the leader, and are 0 elsewhere.
     pub replicas: usize,
@@ -123,7 +125,7 @@ impl Partition {
             id,
             topic,
             shared,
-            dir,
+            dir: Mutex::new(dir),
             inbox: Mutex::new(Inbox { config, writes: Vec::new() }),
             state: Mutex::new(State::Open(Box::new(replica))),
             loan: tokio::sync::Mutex::default(),
@@ -145,6 +147,20 @@ impl Partition {
         self.with(act)
     }
 
+    /// Takes the replica out, if `consents`. The caller holds `loan` until it has put it back.
+    pub(super) fn lend(&self, consents: impl FnOnce(&mut Replica) -> bool) -> Option<Box<Replica>> {
+        let mut state = self.state.lock();
+        let State::Open(replica) = &mut *state else { return None };
+        match consents(replica).then(|| std::mem::replace(&mut *state, State::Lent))? {
+            State::Open(replica) => Some(replica),
+            _ => None,
+        }
+    }
+
+    pub(super) fn dir(&self) -> Arc<Dir> {
+        self.dir.lock().clone()
+    }
+
     /// Takes the log offline for good: after a failed write or sync, the kernel may have dropped what it had taken.
     pub(super) fn fail(&self, cause: &dyn std::fmt::Display) {
         let mut state = self.state.lock();
@@ -154,7 +170,7 @@ impl Partition {
         };
         drop(state);
         error!(partition = %self, %cause, "the log failed, and is offline until this node restarts");
-        self.dir.suspect();
+        self.dir().suspect();
         self.shared.errands.push(Errand::Offline(self.id));
     }
 
@@ -162,7 +178,7 @@ impl Partition {
     pub(super) fn report(&self, error: &LogError) {
         match error {
             LogError::Io { .. } => self.fail(error),
-            LogError::Full { .. } => self.dir.note_full(self.shared.env.wall_clock()),
+            LogError::Full { .. } => self.dir().note_full(self.shared.env.wall_clock()),
             LogError::Corrupt { .. } => error!(partition = %self, %error, "a log cannot be used as it is"),
         }
     }
@@ -194,6 +210,7 @@ impl Partition {
                 start: replica.log.start_offset(),
                 end: replica.log.end_offset(),
                 high_watermark: replica.high_watermark,
+                last_stable: replica.log.last_stable_offset(replica.high_watermark),
                 size_bytes: replica.log.size_bytes(),
                 replicas: rules.map_or(0, |rules| rules.replica_count()),
                 in_sync: rules.map_or(0, |rules| rules.in_sync().len()),

@@ -118,7 +118,7 @@ impl Applier {
         for partition in unwanted {
             self.partitions.by_id.write().remove(&partition.id);
             let log = partition.close().await.map(|(log, _)| log);
-            discards.push(Discard { dir: partition.dir.clone(), name: partition.name(), log, may_delete: true });
+            discards.push(Discard { dir: partition.dir(), name: partition.name(), log, may_delete: true });
         }
         self.discard(discards).await;
     }

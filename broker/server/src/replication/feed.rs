@@ -31,6 +31,7 @@ struct Stream<'a> {
 
 impl Replication {
     pub async fn feed(&self, link: Link) -> io::Result<()> {
+        self.callers.heard(link.peer);
         let outlet = Arc::new(Outlet::new(link.peer));
         let stream = Stream { node: self, outlet, liveness: Liveness::default(), early: Mutex::default() };
         tokio::select! {
@@ -151,6 +152,7 @@ fn rates_between(image: &Image, leader: NodeId, follower: NodeId) -> Replication
     ReplicationRates {
         leader: ReplicationRates::resolve(image, leader).leader,
         follower: ReplicationRates::resolve(image, follower).follower,
+        between_dirs: None,
     }
 }
 

@@ -60,6 +60,8 @@ pub enum FromLeader {
     },
     Diverged(EpochEnd),
     Disjoint(Offset),
+    /// The leader has ended the session, and the follower should open another.
+    Dismissed,
     /// The batches that [`FromFollower::AskCopy`] asked for.
     Copy,
 }
@@ -84,6 +86,7 @@ enum Kind {
     Withdraw = 5,
     AskCopy = 6,
     Copy = 7,
+    Dismissed = 8,
 }
 
 #[derive(Message)]
@@ -177,7 +180,7 @@ impl FromFollower {
             Kind::Ack => FromFollower::Ack(Ack { start: Offset(header.log_start), stored: offset, compacted_to: Offset(header.compacted_to) }),
             Kind::Withdraw => FromFollower::Withdraw,
             Kind::AskCopy => FromFollower::AskCopy { from: Offset(header.log_start), to: offset },
-            Kind::Append | Kind::Diverged | Kind::Disjoint | Kind::Copy => return Err(Malformed),
+            Kind::Append | Kind::Diverged | Kind::Disjoint | Kind::Copy | Kind::Dismissed => return Err(Malformed),
         };
         Ok((session, message))
     }
@@ -197,6 +200,7 @@ impl FromLeader {
                 Header { offset_epoch: Some(shared.epoch.0), ..Header::new(Kind::Diverged, session, shared.end) }
             }
             FromLeader::Disjoint(start) => Header::new(Kind::Disjoint, session, start),
+            FromLeader::Dismissed => Header::new(Kind::Dismissed, session, Offset(0)),
             FromLeader::Copy => Header::new(Kind::Copy, session, Offset(0)),
         };
         Header { batch_bytes: batch_bytes as u64, ..header }.write(out);
@@ -219,6 +223,7 @@ impl FromLeader {
                 end: offset,
             }),
             Kind::Disjoint => FromLeader::Disjoint(offset),
+            Kind::Dismissed => FromLeader::Dismissed,
             Kind::Copy => FromLeader::Copy,
             Kind::Follow | Kind::Ack | Kind::Withdraw | Kind::AskCopy => return Err(Malformed),
         };

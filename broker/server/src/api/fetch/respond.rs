@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use klamm_log::{Aborted, Slice};
 use klamm_wire::messages::fetch::{
-    AbortedTransaction, EpochEndOffset, FetchResponse, FetchableTopicResponse, LeaderIdAndEpoch, NodeEndpoint, PartitionData,
+    AbortedTransaction, EpochEndOffset, FetchResponse, FetchableTopicResponse, LeaderIdAndEpoch, NodeEndpoint,
+    PartitionData,
 };
 use klamm_wire::{ErrorCode, Records};
 
@@ -17,6 +18,7 @@ use crate::partitions::{self, Content, Fetched, Isolation, Partition, ReadError}
 
 const FIRST_WITH_STORAGE_ERROR: i16 = 6;
 const FIRST_WITH_ZSTD: i16 = 10;
+const FIRST_WITH_HINTS: i16 = 16;
 /// Below this, a copy costs less than a system call and a packet of its own.
 const SEND_FILE_FROM: usize = 16 << 10;
 
@@ -54,7 +56,8 @@ pub async fn respond(
         let (data, part) = described.unwrap_or_else(|code| {
             interest.told = None;
             let found = partition_lookup::by_name_or_id(call, &image, &topic.name, topic.id);
-            (failure(call, code, hints.leader(call, found, index, code)), None)
+            let leader = (call.version >= FIRST_WITH_HINTS).then(|| hints.leader(call, found, index, code));
+            (failure(call, code, leader.flatten()), None)
         });
         records.extend(part);
         let data = PartitionData { partition_index: index, ..data };
@@ -82,7 +85,18 @@ fn failure(call: &Call, code: ErrorCode, leader: Option<(i32, i32)>) -> Partitio
         code => code,
     };
     let current_leader = leader.map(|(leader_id, leader_epoch)| LeaderIdAndEpoch { leader_id, leader_epoch });
-    PartitionData { error_code, high_watermark: -1, current_leader: current_leader.unwrap_or_default(), ..empty() }
+    let is_unknown = matches!(
+        code,
+        ErrorCode::UNKNOWN_TOPIC_OR_PARTITION | ErrorCode::UNKNOWN_TOPIC_ID | ErrorCode::TOPIC_AUTHORIZATION_FAILED
+    );
+    PartitionData {
+        error_code,
+        high_watermark: -1,
+        // As Kafka has it.
+        aborted_transactions: is_unknown.then(Vec::new),
+        current_leader: current_leader.unwrap_or_default(),
+        ..empty()
+    }
 }
 
 async fn describe(

@@ -52,7 +52,8 @@ impl<'a> Survey<'a> {
     /// Says whether the answer is as good as the client asked for, or cannot get better.
     pub async fn look(&mut self, interests: &mut Interests, may_wait: bool) -> bool {
         let (call, image) = (self.call, self.call.node.image());
-        let source = if call.version < FIRST_WITH_FOLLOWERS { Source::Leader } else { Source::Replica { near: &self.near } };
+        let source =
+            if call.version < FIRST_WITH_FOLLOWERS { Source::Leader } else { Source::Replica { near: &self.near } };
         let (mut bytes, mut is_final) = (0, false);
         let mut last_topic: Option<(Arc<TopicKey>, FoundTopic)> = None;
         for place in interests.take_due() {
@@ -76,7 +77,8 @@ impl<'a> Survey<'a> {
             let fetched = outcome.as_ref().ok().map(|(_, fetched)| fetched);
             bytes += fetched.map_or(0, Fetched::size);
             is_final |= fetched.is_none_or(Fetched::is_final);
-            let is_drained = |it: &Fetched| matches!(it.content, Content::Nothing) && wanted.offset >= it.high_watermark;
+            let is_drained =
+                |it: &Fetched| matches!(it.content, Content::Nothing) && wanted.offset >= it.high_watermark;
             if !fetched.is_some_and(is_drained) {
                 interests.keep_due(place);
             }
@@ -94,7 +96,13 @@ fn find<'a>(call: &Call, image: &'a Image, topic: &TopicKey) -> FoundTopic<'a> {
     }
 }
 
-async fn read(call: &Call, topic: FoundTopic<'_>, index: i32, wanted: &Wanted<'_>, bell: Option<&Arc<Bell>>) -> Outcome {
+async fn read(
+    call: &Call,
+    topic: FoundTopic<'_>,
+    index: i32,
+    wanted: &Wanted<'_>,
+    bell: Option<&Arc<Bell>>,
+) -> Outcome {
     let partition = partition_lookup::replica(call, topic, index)?;
     let fetched = partition.fetch(wanted, bell).await.map_err(ReadError::code)?;
     Ok((partition, fetched))
