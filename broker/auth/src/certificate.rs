@@ -100,7 +100,9 @@ fn text(value: Element) -> Option<String> {
         // UTF8String, PrintableString, TeletexString, IA5String and GeneralString.
         (0x0c | 0x13 | 0x14 | 0x16 | 0x1b, _) => String::from_utf8(value.content.to_vec()).ok(),
         // BMPString.
-        (0x1e, (pairs, [])) => char::decode_utf16(pairs.iter().copied().map(u16::from_be_bytes)).map(Result::ok).collect(),
+        (0x1e, (pairs, [])) => {
+            char::decode_utf16(pairs.iter().copied().map(u16::from_be_bytes)).map(Result::ok).collect()
+        }
         _ => None,
     }
 }

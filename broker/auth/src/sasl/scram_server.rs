@@ -105,7 +105,8 @@ impl Challenged {
             Holder::User(id) => Some(id),
             Holder::Node => None,
         };
-        let reply = format!("v={}", BASE64_STANDARD.encode(sign(scram, &self.credential.server_key.0, signed.as_bytes())));
+        let reply =
+            format!("v={}", BASE64_STANDARD.encode(sign(scram, &self.credential.server_key.0, signed.as_bytes())));
         Ok(Step::Done(reply.into(), Identity { user: self.user, scram_id, expires: None }))
     }
 }

@@ -62,6 +62,9 @@ fn create_acl(draft: &mut Draft, acl: Acl) -> Outcome {
     if acl.kind == ResourceKind::Cluster && acl.name != Acl::CLUSTER {
         return Err(invalid(format!("The only name of the cluster resource is {}.", Acl::CLUSTER)));
     }
+    if acl.host.is_empty() {
+        return Err(invalid("An ACL needs a host. `*` stands for any.".to_owned()));
+    }
     check_principal(&acl.principal)?;
     if !draft.image().access().has_acl(&acl) {
         emit(draft, AccessRecord::AclAdded(acl));

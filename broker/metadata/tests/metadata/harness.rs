@@ -59,6 +59,7 @@ pub fn outcome(response: Response) -> Result<(), RefusalKind> {
         Response::Each(mut outcomes) => outcomes.remove(0),
         Response::TopicsCreated(mut outcomes) => outcomes.remove(0).map(drop),
         Response::TopicsDeleted(mut outcomes) => outcomes.remove(0).map(drop),
+        Response::AclsDeleted(mut outcomes) => outcomes.remove(0).map(drop),
         Response::Done | Response::Registered(_) | Response::ProducerIds { .. } => Ok(()),
     };
     outcome.map_err(|refusal| refusal.kind)
@@ -68,7 +69,7 @@ impl Cluster {
     /// Active brokers, with ids from 1.
     pub fn of(brokers: i32) -> Cluster {
         let mut cluster = Cluster::default();
-        cluster.ask(Request::Found { cluster_id: "test".to_owned() });
+        cluster.ask(Request::Found { cluster_id: "test".to_owned(), format_level: 1 });
         (1..=brokers).for_each(|node| cluster.restart(node, Stop::Unclean));
         cluster
     }
@@ -84,10 +85,11 @@ impl Cluster {
     pub fn ask(&mut self, request: Request) -> Response {
         assert_eq!(Request::decode(&request.encode()).as_ref(), Ok(&request));
         let random = self.fresh_id().0;
-        let Decision { records, response } = decide(&self.image, request, &mut Context { random: &mut || random });
+        let Decision { records, response, .. } =
+            decide(&self.image, request, &mut Context { random: &mut || random });
         assert_eq!(Response::decode(&response.encode()).as_ref(), Ok(&response));
         let (before, mut changes) = (self.image.clone(), Changes::default());
-        for record in Record::decode_batch(&Record::encode_batch(&records)).unwrap() {
+        for record in Record::decode_batch(&Record::encode_batch(&records, 1), Default::default()).unwrap() {
             self.image.apply(&record, &mut changes);
         }
         invariants::check(&before, &self.image, &changes);

@@ -1,3 +1,4 @@
+mod access;
 mod brokers;
 mod configs;
 mod cordon;

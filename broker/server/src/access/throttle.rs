@@ -73,7 +73,8 @@ impl Meters {
             known.sweep_at = FIRST_SWEEP.max(2 * known.meters.len());
         }
         let window = if kind == QuotaKind::Mutations { self.windows.mutations } else { self.windows.clients };
-        let meter = known.meters.entry((kind, sharers)).or_insert_with(|| Arc::new(Bucket::new(rate, window, now).into()));
+        let meter =
+            known.meters.entry((kind, sharers)).or_insert_with(|| Arc::new(Bucket::new(rate, window, now).into()));
         meter.lock().set_rate(rate, now);
         meter.clone()
     }

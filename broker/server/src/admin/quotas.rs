@@ -3,8 +3,8 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
-use klamm_metadata::Request;
 use klamm_metadata::access::{QuotaEntity, QuotaKind, Who};
+use klamm_metadata::{MAX_PARTITIONS_PER_REQUEST, Request};
 use klamm_wire::ErrorCode;
 
 use super::{Answer, Failure, Verdict, ask_each};
@@ -40,7 +40,7 @@ pub async fn ask_metered<E, T: Answer>(
     request: impl FnOnce(Vec<E>) -> Request,
 ) -> Vec<Verdict<T>> {
     let pay = |entry: Verdict<E>| {
-        let cost = entry.as_ref().map_or(0, &cost) as f64;
+        let cost = entry.as_ref().map_or(0, &cost).min(MAX_PARTITIONS_PER_REQUEST) as f64;
         if cost > 0.0 && can_retry && call.throttle.charge(QuotaKind::Mutations, 0) {
             let message = "The quota on creating and deleting partitions is used up for now.";
             return (Err(Failure::new(ErrorCode::THROTTLING_QUOTA_EXCEEDED, message)), 0.0);

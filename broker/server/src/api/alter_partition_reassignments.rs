@@ -14,7 +14,9 @@ pub async fn handle(call: Call, request: AlterPartitionReassignmentsRequest) -> 
     let permitted = call.require(Alter, Resource::Cluster);
     let mut moves = Vec::new();
     for topic in &request.topics {
-        moves.extend(topic.partitions.iter().map(|asked| permitted.clone().and_then(|()| translate(&topic.name, asked))));
+        moves.extend(
+            topic.partitions.iter().map(|asked| permitted.clone().and_then(|()| translate(&topic.name, asked))),
+        );
     }
     let reassign = |moves| Request::Reassign { moves, allow_replication_factor_change };
     let verdicts = admin::ask_each(&call.node, moves, admin::patience(request.timeout_ms), reassign).await;

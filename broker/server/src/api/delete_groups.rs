@@ -8,11 +8,10 @@ use super::Call;
 
 pub async fn handle(call: Call, request: DeleteGroupsRequest) -> DeleteGroupsResponse {
     let mut seen = BTreeSet::new();
-    let deletions =
-        request.groups_names.iter().filter(|id| seen.insert(*id)).map(|id| {
-            let delete = |()| call.node.groups.submit(id, |shard, ticket, now| shard.delete_group(ticket, id, now));
-            (id.clone(), call.check(Delete, Resource::Group(id)).map(delete))
-        });
+    let deletions = request.groups_names.iter().filter(|id| seen.insert(*id)).map(|id| {
+        let delete = |()| call.node.groups.submit(id, |shard, ticket, now| shard.delete_group(ticket, id, now));
+        (id.clone(), call.check(Delete, Resource::Group(id)).map(delete))
+    });
     let deletions: Vec<_> = deletions.collect();
     let mut results = Vec::new();
     for (group_id, deletion) in deletions {

@@ -23,10 +23,16 @@ pub async fn handle(call: Call, request: DeleteTopicsRequest) -> DeleteTopicsRes
     let verdicts = admin::quotas::ask_metered(&call, metering, topics, patience, delete).await;
     let result = |(asked, verdict): (DeleteTopicState, Verdict<DeletedTopic>)| {
         let (error_code, error_message) = admin::status(&verdict);
-        let (name, topic_id) = verdict.map_or((asked.name, asked.topic_id), |topic| (Some(topic.name), topic.id.0));
+        let (name, topic_id) = verdict.map_or_else(|_| as_known(&call, asked), |topic| (Some(topic.name), topic.id.0));
         DeletableTopicResult { name, topic_id, error_code, error_message }
     };
     DeleteTopicsResponse { responses: asked.into_iter().zip(verdicts).map(result).collect(), ..Default::default() }
+}
+
+/// With the name that goes with an id, if the caller may know it.
+fn as_known(call: &Call, asked: DeleteTopicState) -> (Option<String>, Uuid) {
+    let found = call.node.image().topic_by_id(TopicId(asked.topic_id)).map(|topic| topic.name.clone());
+    (asked.name.or(found.filter(|name| call.may(Describe, Resource::Topic(name)))), asked.topic_id)
 }
 
 fn partition_count(call: &Call, topic: &TopicRef) -> usize {

@@ -24,7 +24,12 @@ pub async fn handle(call: Call, request: DescribeAclsRequest) -> DescribeAclsRes
     let matching: Vec<&Acl> = filter.iter().flat_map(|filter| image.access().acls_matching(filter)).collect();
     let resources = matching.chunk_by(|a, b| (a.kind, a.pattern, &a.name) == (b.kind, b.pattern, &b.name));
     let (error_code, error_message) = admin::status(&filter);
-    DescribeAclsResponse { error_code, error_message, resources: resources.map(resource).collect(), throttle_time_ms: 0 }
+    DescribeAclsResponse {
+        error_code,
+        error_message,
+        resources: resources.map(resource).collect(),
+        throttle_time_ms: 0,
+    }
 }
 
 fn resource(acls: &[&Acl]) -> DescribeAclsResource {

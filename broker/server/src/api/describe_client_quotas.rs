@@ -32,7 +32,8 @@ pub async fn handle(call: Call, request: DescribeClientQuotasRequest) -> Describ
             Wanted::Any => part.is_some(),
             Wanted::Exactly(who) => part.as_ref() == Some(who),
         };
-        let matching = image.access().quotas().filter(|(entity, _)| filter.iter().zip(quotas::parts(entity)).all(passes));
+        let matching =
+            image.access().quotas().filter(|(entity, _)| filter.iter().zip(quotas::parts(entity)).all(passes));
         matching.map(describe).collect()
     });
     DescribeClientQuotasResponse { error_code, error_message, entries, ..Default::default() }
@@ -49,7 +50,9 @@ fn translate(components: &[ComponentData]) -> Verdict<[Wanted; 3]> {
             return Err(Failure::invalid_request("A filter names each type once, and an address alone."));
         }
         filter[place] = match (*match_type, r#match) {
-            (EXACT, Some(name)) => Wanted::Exactly(quotas::who(entity_type, Some(name)).unwrap_or(Who::Named(name.clone()))),
+            (EXACT, Some(name)) => {
+                Wanted::Exactly(quotas::who(entity_type, Some(name)).unwrap_or(Who::Named(name.clone())))
+            }
             (DEFAULT, None) => Wanted::Exactly(Who::Default),
             (ANY, None) => Wanted::Any,
             _ => return Err(Failure::invalid_request("An exact match needs a name, and no other kind takes one.")),
@@ -65,6 +68,9 @@ fn describe((entity, quotas): (&QuotaEntity, &Quotas)) -> EntryData {
     };
     EntryData {
         entity: ENTITY_TYPES.into_iter().zip(quotas::parts(entity)).filter_map(part).collect(),
-        values: quotas.iter().map(|(kind, rate)| ValueData { key: kind.name().to_owned(), value: rate.get() }).collect(),
+        values: quotas
+            .iter()
+            .map(|(kind, rate)| ValueData { key: kind.name().to_owned(), value: rate.get() })
+            .collect(),
     }
 }

@@ -7,21 +7,24 @@ use klamm_wire::messages::elect_leaders::{
 };
 
 use super::Call;
-use crate::admin::{self, Verdict};
+use crate::admin::{self, Failure, Verdict};
+
+const PREFERRED: i8 = 0;
+const UNCLEAN: i8 = 1;
 
 pub async fn handle(call: Call, request: ElectLeadersRequest) -> ElectLeadersResponse {
-    let kind = match request.election_type {
-        0 => ElectionKind::Preferred,
-        1 => ElectionKind::Unclean,
-        _ => return ElectLeadersResponse { error_code: ErrorCode::INVALID_REQUEST, ..Default::default() },
-    };
+    let kind = if request.election_type == UNCLEAN { ElectionKind::Unclean } else { ElectionKind::Preferred };
     let is_for_all = request.topic_partitions.is_none();
-    let permitted = call.require(Alter, Resource::Cluster);
+    let permitted = call.require(Alter, Resource::Cluster).and(match request.election_type {
+        PREFERRED | UNCLEAN => Ok(()),
+        other => Err(Failure::invalid_request(format!("There is no election type {other}."))),
+    });
     let all = || if permitted.is_ok() { in_need(&call.node.image(), kind) } else { Vec::new() };
     let topics = request.topic_partitions.unwrap_or_else(all);
     let mut partitions = Vec::new();
     for TopicPartitions { topic, partitions: indexes } in &topics {
-        partitions.extend(indexes.iter().map(|&index| permitted.clone().and_then(|()| admin::partition_name(topic, index))));
+        partitions
+            .extend(indexes.iter().map(|&index| permitted.clone().and_then(|()| admin::partition_name(topic, index))));
     }
     let elect = |partitions: Vec<PartitionName>| Request::ElectLeaders { kind, partitions };
     let verdicts = admin::ask_each(&call.node, partitions, admin::patience(request.timeout_ms), elect).await;

@@ -22,11 +22,20 @@ pub async fn handle(call: Call, request: FindCoordinatorRequest) -> FindCoordina
     let is_wanted = keys.iter().any(|key| call.may(Describe, resource(key)));
     let served = if is_wanted { prepare(&call, request.key_type).await } else { Err(unavailable("Try again.")) };
     let permit = |key| call.require(Describe, resource(key)).map_err(|failure| (failure.code, failure.message));
-    let mut coordinators = keys.iter().map(|key| match permit(key).and(served.clone()).and_then(|()| locate(&call, request.key_type, key)) {
-        Ok(found) => Coordinator { key: key.clone(), ..found },
-        Err((error_code, message)) => {
-            let key = key.clone();
-            Coordinator { key, node_id: -1, host: String::new(), port: -1, error_code, error_message: Some(message) }
+    let mut coordinators = keys.iter().map(|key| {
+        match permit(key).and(served.clone()).and_then(|()| locate(&call, request.key_type, key)) {
+            Ok(found) => Coordinator { key: key.clone(), ..found },
+            Err((error_code, message)) => {
+                let key = key.clone();
+                Coordinator {
+                    key,
+                    node_id: -1,
+                    host: String::new(),
+                    port: -1,
+                    error_code,
+                    error_message: Some(message),
+                }
+            }
         }
     });
     if call.version >= 4 {

@@ -4,8 +4,8 @@ use std::time::Duration;
 use klamm_auth::Operation::{Create, Describe};
 use klamm_auth::Resource;
 use klamm_metadata::{
-    Configs, CreatedTopic, Layout, MAX_PARTITIONS_PER_REQUEST, NewTopic, OFFSETS_TOPIC, Partition, Request, Topic,
-    TopicRef, TRANSACTIONS_TOPIC, check_topic_name, is_internal_topic,
+    Configs, CreatedTopic, Layout, MAX_PARTITIONS_PER_REQUEST, NewTopic, OFFSETS_TOPIC, Partition, Request,
+    TRANSACTIONS_TOPIC, Topic, TopicRef, check_topic_name, is_internal_topic,
 };
 use klamm_types::{TopicId, Uuid};
 use klamm_wire::ErrorCode;
@@ -103,7 +103,8 @@ async fn create_missing(call: &Call, wanted: &[TopicRef]) {
     let request = |topics| Request::CreateTopics { topics, validate_only: false };
     // A client asks again for a topic that is not there, whatever its version.
     let metering = (true, |_: &NewTopic| partitions as usize);
-    let verdicts = admin::quotas::ask_metered::<_, CreatedTopic>(call, metering, topics, CREATION_PATIENCE, request).await;
+    let verdicts =
+        admin::quotas::ask_metered::<_, CreatedTopic>(call, metering, topics, CREATION_PATIENCE, request).await;
     for (name, verdict) in names.into_iter().zip(verdicts) {
         match verdict {
             Ok(_) => tracing::info!("created topic {name}, because a client asked for it"),

@@ -3,8 +3,8 @@
 use klamm_auth::{Authorizer, MappingRules};
 
 use super::sasl::Scope;
-use super::{ClientAuth, ConfigError, ListenerConfig};
 use super::values::Values;
+use super::{ClientAuth, ConfigError, ListenerConfig};
 
 const NODE_LISTENERS: &str = "klamm.node.listeners";
 const MAPPING_RULES: &str = "ssl.principal.mapping.rules";

@@ -13,7 +13,8 @@ pub(super) fn build(properties: BTreeMap<String, String>) -> Result<Config, Conf
     let roles = quorum::roles(values)?;
     let listeners = listeners::listeners(values, roles)?;
     let (node_id, voters) = quorum::members(values, roles, &listeners)?;
-    let (controller_tls, controller_login) = listeners::reach_other_nodes(values, roles, &listeners, !voters.is_empty())?;
+    let (controller_tls, controller_login) =
+        listeners::reach_other_nodes(values, roles, &listeners, !voters.is_empty())?;
     let log_dirs = log_dirs(values)?;
     let metadata_dir = values.given("metadata.log.dir").map_or_else(|| log_dirs[0].clone(), PathBuf::from);
     let rebalance_interval = values.seconds("leader.imbalance.check.interval.seconds")?;

@@ -114,7 +114,10 @@ const NO_EFFECT: &[(&str, &[&str])] = &[
             "sasl.oauthbearer.token.endpoint.url",
         ],
     ),
-    ("Klamm asks an issuer again after 10 s, or when a client needs a key", &["sasl.oauthbearer.jwks.endpoint.retry.*"]),
+    (
+        "Klamm asks an issuer again after 10 s, or when a client needs a key",
+        &["sasl.oauthbearer.jwks.endpoint.retry.*"],
+    ),
     (
         "it configures Java's TLS, which Klamm does not use",
         &[

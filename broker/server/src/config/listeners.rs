@@ -37,7 +37,8 @@ pub(super) fn listeners(values: Values, roles: Roles) -> Result<Vec<ListenerConf
         }
         let (is_inter_broker, (has_tls, has_sasl)) = (!is_controller && name == inter_broker, security(values, &name)?);
         let carries_quorum = controller_names.first() == Some(&name);
-        let dialled_by = is_inter_broker.then_some(sasl::FOR_BROKERS).or(carries_quorum.then_some(sasl::FOR_CONTROLLERS));
+        let dialled_by =
+            is_inter_broker.then_some(sasl::FOR_BROKERS).or(carries_quorum.then_some(sasl::FOR_CONTROLLERS));
         listeners.push(ListenerConfig {
             advertised: advertised.get(&name).cloned(),
             tls: has_tls.then(|| tls::for_serving(values, &name, has_sasl)).transpose()?,

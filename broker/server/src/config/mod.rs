@@ -24,8 +24,8 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use klamm_metadata::FormatLevels;
 use klamm_auth::{Authorizer, MappingRules};
+use klamm_metadata::FormatLevels;
 use klamm_types::{Address, NodeId};
 
 pub use consumers::{Adjustable, ConsumerGroups};

@@ -28,14 +28,16 @@ pub enum KeySource {
 
 pub(super) fn read(scope: Scope) -> Result<OAuthConfig, ConfigError> {
     let (values, name) = (scope.values, |name: &str| scope.property(&format!("sasl.oauthbearer.{name}")));
-    let url = scope.given(URL).ok_or_else(|| scope.lacks(URL, "the issuer's keys, as Klamm takes no unsigned tokens"))?;
+    let url =
+        scope.given(URL).ok_or_else(|| scope.lacks(URL, "the issuer's keys, as Klamm takes no unsigned tokens"))?;
     let rules = TokenRules {
         issuer: values.given(&name("expected.issuer")).map(str::to_owned),
         audiences: values.list(&name("expected.audience")).into_iter().map(str::to_owned).collect(),
         user_claim: values.text(&name("sub.claim.name")).to_owned(),
         clock_skew: values.seconds(&name("clock.skew.seconds"))?,
     };
-    let keys = source(scope, url).ok_or_else(|| scope.error(URL, "is not an http, https or file URL without a login"))?;
+    let keys =
+        source(scope, url).ok_or_else(|| scope.error(URL, "is not an http, https or file URL without a login"))?;
     Ok(OAuthConfig { rules, keys, refresh: values.millis(&name("jwks.endpoint.refresh.ms"))? })
 }
 
@@ -67,7 +69,9 @@ impl fmt::Display for KeySource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             KeySource::File(path) => path.display().fmt(f),
-            KeySource::Web { authority, path, .. } => write!(f, "{authority}{}", path.split('?').next().unwrap_or(path)),
+            KeySource::Web { authority, path, .. } => {
+                write!(f, "{authority}{}", path.split('?').next().unwrap_or(path))
+            }
         }
     }
 }

@@ -7,9 +7,9 @@ use klamm_auth::JaasEntry;
 use klamm_auth::sasl::{Login, Mechanism, Passwords};
 use klamm_metadata::access::{Hidden, ScramMechanism};
 
+use super::ConfigError;
 use super::oauth::{self, OAuthConfig};
 use super::values::Values;
-use super::ConfigError;
 
 const MECHANISMS: &str = "sasl.enabled.mechanisms";
 const JAAS: &str = "sasl.jaas.config";

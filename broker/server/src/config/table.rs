@@ -179,7 +179,8 @@ pub(super) fn split_listener_prefix(name: &str) -> Option<(&str, &str)> {
 }
 
 fn is_for_one_listener(name: &str) -> bool {
-    let others = ["sasl.enabled.mechanisms", "sasl.server.max.receive.size", "max.connections", "max.connection.creation.rate"];
+    let others =
+        ["sasl.enabled.mechanisms", "sasl.server.max.receive.size", "max.connections", "max.connection.creation.rate"];
     name.starts_with("ssl.") || is_for_one_mechanism(name) || others.contains(&name)
 }
 

@@ -57,7 +57,12 @@ enum Admission {
 }
 
 impl Connection {
-    pub fn new(client: Client, stream: Box<dyn Stream>, frames: FrameReader, login: Option<(Arc<Sasl>, Proof)>) -> Connection {
+    pub fn new(
+        client: Client,
+        stream: Box<dyn Stream>,
+        frames: FrameReader,
+        login: Option<(Arc<Sasl>, Proof)>,
+    ) -> Connection {
         let now = env::now();
         Connection {
             output: Output::new(client.node.pool.clone()),

@@ -71,7 +71,8 @@ impl Census {
         if is_for_clients {
             seat.join(&self.all).ok_or("max.connections")?;
             let limits = &node.config.connections;
-            let (mut open, most) = (self.addresses.lock(), *limits.by_address.get(&peer).unwrap_or(&limits.per_address));
+            let (mut open, most) =
+                (self.addresses.lock(), *limits.by_address.get(&peer).unwrap_or(&limits.per_address));
             if open.get(&peer).copied().unwrap_or(0) >= most {
                 return Err("max.connections.per.ip");
             }

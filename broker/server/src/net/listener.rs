@@ -115,7 +115,8 @@ impl Endpoint {
         let mut client = Client::new(node.clone(), self.config.clone(), peer);
         let mut login = None;
         if let Some(sasl) = &self.sasl {
-            let proof = sasl.authenticate(&mut client, Wire { stream: &mut *stream, frames: &mut frames }, None).await?;
+            let proof =
+                sasl.authenticate(&mut client, Wire { stream: &mut *stream, frames: &mut frames }, None).await?;
             principal = Principal::user(&proof.identity.user);
             if let (Mechanism::Scram(scram), Some(id)) = (proof.mechanism, proof.identity.scram_id) {
                 credentials.scram = Some((proof.identity.user.clone(), id, scram));

@@ -150,7 +150,8 @@ impl Exchange<'_> {
         handshake: &SaslHandshakeRequest,
         earlier: Option<&Proof>,
     ) -> Result<Mechanism, Hangup> {
-        let offered = earlier.map_or(&self.sasl.config.mechanisms[..], |earlier| std::slice::from_ref(&earlier.mechanism));
+        let offered =
+            earlier.map_or(&self.sasl.config.mechanisms[..], |earlier| std::slice::from_ref(&earlier.mechanism));
         let chosen = Mechanism::named(&handshake.mechanism).filter(|mechanism| offered.contains(mechanism));
         let response = SaslHandshakeResponse {
             error_code: if chosen.is_some() { ErrorCode::NONE } else { ErrorCode::UNSUPPORTED_SASL_MECHANISM },
@@ -193,11 +194,17 @@ impl Exchange<'_> {
         const LONGEST: i64 = 10 * 365 * 24 * 60 * 60 * 1000;
         let now = self.client.node.env.wall_clock();
         // Never 0, which would tell the client that the session has no end.
-        let left = identity.expires.map(|at| Duration::from_millis(at.0.saturating_sub(now.0).clamp(1, LONGEST) as u64));
+        let left =
+            identity.expires.map(|at| Duration::from_millis(at.0.saturating_sub(now.0).clamp(1, LONGEST) as u64));
         left.into_iter().chain(self.sasl.config.max_sessions.get(&mechanism).copied()).min()
     }
 
-    async fn reply(&mut self, to: Option<&RequestHeader>, message: Vec<u8>, lifetime: Option<Duration>) -> io::Result<()> {
+    async fn reply(
+        &mut self,
+        to: Option<&RequestHeader>,
+        message: Vec<u8>,
+        lifetime: Option<Duration>,
+    ) -> io::Result<()> {
         let Some(header) = to else {
             return self.wire.send(&[&(message.len() as u32).to_be_bytes()[..], &message].concat()).await;
         };

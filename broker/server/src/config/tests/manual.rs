@@ -30,7 +30,9 @@ fn the_manual_lists_each_property_with_its_default() {
 
 #[test]
 fn the_manuals_examples_are_accepted_without_a_warning() {
-    let examples: Vec<_> = MANUAL.split("```properties\n").skip(1).map(|rest| rest.split("```").next()).collect();
+    let pages = [MANUAL, include_str!("../../../../../docs/access.md")].into_iter();
+    let examples: Vec<_> =
+        pages.flat_map(|page| page.split("```properties\n").skip(1)).map(|rest| rest.split("```").next()).collect();
     assert!(!examples.is_empty());
     for example in examples.into_iter().flatten() {
         let (_, warnings) = Config::from_properties(parse_properties(example.as_bytes()).unwrap()).unwrap();

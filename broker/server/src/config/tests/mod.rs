@@ -1,3 +1,4 @@
+mod access;
 mod manual;
 mod refusals;
 

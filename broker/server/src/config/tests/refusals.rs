@@ -4,7 +4,7 @@ use super::{MINIMAL, ONE_OF_THREE, SECURED, read};
 
 /// A case is the line, the property to blame if that is another, and part of the message.
 #[track_caller]
-fn assert_refused(base: &[&str], cases: &[(&str, Option<&str>, &str)]) {
+pub(super) fn assert_refused(base: &[&str], cases: &[(&str, Option<&str>, &str)]) {
     for (line, blamed, problem) in cases {
         let Err(error) = read(&[base, &[line]].concat()) else { panic!("`{line}` is accepted") };
         assert_eq!(error.property, blamed.unwrap_or(line.split_once('=').unwrap().0), "{line}: {error}");

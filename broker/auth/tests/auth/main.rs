@@ -1,0 +1,4 @@
+mod acls;
+mod names;
+mod quotas;
+mod sasl;
