@@ -29,7 +29,7 @@ spec:
   kafka:
     version: 4.1.0
     listeners: [{name: plain, port: 9092, type: internal, tls: false}]
-    config: {offsets.topic.replication.factor: 1, transaction.state.log.replication.factor: 1}
+    config: {offsets.topic.replication.factor: 1, transaction.state.log.load.buffer.size: 4096}
   entityOperator: {topicOperator: {}, userOperator: {}}
 """
 
@@ -49,7 +49,7 @@ def test_strimzis_group_is_served_with_rights_in_one_namespace(strimzi_release: 
     namespace.apply(*yaml.safe_load_all(FOR_STRIMZI), kafka.topic("orders", partitions=1))
     warnings = {each["reason"]: each["message"] for each in conditions(kafka.settled(), "Warning")}
     assert "userOperator" in warnings["NoEffect"]
-    assert "transaction.state.log.replication.factor" in warnings["UnusedConfig"]
+    assert "transaction.state.log.load.buffer.size" in warnings["UnusedConfig"]
     assert namespace.settled("kafkatopic", "orders")["metadata"]["finalizers"] == ["strimzi.io/topic-operator"]
     clients.produce(kafka.bootstrap, "orders", [b"one"])
     assert clients.values_of(clients.consume(kafka.bootstrap, "orders")) == [b"one"]

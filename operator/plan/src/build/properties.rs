@@ -28,8 +28,10 @@ impl Builder<'_> {
         let quorum = self.quorum(pool, observed);
         let file = |node| {
             let mut properties = self.properties(pool, node);
-            // A broker cannot know how many others are coming. This is read once, so no pod restarts for it.
-            properties.entry("offsets.topic.replication.factor".to_owned()).or_insert(brokers.min(3).to_string());
+            // A broker cannot know how many others are coming. These are read once, so no pod restarts for them.
+            for name in ["offsets.topic.replication.factor", "transaction.state.log.replication.factor"] {
+                properties.entry(name.to_owned()).or_insert(brokers.min(3).to_string());
+            }
             properties.extend(quorum.clone());
             properties.extend(live::founding(self.cluster));
             properties.extend(self.cluster.reach.properties(node));
