@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::partition::{Partition, Stretch};
 use crate::records::Truth;
+use crate::transactions::Fate;
 use crate::{Offset, Rule, Value};
 
 pub(crate) struct Keys<'a> {
@@ -20,8 +21,9 @@ impl<'a> Keys<'a> {
             keys.newest = truth.iter().filter_map(|(&at, &value)| Some((keys.key(value)?, (at, value)))).collect();
             let placed: BTreeSet<&Value> = truth.values().collect();
             let unplaced = partition.writes.iter().filter(|(value, _)| !placed.contains(value)).map(|(_, write)| write);
-            keys.perhaps_deleted =
-                unplaced.filter(|write| write.tombstone && !write.refused).filter_map(|write| write.key).collect();
+            let deleting =
+                unplaced.filter(|write| write.tombstone && !write.refused && write.fate != Some(Fate::Aborted));
+            keys.perhaps_deleted = deleting.filter_map(|write| write.key).collect();
         }
         keys
     }

@@ -5,6 +5,9 @@ pub type Offset = u64;
 /// Names one write. No two writes to a partition share a value.
 pub type Value = u64;
 
+/// Names one transaction, among those of all producers.
+pub type Transaction = u64;
+
 pub type Record = (Offset, Value);
 
 /// One line of a history. Lines stand in the order in which their events happened.
@@ -29,6 +32,9 @@ pub enum Event {
         key: Option<u64>,
         #[serde(default)]
         tombstone: bool,
+        /// Every consumer of a partition with such writes reads committed records only.
+        #[serde(default)]
+        transaction: Option<Transaction>,
     },
     /// The write was acknowledged under `acks=all`. One with no outcome may be in the log or not.
     Ack {
@@ -58,6 +64,9 @@ pub enum Event {
         group: String,
         partition: String,
         offset: Offset,
+        /// It then has no `Committed` line, and counts from its transaction's `Committing`.
+        #[serde(default)]
+        transaction: Option<Transaction>,
     },
     Committed {
         group: String,
@@ -69,6 +78,33 @@ pub enum Event {
         group: String,
         partition: String,
         offset: Option<Offset>,
+    },
+    /// All of a transaction's writes were acknowledged, and its producer is about to commit it.
+    Committing {
+        transaction: Transaction,
+    },
+    /// The coordinator said how the transaction ends.
+    Ended {
+        transaction: Transaction,
+        committed: bool,
+    },
+    /// A member that was given its group's one partition in this generation is about to commit an offset for it.
+    Claim {
+        group: String,
+        member: String,
+        generation: i32,
+    },
+    /// The member's last claim was accepted.
+    Granted {
+        group: String,
+        member: String,
+    },
+    /// A replica's offsets, after every transaction has had time to end.
+    Stable {
+        partition: String,
+        node: u32,
+        last_stable: Offset,
+        high_watermark: Offset,
     },
     /// The faults exceed the durability promise for a partition or a group, or with no scope for all of them.
     /// What was written at or above `from`, before or during this time, may be lost.
@@ -115,6 +151,11 @@ impl Event {
             Self::Commit { .. }
             | Self::Committed { .. }
             | Self::Fetched { .. }
+            | Self::Committing { .. }
+            | Self::Ended { .. }
+            | Self::Claim { .. }
+            | Self::Granted { .. }
+            | Self::Stable { .. }
             | Self::Unsafe { .. }
             | Self::Safe { .. }
             | Self::Healed => None,

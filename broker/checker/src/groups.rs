@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::risk::Risks;
-use crate::{Event, Line, Offset, Report, Rule};
+use crate::transactions::{Fate, Fates};
+use crate::{Event, Line, Offset, Report, Rule, Transaction};
 
 #[derive(Default)]
 struct Position {
@@ -16,11 +17,23 @@ struct Position {
     fetched: Option<Line>,
 }
 
-pub(crate) fn check(history: &[Event], risks: &Risks, healed: Option<Line>, report: &mut Report) {
+pub(crate) fn check(history: &[Event], risks: &Risks, fates: &Fates, healed: Option<Line>, report: &mut Report) {
     let mut positions: BTreeMap<(&str, &str), Position> = BTreeMap::new();
+    let mut pending: BTreeMap<Transaction, Vec<((&str, &str), Offset)>> = BTreeMap::new();
     for (line, event) in (1..).zip(history) {
         match event {
-            Event::Commit { group, partition, offset } => {
+            Event::Commit { group, partition, offset, transaction: Some(transaction) } => {
+                positions.entry((group, partition)).or_default();
+                pending.entry(*transaction).or_default().push(((group, partition), *offset));
+            }
+            Event::Committing { transaction } => {
+                for (place, offset) in pending.remove(transaction).unwrap_or_default() {
+                    if fates.get(*transaction) == Fate::Committed {
+                        positions.entry(place).or_default().current = Some((offset, line));
+                    }
+                }
+            }
+            Event::Commit { group, partition, offset, transaction: None } => {
                 let position = positions.entry((group, partition)).or_default();
                 position.sent.insert(*offset, line);
                 position.open.push(*offset);

@@ -21,8 +21,9 @@ pub(crate) fn check(partition: &Partition, report: &mut Report) {
             compare(before, (line, offset));
         }
     }
-    // The last records of a compacted log may be tombstones that are gone.
-    if let Some(last) = partition.last.filter(|_| !partition.compacted) {
+    // The last records of a compacted log may be tombstones that are gone, and no consumer sees a marker.
+    let shows_end = !partition.compacted && partition.writes.values().all(|write| write.fate.is_none());
+    if let Some(last) = partition.last.filter(|_| shows_end) {
         previous.into_values().for_each(|before| compare(before, (last.line, last.end())));
     }
 }

@@ -5,18 +5,21 @@ mod compaction;
 mod event;
 mod groups;
 mod latest;
+mod owners;
 mod partition;
 mod records;
 mod report;
 mod risk;
+mod transactions;
 
 use std::collections::BTreeMap;
 
-pub use event::{Event, Offset, Record, Value};
+pub use event::{Event, Offset, Record, Transaction, Value};
 pub use report::{Report, Rule, Violation};
 
 use partition::Partition;
 use risk::Risks;
+use transactions::Fates;
 
 /// An event's place in the history, from 1.
 type Line = usize;
@@ -24,6 +27,7 @@ type Line = usize;
 pub fn check(history: &[Event]) -> Report {
     let mut report = Report::default();
     let risks = Risks::of(history);
+    let fates = Fates::of(history, &mut report);
     let healed = history.iter().rposition(|event| matches!(event, Event::Healed)).map(|index| index + 1);
     let mut partitions: BTreeMap<&str, Partition> = BTreeMap::new();
     for (line, event) in (1..).zip(history) {
@@ -31,6 +35,7 @@ pub fn check(history: &[Event]) -> Report {
             partitions.entry(name).or_insert_with(|| Partition::new(name, risks.to(name))).add(
                 line,
                 event,
+                &fates,
                 &mut report,
             );
         }
@@ -45,6 +50,7 @@ pub fn check(history: &[Event]) -> Report {
         records::check(partition, healed, &mut report);
         latest::check(partition, &mut report);
     }
-    groups::check(history, &risks, healed, &mut report);
+    groups::check(history, &risks, &fates, healed, &mut report);
+    owners::check(history, healed, &mut report);
     report
 }

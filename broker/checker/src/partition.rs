@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::risk::Risk;
+use crate::transactions::{Fate, Fates};
 use crate::{Event, Line, Offset, Record, Report, Rule, Value};
 
 pub(crate) struct Write<'a> {
@@ -11,6 +12,8 @@ pub(crate) struct Write<'a> {
     pub key: Option<u64>,
     pub tombstone: bool,
     pub refused: bool,
+    /// That of its transaction, if it has one.
+    pub fate: Option<Fate>,
 }
 
 /// Somebody was told that a value is at an offset.
@@ -68,15 +71,18 @@ impl<'a> Partition<'a> {
         }
     }
 
-    pub(crate) fn add(&mut self, line: Line, event: &'a Event, report: &mut Report) {
+    pub(crate) fn add(&mut self, line: Line, event: &'a Event, fates: &Fates, report: &mut Report) {
         match event {
             Event::Policy { compacted, retains, .. } => (self.compacted, self.retains) = (*compacted, *retains),
-            Event::Send { producer, value, key, tombstone, .. } => {
-                let write = Write { line, producer, key: *key, tombstone: *tombstone, refused: false };
+            Event::Send { producer, value, key, tombstone, transaction, .. } => {
+                let fate = transaction.map(|transaction| fates.get(transaction));
+                let write = Write { line, producer, key: *key, tombstone: *tombstone, refused: false, fate };
                 if self.writes.insert(*value, write).is_some() {
                     report.add(Rule::Incomplete, self.name, format!("line {line} sends value {value} a second time"));
                 }
             }
+            // It promises nothing unless its transaction commits.
+            Event::Ack { value, .. } if self.fate_of(*value).is_some_and(|fate| fate != Fate::Committed) => {}
             Event::Ack { value, offset, .. } => {
                 report.acknowledged += 1;
                 self.sightings.push(Sighting { line, offset: *offset, value: *value, is_ack: true });
@@ -102,6 +108,10 @@ impl<'a> Partition<'a> {
             }
             _ => {}
         }
+    }
+
+    pub(crate) fn fate_of(&self, value: Value) -> Option<Fate> {
+        self.writes.get(&value)?.fate
     }
 
     fn add_read(&mut self, read: Stretch<'a>) {

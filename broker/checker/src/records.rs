@@ -71,7 +71,11 @@ fn kept(partition: &Partition, lost: &[&Sighting], last: &Stretch, broken: &mut 
             continue;
         }
         let Sighting { line, offset, value, is_ack } = **seen;
-        let (rule, verb) = if is_ack { (Rule::Lost, "acknowledged") } else { (Rule::TakenBack, "read") };
+        let (rule, verb) = match (is_ack, partition.fate_of(value)) {
+            (true, None) => (Rule::Lost, "acknowledged"),
+            (true, Some(_)) => (Rule::Torn, "committed"),
+            (false, _) => (Rule::TakenBack, "read"),
+        };
         let now = last.at(offset).map_or("nothing".into(), |value| format!("value {value}"));
         broken(rule, format!("value {value} was {verb} at offset {offset} on line {line}; in the end {now} is there"));
     }

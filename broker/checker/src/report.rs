@@ -24,6 +24,14 @@ pub enum Rule {
     LatestFell,
     CommitLost,
     ReplicasDiffer,
+    /// A record or an offset was read whose transaction was open, or aborted.
+    AbortedRead,
+    /// A transaction committed, and one of its records is not at its offset in the end.
+    Torn,
+    /// A last stable offset stays below its high watermark.
+    Hanging,
+    /// A member committed for a partition that its group had given to another.
+    TwoOwners,
     /// No write that was sent after healing was acknowledged.
     Stalled,
     /// The history lacks something that the rules need, or contradicts itself.
@@ -51,6 +59,9 @@ pub struct Report {
     pub acknowledged: usize,
     pub read: usize,
     pub commits: usize,
+    /// Those that committed.
+    pub transactions: usize,
+    pub aborted: usize,
     /// Acknowledged writes that faults beyond the promise would excuse losing.
     pub at_risk: usize,
     /// Those of them that were lost.

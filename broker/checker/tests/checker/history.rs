@@ -27,12 +27,26 @@ impl History {
     }
 
     pub fn send(self, value: Value) -> Self {
-        self.then(Event::Send { partition: t(), producer: "p".into(), value, key: None, tombstone: false })
+        self.then(Event::Send {
+            partition: t(),
+            producer: "p".into(),
+            value,
+            key: None,
+            tombstone: false,
+            transaction: None,
+        })
     }
 
     pub fn put(self, key: u64, value: Value, offset: Offset, tombstone: bool) -> Self {
-        self.then(Event::Send { partition: t(), producer: "p".into(), value, key: Some(key), tombstone })
-            .ack(value, offset)
+        self.then(Event::Send {
+            partition: t(),
+            producer: "p".into(),
+            value,
+            key: Some(key),
+            tombstone,
+            transaction: None,
+        })
+        .ack(value, offset)
     }
 
     pub fn ack(self, value: Value, offset: Offset) -> Self {
@@ -52,7 +66,7 @@ impl History {
     }
 
     pub fn commit(self, offset: Offset) -> Self {
-        self.then(Event::Commit { group: "g".into(), partition: t(), offset })
+        self.then(Event::Commit { group: "g".into(), partition: t(), offset, transaction: None })
     }
 
     pub fn committed(self, offset: Offset) -> Self {

@@ -2,3 +2,4 @@ mod command;
 mod history;
 mod relaxing;
 mod rules;
+mod transactions;

@@ -1,10 +1,13 @@
 //! Reads records and offsets.
 
+use std::collections::BTreeSet;
+
 use klamm_checker::{Event, Offset, Record};
 use klamm_wire::messages::fetch::{FetchPartition, FetchRequest, FetchTopic, PartitionData};
 use klamm_wire::messages::list_offsets::{ListOffsetsPartition, ListOffsetsRequest, ListOffsetsTopic};
 use klamm_wire::{ErrorCode, Records};
 
+use super::records::Nature;
 use super::{Client, Leader, Outcome, checked, records};
 use crate::cluster::Phase;
 use crate::world::Millis;
@@ -13,11 +16,16 @@ const LATEST: i64 = -1;
 const EARLIEST: i64 = -2;
 
 impl Client {
+    fn isolation_level(&self) -> i8 {
+        self.cluster.has_transactions.get().into()
+    }
+
     pub async fn fetch(&mut self, topic: &str, leader: Leader, wanted: FetchPartition) -> Outcome<PartitionData> {
         let partition_max_bytes = self.rng.pick(&[600, 1 << 20, 1 << 20, 1 << 20]);
         let partitions = vec![FetchPartition { current_leader_epoch: leader.epoch, partition_max_bytes, ..wanted }];
         let topics = vec![FetchTopic { topic: topic.into(), partitions, ..Default::default() }];
-        let request = FetchRequest { max_wait_ms: 500, min_bytes: 1, topics, ..Default::default() };
+        let isolation_level = self.isolation_level();
+        let request = FetchRequest { max_wait_ms: 500, min_bytes: 1, isolation_level, topics, ..Default::default() };
         let data = self.call(leader.node, 12, request).await?.responses.remove(0).partitions.remove(0);
         checked(data.error_code).map(|()| data)
     }
@@ -28,10 +36,22 @@ impl Client {
         let data =
             self.fetch(topic, leader, FetchPartition { fetch_offset: from as i64, ..Default::default() }).await?;
         let Records::Bytes(bytes) = data.records else { panic!("a fetch response has no records field") };
-        let mut found = Vec::new();
+        let (mut found, mut aborting) = (Vec::new(), BTreeSet::new());
+        let mut aborted = data.aborted_transactions.iter().flatten().peekable();
+        // As Java's consumer does it.
         for batch in records::batches(&bytes) {
-            found.extend(batch.records.into_iter().filter(|(offset, _)| *offset >= from));
+            while let Some(begun) = aborted.next_if(|it| it.first_offset < batch.next as i64) {
+                aborting.insert(begun.producer_id);
+            }
+            match batch.nature {
+                Nature::Marker { commits: false } => drop(aborting.remove(&batch.producer)),
+                Nature::Transactional if aborting.contains(&batch.producer) => {}
+                _ => found.extend(batch.records.into_iter().filter(|(offset, _)| *offset >= from)),
+            }
             *position = batch.next;
+        }
+        if !bytes.is_empty() && data.aborted_transactions.is_some() && *position as i64 > data.last_stable_offset {
+            self.cluster.complain(format!("node {} served {topic} beyond its last stable offset", leader.node));
         }
         if *position == from && !bytes.is_empty() { Err(ErrorCode::CORRUPT_MESSAGE) } else { Ok(found) }
     }
@@ -49,7 +69,12 @@ impl Client {
         let partitions =
             vec![ListOffsetsPartition { partition_index: 0, current_leader_epoch: leader.epoch, timestamp }];
         let topics = vec![ListOffsetsTopic { name: topic.into(), partitions }];
-        let request = ListOffsetsRequest { replica_id: -1, topics, ..Default::default() };
+        let request = ListOffsetsRequest {
+            replica_id: -1,
+            isolation_level: self.isolation_level(),
+            topics,
+            ..Default::default()
+        };
         let answer = self.call(leader.node, 7, request).await?.topics.remove(0).partitions.remove(0);
         checked(answer.error_code).map(|()| answer.offset as Offset)
     }
@@ -77,9 +102,11 @@ impl Client {
                     continue;
                 }
             }
-            if self.rng.one_in(30) {
+            if self.rng.one_in(if self.cluster.has_transactions.get() { 8 } else { 30 }) {
                 let mut earlier = self.rng.within(0..=position);
-                self.read(topic, leader, &mut earlier).await.ok();
+                // A follower must know of the same aborts.
+                let node = if self.cluster.has_transactions.get() { self.any_broker() } else { leader.node };
+                self.read(topic, Leader { node, ..leader }, &mut earlier).await.ok();
             }
             outcome = self.read(topic, leader, &mut position).await;
             if outcome == Err(ErrorCode::OFFSET_OUT_OF_RANGE) {

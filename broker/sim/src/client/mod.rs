@@ -3,8 +3,10 @@
 mod admin;
 mod committer;
 mod consumer;
+mod member;
 mod producer;
 pub mod records;
+mod transactor;
 
 use std::collections::BTreeMap;
 use std::io;
@@ -17,7 +19,9 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::time::timeout;
 
 pub use self::committer::GROUP;
+pub use self::member::{GroupProtocol, Member, SESSION};
 pub use self::producer::{Entry, Producer};
+pub use self::transactor::{Protocol, Transactor};
 use crate::cluster::Cluster;
 use crate::rng::Rng;
 use crate::world::{CLIENTS, Lane, MachineId, Millis, Socket};

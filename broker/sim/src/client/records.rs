@@ -10,11 +10,30 @@ use super::Entry;
 pub const UNCHECKED: usize = 16;
 const CHECKED_FROM: usize = 21;
 const HEADER: usize = 61;
+const TRANSACTIONAL: i16 = 1 << 4;
+const CONTROL: i16 = 1 << 5;
 
 pub struct Batch {
     pub next: Offset,
     pub size: usize,
+    pub producer: i64,
+    pub nature: Nature,
     pub records: Vec<Record>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Nature {
+    Plain,
+    Transactional,
+    Marker { commits: bool },
+}
+
+/// Who sends a batch, and its place in their sequence.
+#[derive(Clone, Copy, Default)]
+pub struct Stamp {
+    pub producer: i64,
+    pub epoch: i16,
+    pub sequence: i32,
 }
 
 fn put_varint(out: &mut Vec<u8>, number: i64) {
@@ -31,15 +50,15 @@ fn put_field(out: &mut Vec<u8>, field: Option<&[u8]>) {
     out.put_slice(field.unwrap_or_default());
 }
 
-pub fn encode(entries: &[(Value, Entry)], producer: i64, sequence: i32, timestamp: i64) -> Bytes {
+pub fn encode(entries: &[(Value, Entry)], stamp: Stamp, is_transactional: bool, timestamp: i64) -> Bytes {
     let mut checked = Vec::new();
-    checked.put_i16(0);
+    checked.put_i16(if is_transactional { TRANSACTIONAL } else { 0 });
     checked.put_i32(entries.len() as i32 - 1);
     checked.put_i64(timestamp);
     checked.put_i64(timestamp);
-    checked.put_i64(producer);
-    checked.put_i16(0);
-    checked.put_i32(sequence);
+    checked.put_i64(stamp.producer);
+    checked.put_i16(stamp.epoch);
+    checked.put_i32(stamp.sequence);
     checked.put_i32(entries.len() as i32);
     for (delta, (value, entry)) in (0..).zip(entries) {
         let mut record = vec![0, 0];
@@ -82,9 +101,14 @@ pub fn decode(bytes: &[u8]) -> Option<Batch> {
     if header.get_u8() != 2 || header.get_u32() != crc32c::crc32c(&bytes[CHECKED_FROM..size]) {
         return None;
     }
-    header.advance(2);
-    let next = base + u64::from(header.get_u32()) + 1;
-    let mut records = Vec::new();
+    let (attributes, next) = (header.get_i16(), base + u64::from(header.get_u32()) + 1);
+    header.advance(16);
+    let (producer, mut records) = (header.get_i64(), Vec::new());
+    if attributes & CONTROL != 0 {
+        // The last byte of its one record's key.
+        return Some(Batch { next, size, producer, nature: Nature::Marker { commits: body[8] == 1 }, records });
+    }
+    let nature = if attributes & TRANSACTIONAL == 0 { Nature::Plain } else { Nature::Transactional };
     while !body.is_empty() {
         let length = take_varint(&mut body) as usize;
         let (mut fields, mut number) = (&body[1..length], &body[length - 8..length]);
@@ -92,7 +116,7 @@ pub fn decode(bytes: &[u8]) -> Option<Batch> {
         records.push((base + take_varint(&mut fields) as u64, number.get_u64()));
         body.advance(length);
     }
-    Some(Batch { next, size, records })
+    Some(Batch { next, size, producer, nature, records })
 }
 
 /// The sound batches at the start of `bytes`.

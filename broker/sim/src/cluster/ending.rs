@@ -1,6 +1,7 @@
 //! The end of every run: the faults stop, the cluster must recover by itself, and the logs are read once more.
 
 use futures::future::join_all;
+use klamm_broker::partitions::PartitionStats;
 use klamm_checker::Event;
 use klamm_metadata::OFFSETS_TOPIC;
 use tokio::task::JoinHandle;
@@ -8,6 +9,10 @@ use tracing::info;
 
 use super::{Cluster, Phase, ROUND};
 use crate::client::Client;
+use crate::world::{MachineId, Millis};
+
+/// How long after the last client a transaction may still be open.
+const LINGERING: Millis = 15_000;
 
 impl Cluster {
     /// `clients` must each get a write acknowledged after the healing, and end.
@@ -18,6 +23,9 @@ impl Cluster {
         self.stir();
         self.in_time("writes to resume", join_all(clients)).await;
         self.until("the replicas to catch up", || self.is_whole()).await;
+        if self.has_transactions.get() {
+            self.record_stability().await;
+        }
         let read = |topic| async move { Client::new(self).read_to_end(topic).await };
         self.in_time("the logs to be read", join_all(self.setup.topics.iter().map(|topic| read(topic.name)))).await;
 
@@ -29,6 +37,22 @@ impl Cluster {
                 let (start, records) = self.stored(node, topic);
                 self.record(Event::Replica { partition: topic.into(), node: node as u32, start, records });
             }
+        }
+    }
+
+    async fn record_stability(&self) {
+        let replicas = || {
+            let of = |id| self.node(id).into_iter().flat_map(|node| node.partitions.stats()).map(move |it| (id, it));
+            self.setup.brokers().into_iter().flat_map(of)
+        };
+        let is_open = |(_, it): (MachineId, PartitionStats)| it.last_stable < it.end;
+        let deadline = self.world.now() + LINGERING;
+        while replicas().any(is_open) && self.world.now() < deadline {
+            self.sleep(ROUND).await;
+        }
+        for (node, it) in replicas() {
+            let (last_stable, high_watermark) = (it.last_stable.0 as u64, it.high_watermark.0 as u64);
+            self.record(Event::Stable { partition: it.topic, node: node as u32, last_stable, high_watermark });
         }
     }
 

@@ -37,6 +37,8 @@ pub struct Cluster(Rc<Shared>);
 pub struct Shared {
     pub world: World,
     pub setup: Setup,
+    /// Consumers then read committed records only.
+    pub has_transactions: Cell<bool>,
     members: RefCell<Vec<Member>>,
     history: RefCell<Vec<Event>>,
     complaints: RefCell<Vec<String>>,
@@ -92,6 +94,7 @@ pub fn simulate(rng: Rng, setup: Setup, script: impl AsyncFnOnce(Cluster) + 'sta
         complaints: RefCell::default(),
         promise: RefCell::default(),
         phase: Cell::new(Phase::Troubled),
+        has_transactions: Cell::new(false),
         last_value: Cell::new(0),
         stirred: Notify::new(),
         setup,

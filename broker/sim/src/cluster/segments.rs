@@ -1,5 +1,6 @@
 //! The segment files, read and spoilt from outside.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use klamm_checker::{Offset, Record};
@@ -7,7 +8,7 @@ use klamm_disk::{Disk, MemoryDisk};
 use tracing::info;
 
 use super::{Cluster, Loss};
-use crate::client::records::{self, UNCHECKED};
+use crate::client::records::{self, Batch, Nature, UNCHECKED};
 use crate::world::{MachineId, mount_point};
 
 struct Segment {
@@ -45,8 +46,33 @@ impl Cluster {
         self.member(node).disk_faults == 0 && self.segments(node, topic).iter().all(Segment::is_sound)
     }
 
-    /// A replica's start and records.
+    /// A replica's start and records, without those that its own markers do not commit.
     pub fn stored(&self, node: MachineId, topic: &str) -> (Offset, Vec<Record>) {
+        let ((start, batches), mut stored) = (self.stored_batches(node, topic), Vec::new());
+        let mut open = BTreeMap::<i64, Vec<Record>>::new();
+        for batch in batches {
+            match batch.nature {
+                Nature::Plain => stored.extend(batch.records),
+                Nature::Transactional => open.entry(batch.producer).or_default().extend(batch.records),
+                Nature::Marker { commits } => {
+                    stored.extend(open.remove(&batch.producer).filter(|_| commits).unwrap_or_default())
+                }
+            }
+        }
+        stored.sort_unstable();
+        (start, stored)
+    }
+
+    /// Whether a replica has a marker or a record there, committed or not.
+    pub fn holds_batch(&self, node: MachineId, topic: &str, offset: Offset) -> bool {
+        let holds = |batch: &Batch| match batch.nature {
+            Nature::Marker { .. } => batch.next == offset + 1,
+            _ => batch.records.iter().any(|record| record.0 == offset),
+        };
+        self.stored_batches(node, topic).1.iter().any(holds)
+    }
+
+    fn stored_batches(&self, node: MachineId, topic: &str) -> (Offset, Vec<Batch>) {
         let segments = self.segments(node, topic);
         let (mut end, mut stored) = (0, Vec::new());
         // One that compaction has merged into another may not be deleted yet.
@@ -54,7 +80,7 @@ impl Cluster {
             if segment.base >= end {
                 for batch in records::batches(&segment.bytes) {
                     end = batch.next;
-                    stored.extend(batch.records);
+                    stored.push(batch);
                 }
             }
         }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use klamm_broker::config::Config;
 use klamm_checker::Event;
 
+use crate::client::SESSION;
 use crate::world::{Lane, MachineId, host_name, mount_point};
 
 /// Of every topic.
@@ -120,6 +121,14 @@ impl Setup {
             ("min.insync.replicas", MIN_ISR as u64),
             ("offsets.topic.num.partitions", 1),
             ("offsets.topic.replication.factor", 3),
+            ("transaction.state.log.num.partitions", 1),
+            ("transaction.state.log.replication.factor", 3),
+            ("group.initial.rebalance.delay.ms", 0),
+            ("group.min.session.timeout.ms", SESSION),
+            ("group.consumer.min.session.timeout.ms", SESSION),
+            ("group.consumer.session.timeout.ms", SESSION),
+            ("group.consumer.min.heartbeat.interval.ms", 500),
+            ("group.consumer.heartbeat.interval.ms", 500),
             ("log.retention.check.interval.ms", 2_000),
         ];
         let numbers = numbers.iter().chain(&self.properties).map(|(name, number)| (*name, number.to_string()));

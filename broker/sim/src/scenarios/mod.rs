@@ -1,14 +1,16 @@
 //! Known ways in which replicated logs have lost data, each as a script. Every one ends before the checker.
 
 mod disks;
+mod groups;
 mod isr;
 mod quorum;
 mod retention;
+mod transactions;
 mod truncation;
 
 use std::ops::Deref;
 
-use tokio::task::spawn_local;
+use tokio::task::{JoinHandle, spawn_local};
 
 use crate::client::{Client, Entry, Producer};
 use crate::cluster::{Cluster, Kind, Role, Setup, Topic, paths, simulate};
@@ -63,7 +65,7 @@ impl Scene {
             let run = simulate(Rng::new(seed), self.0.clone(), async move |cluster| {
                 cluster.create_topics().await;
                 let (producer, client) = (Producer::new(&cluster, TOPIC).await, Client::new(&cluster));
-                let mut stage = Stage { cluster, producer, client };
+                let mut stage = Stage { cluster, producer, client, last_clients: Vec::new() };
                 stage.write().await;
                 script(&mut stage).await;
                 let cluster = stage.cluster;
@@ -71,7 +73,7 @@ impl Scene {
                     let (cluster, name, kind) = (cluster.clone(), topic.name, topic.kind);
                     spawn_local(async move { Producer::new(&cluster, name).await.run(kind, 1_000).await })
                 });
-                cluster.finish(last_writers.collect()).await;
+                cluster.finish(last_writers.chain(stage.last_clients).collect()).await;
             });
             assert!(run.failures.is_empty(), "with seed {seed}: {}", run.failures.join("\n  "));
         }
@@ -82,6 +84,8 @@ struct Stage {
     cluster: Cluster,
     producer: Producer,
     client: Client,
+    /// They must end once the faults are over.
+    last_clients: Vec<JoinHandle<()>>,
 }
 
 impl Deref for Stage {
@@ -157,9 +161,26 @@ impl Stage {
     async fn elect(&mut self, node: MachineId) {
         let mut replicas = [A, B, C];
         replicas.swap(0, node - 1);
-        assert_eq!(self.client.reassign(node, TOPIC, Some(&replicas)).await, Ok(()));
-        assert_eq!(self.client.elect_preferred(node, TOPIC).await, Ok(()));
-        self.await_leader(node).await;
+        self.elect_for(TOPIC, &replicas).await;
+    }
+
+    /// Puts a topic's replicas in this order, and elects the first.
+    async fn elect_for(&mut self, topic: &str, replicas: &[MachineId]) {
+        let node = replicas[0];
+        assert_eq!(self.client.reassign(node, topic, Some(replicas)).await, Ok(()));
+        if self.leader(topic).is_none_or(|leader| leader.node != node) {
+            assert_eq!(self.client.elect_preferred(node, topic).await, Ok(()));
+        }
+        self.until("the node to lead", || self.replica(node, topic).is_some_and(|replica| replica.is_leader)).await;
+    }
+
+    /// Moves a topic that the cluster has placed by itself.
+    async fn place(&mut self, topic: &str, replicas: &[MachineId]) {
+        self.until("the topic to be served", || self.is_whole()).await;
+        assert_eq!(self.client.reassign(replicas[0], topic, Some(replicas)).await, Ok(()));
+        self.until("the topic to move", || self.is_whole()).await;
+        self.elect_for(topic, replicas).await;
+        self.until("every node to hear of it", || self.is_whole()).await;
     }
 
     async fn await_leader(&self, node: MachineId) {

@@ -4,14 +4,14 @@ use super::*;
 
 impl Stage {
     /// More than the topic retains, from a producer of its own.
-    async fn flood(&self) {
+    pub(super) async fn flood(&self) {
         let mut producer = Producer::new(self, TOPIC).await;
         for _ in 0..20 {
             producer.write(&[RECORD; 10]).await;
         }
     }
 
-    fn start(&self, node: MachineId) -> i64 {
+    pub(super) fn start(&self, node: MachineId) -> i64 {
         self.replica(node, TOPIC).map_or(0, |replica| replica.start.0)
     }
 

@@ -4,14 +4,14 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use futures::future::join_all;
-use klamm_metadata::OFFSETS_TOPIC;
+use klamm_metadata::{OFFSETS_TOPIC, TRANSACTIONS_TOPIC};
 use tracing::info;
 
-use super::plan::{Plan, some_replicas};
+use super::plan::{Load, Plan, some_replicas};
 use crate::client::Client;
 use crate::cluster::{Cluster, Failing, Loss, Topic, paths};
 use crate::rng::Rng;
-use crate::world::{CLIENTS, Fate, Lane, MachineId, Millis, Path, mount_point};
+use crate::world::{CLIENTS, Fate, Lane, MachineId, Millis, Path, Talk, mount_point};
 
 const HOUR: i64 = 3_600_000;
 
@@ -28,7 +28,7 @@ macro_rules! faults {
 
 faults! {
     Kill, KillSuccessor, Vanish, Stop, KillAll, PowerLoss, Wipe, FullDisk, FailingDisk, FailingSync, HungDisk, Rot, WriteBack, Pause, ClockJump,
-    Partition, OneWayPartition, CutLane, DelayMessage, ResetConnections, Reassign, ElectPreferred, ChangeVoter,
+    Partition, OneWayPartition, CutLane, DelayMessage, DelayTalk, ResetConnections, Reassign, ElectPreferred, ChangeVoter,
     RecreateTopic, Blackout, UncleanElection
 }
 
@@ -78,7 +78,11 @@ impl Nemesis<'_> {
     }
 
     fn any_topic(&mut self) -> &'static str {
-        if self.rng.one_in(4) { OFFSETS_TOPIC } else { self.own_topic() }
+        match (self.rng.index(4), self.plan.load) {
+            (0, _) | (1, Load::Members(_)) => OFFSETS_TOPIC,
+            (1, Load::Transactions) => TRANSACTIONS_TOPIC,
+            _ => self.own_topic(),
+        }
     }
 
     fn is_allowed(&self, fault: Fault, node: MachineId) -> bool {
@@ -163,6 +167,14 @@ impl Nemesis<'_> {
                 let path = Path { from, to, lane: if other == CLIENTS { Lane::Client } else { lane } };
                 info!("FAULT: the next message on {path:?} takes {duration} ms");
                 cluster.world.enter().network.delay_next(path, duration);
+                return from != to;
+            }
+            Fault::DelayTalk => {
+                let Some(coordinator) = cluster.leader(TRANSACTIONS_TOPIC).map(|it| it.node) else { return false };
+                let talk = self.rng.pick(&[Talk::Question, Talk::Answer]);
+                let (from, to) = self.rng.pick(&[(node, coordinator), (coordinator, node)]);
+                info!("FAULT: the next {talk:?} about a transaction from {from} to {to} takes {duration} ms");
+                cluster.world.enter().network.delay_talk(talk, from, to, duration);
                 return from != to;
             }
             Fault::ResetConnections => {

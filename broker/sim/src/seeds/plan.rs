@@ -1,6 +1,7 @@
 //! What a seed stands for. Each leaves out many kinds of fault, so that the rest meet more often.
 
 use super::nemesis::Fault;
+use crate::client::GroupProtocol;
 use crate::cluster::{Kind, Role, Setup, Topic};
 use crate::rng::Rng;
 use crate::world::{MachineId, Millis};
@@ -8,6 +9,7 @@ use crate::world::{MachineId, Millis};
 #[derive(Debug)]
 pub struct Plan {
     pub setup: Setup,
+    pub load: Load,
     pub faults: Vec<Fault>,
     /// Whether faults may exceed the durability promise.
     pub is_reckless: bool,
@@ -18,6 +20,14 @@ pub struct Plan {
     pub duration: Millis,
     /// A client's longest pause.
     pub pace: Millis,
+}
+
+/// What runs beside the plain producers and consumers. Those are slower then, so that every seed costs about the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Load {
+    Plain,
+    Transactions,
+    Members(GroupProtocol),
 }
 
 impl Plan {
@@ -56,9 +66,17 @@ impl Plan {
         }
 
         let is_reckless = rng.one_in(4);
+        // Lost markers or a coordinator's lost log break the rules for these, and nothing tells by how much.
+        let load = match rng.index(6) {
+            _ if is_reckless => Load::Plain,
+            0..3 => Load::Transactions,
+            3 => Load::Members(rng.pick(&[GroupProtocol::Classic, GroupProtocol::Consumer])),
+            _ => Load::Plain,
+        };
         let mut faults: Vec<_> = Fault::ALL.into_iter().filter(|_| rng.one_in(2)).collect();
         faults.extend([rng.pick(&[Fault::Kill, Fault::PowerLoss]), rng.pick(&[Fault::Partition, Fault::CutLane])]);
         faults.retain(|fault| is_reckless || !fault.is_reckless());
+        faults.retain(|&fault| fault != Fault::DelayTalk || load == Load::Transactions);
         let mut movable_voters = setup.nodes_where(|role| role == Spare);
         if movable_voters.is_empty() && faults.contains(&Fault::ChangeVoter) {
             let mut voters = setup.nodes_where(|role| role == Voter);
@@ -70,7 +88,7 @@ impl Plan {
         faults.retain(|&fault| fault != Fault::ChangeVoter || !movable_voters.is_empty());
         let duration = if rng.one_in(20) { 60_000 } else { 20_000 };
         let (overlap, pace) = (rng.within(2..=3), rng.pick(&[300, 600, 900]));
-        Plan { setup, faults, is_reckless, movable_voters, overlap, duration, pace }
+        Plan { setup, load, faults, is_reckless, movable_voters, overlap, duration, pace }
     }
 }
 

@@ -23,6 +23,8 @@ struct Totals {
     acknowledged: usize,
     read: usize,
     commits: usize,
+    transactions: usize,
+    aborted: usize,
     at_risk: usize,
     excused: usize,
     faults: Tally,
@@ -38,6 +40,8 @@ impl Totals {
         self.acknowledged += run.report.acknowledged;
         self.read += run.report.read;
         self.commits += run.report.commits;
+        self.transactions += run.report.transactions;
+        self.aborted += run.report.aborted;
         self.at_risk += run.report.at_risk;
         self.excused += run.report.excused;
         tally.into_iter().for_each(|(fault, count)| *self.faults.entry(fault).or_default() += count);
@@ -53,6 +57,7 @@ impl fmt::Display for Totals {
         let Totals { runs, messages, jobs, acknowledged, read, commits, at_risk, excused, faults, .. } = self;
         writeln!(f, "{runs} seeds, {} simulated seconds, {messages} messages, {jobs} disk jobs", self.millis / 1000)?;
         writeln!(f, "{acknowledged} writes acknowledged, {read} records read, {commits} offsets committed")?;
+        writeln!(f, "{} transactions committed, and {} aborted", self.transactions, self.aborted)?;
         writeln!(f, "{at_risk} of the writes met faults beyond the promise, and {excused} of those were lost")?;
         write!(f, "{} faults: {faults:?}", faults.values().sum::<u64>())
     }
@@ -87,6 +92,7 @@ fn no_seed_breaks_a_promise() {
     assert!(totals.failed.is_empty(), "seeds {:?} failed; replay one with KLAMM_SEEDS and KLAMM_TRACE", totals.failed);
     if totals.runs >= DEFAULT_SEEDS.count() {
         let unused: Vec<_> = Fault::ALL.into_iter().filter(|fault| !totals.faults.contains_key(fault)).collect();
+        assert!(totals.transactions > totals.runs && totals.aborted > totals.runs, "too few transactions ended");
         assert_eq!(unused, [], "these faults never took effect");
     }
 }

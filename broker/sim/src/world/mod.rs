@@ -24,7 +24,7 @@ use tokio::time::Instant;
 
 pub use self::disk::{Life, mount_point};
 pub use self::host::host_name;
-pub use self::net::{Lane, Path};
+pub use self::net::{Lane, Path, Talk};
 use self::net::{Network, SocketId};
 pub use self::socket::Socket;
 use crate::rng::Rng;

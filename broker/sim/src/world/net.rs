@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::task::Waker;
 
+use klamm_broker::net::peer::{self, Hello};
+
 use super::{Event, Fate, MachineId, Millis, State};
 use crate::rng::Rng;
 
@@ -31,6 +33,14 @@ pub struct Path {
     pub from: MachineId,
     pub to: MachineId,
     pub lane: Lane,
+}
+
+/// A message on a link for transactions. Those share a listener with replication.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Talk {
+    /// A marker, or a request for a coordinator's word.
+    Question,
+    Answer,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,6 +87,7 @@ pub(super) struct End {
 
 struct Connection {
     lane: Lane,
+    is_for_transactions: bool,
     ends: [End; 2],
 }
 
@@ -91,8 +102,8 @@ pub struct Network {
     pub(super) listeners: BTreeMap<(MachineId, Lane), Backlog>,
     /// A path is cut for as long as it is in here at least once.
     cuts: Vec<Path>,
-    /// The next message on each of these paths takes this much longer.
-    delays: Vec<(Path, Millis)>,
+    /// The next message on each of these paths takes this much longer, or only the next of that kind.
+    delays: Vec<(Path, Option<Talk>, Millis)>,
     /// Receivers whose next segment met a cut.
     held: BTreeSet<SocketId>,
     latency: Millis,
@@ -148,7 +159,7 @@ impl Network {
     }
 
     fn path_from(&mut self, socket: SocketId) -> Option<Path> {
-        let Connection { lane, ends } = self.connection(socket)?;
+        let Connection { lane, ends, .. } = self.connection(socket)?;
         Some(Path { from: ends[socket.side].machine, to: ends[socket.peer().side].machine, lane: *lane })
     }
 
@@ -164,7 +175,20 @@ impl Network {
     }
 
     pub fn delay_next(&mut self, path: Path, by: Millis) {
-        self.delays.push((path, by));
+        self.delays.push((path, None, by));
+    }
+
+    pub fn delay_talk(&mut self, talk: Talk, from: MachineId, to: MachineId, by: Millis) {
+        self.delays.push((Path { from, to, lane: Lane::Replication }, Some(talk), by));
+    }
+
+    fn classify(&mut self, socket: SocketId, bytes: &[u8]) -> Option<Talk> {
+        let connection = self.connection(socket).filter(|it| it.lane == Lane::Replication)?;
+        if let Some(hello) = bytes.get(4..).and_then(Hello::parse) {
+            connection.is_for_transactions |= hello.lane() == peer::Lane::Transactions;
+            return None;
+        }
+        connection.is_for_transactions.then_some([Talk::Question, Talk::Answer][socket.side])
     }
 }
 
@@ -208,7 +232,11 @@ impl State {
 
     pub(super) fn dial(&mut self, from: MachineId, (to, lane): (MachineId, Lane)) -> SocketId {
         let socket = SocketId { connection: self.network.connections.len(), side: 0 };
-        self.network.connections.push(Some(Box::new(Connection { lane, ends: [from, to].map(End::new) })));
+        self.network.connections.push(Some(Box::new(Connection {
+            lane,
+            is_for_transactions: false,
+            ends: [from, to].map(End::new),
+        })));
         self.send(socket, Segment::Syn);
         socket
     }
@@ -219,8 +247,11 @@ impl State {
         let longest = if self.rng.one_in(200) { 200 } else { network.latency };
         let mut at = self.now + self.rng.within(1..=longest);
         if let Segment::Data(bytes) = &segment {
-            if let Some(place) = network.delays.iter().position(|(delayed, _)| *delayed == path) {
-                at += network.delays.remove(place).1;
+            let talk = network.classify(socket, bytes);
+            let is_meant =
+                |&(delayed, only, _): &(Path, Option<Talk>, _)| delayed == path && only.is_none_or(|_| only == talk);
+            if let Some(place) = network.delays.iter().position(is_meant) {
+                at += network.delays.remove(place).2;
                 network.delayed_until = network.delayed_until.max(at);
             }
             network.messages += 1;
