@@ -6,32 +6,22 @@ import pytest
 
 from harness import clients
 from harness.wait import eventually, wait_for
-from kube.api import GROUP, PATIENCE, Namespace, Object, conditions, manifest
+from kube.api import PATIENCE, Namespace, conditions
 from kube.cluster import Kafka
+from kube.pools import pool, start
 from kube.rolls import annotate, claims, edit, roll, setting_of
 
 RESTART = "klamm.io/manual-rolling-update"
 
 
-def pool(name: str, replicas: int, *roles: str) -> Object:
-    metadata = {"name": name, "labels": {"klamm.io/cluster": "my-cluster"}}
-    spec = {"replicas": replicas, "roles": roles, "storage": {"type": "persistent-claim", "size": "1Gi"}}
-    return {"apiVersion": f"{GROUP}/v1", "kind": "KafkaNodePool", "metadata": metadata, "spec": spec}
-
-
 @pytest.fixture(scope="module")
 def pooled(module_namespace: Namespace) -> Kafka:
     """Two pools, so that a request for one can be seen to spare the other."""
-    [resource] = (each for each in manifest("quickstart.yaml") if each["kind"] == "Kafka")
-    del resource["spec"]["kafka"]["replicas"], resource["spec"]["kafka"]["storage"]
-    module_namespace.apply(pool("main", 3, "broker", "controller"), pool("spare", 1, "broker"), resource)
-    kafka = Kafka(module_namespace, "my-cluster")
-    kafka.settled()
-    return kafka
+    return start(module_namespace, pool("main", 3, "broker", "controller"), pool("spare", 1, "broker"))
 
 
 def pods_of(kafka: Kafka, pool: str) -> list[str]:
-    return [name for name in kafka.pods() if name.startswith(f"my-cluster-{pool}-")]
+    return [name for name in kafka.pods() if name.startswith(f"{kafka.name}-{pool}-")]
 
 
 def test_restart_is_asked_of_a_pod_a_stateful_set_or_a_pool(pooled: Kafka, name: str) -> None:
@@ -39,7 +29,7 @@ def test_restart_is_asked_of_a_pod_a_stateful_set_or_a_pool(pooled: Kafka, name:
     with pooled.under_load(name):
         for kind, target, annotation, pods in [
             ("pod", first, RESTART, [first]),
-            ("statefulset", "my-cluster-spare", RESTART, spare),
+            ("statefulset", f"{pooled.name}-spare", RESTART, spare),
             ("kafkanodepool", "spare", "strimzi.io/manual-rolling-update", spare),
         ]:
             roll(pooled, partial(annotate, pooled, kind, target, annotation), only=pods)

@@ -56,18 +56,19 @@ def evict(kafka: Kafka, pod: str) -> None:
 
 @contextmanager
 def last_broker_lagging(kafka: Kafka) -> Iterator[str]:
-    """Keeps broker 2 out of a new topic's ISR while its pod is ready: it stalls, and then its leader is throttled."""
+    """Keeps broker 2 out of a new topic's ISR while its pod is ready: it misses the first records, and is throttled."""
 
     pods = kafka.pods()
     leader = address_of(kafka, 0)
     config = {"leader.replication.throttled.replicas": "*"}
-    topic = clients.create_topic(kafka.bootstrap, assignment=[[0, 1, 2]], config=config)
     configs.alter(leader, configs.BROKER, "0", {"leader.replication.throttled.rate": 1})
     try:
         send(pods["my-cluster-kafka-2"], "SIGSTOP")
         try:
-            clients.wait_for_isr(leader, topic, [0, 1])
-            clients.produce(leader, topic, clients.numbered(12, size=900_000))
+            wait_for("broker 2 to be fenced", lambda: 2 not in clients.metadata(leader).brokers)
+            topic = clients.create_topic(leader, assignment=[[0, 1, 2]], config=config)
+            # The first batch passes the throttle, and uses up hours of it.
+            clients.produce(leader, topic, clients.numbered(3, size=10_000), config={"batch.num.messages": 1})
         finally:
             send(pods["my-cluster-kafka-2"], "SIGCONT")
         yield topic
