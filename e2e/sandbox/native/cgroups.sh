@@ -36,6 +36,9 @@ join_node_cgroups() {
                 cat "$parent/$file" >"$group/$file"
             done
         fi
+        # By default all pods together would weigh as much as one busy thread of the host.
+        [[ ! -e $group/cpu.shares ]] || echo 16384 >"$parent/$INSTANCE/cpu.shares"
+        [[ ! -e $group/cpu.weight ]] || echo 1600 >"$parent/$INSTANCE/cpu.weight"
         echo "$BASHPID" >"$group/cgroup.procs"
     done <"$STATE/cgroups"
 }
