@@ -103,7 +103,7 @@ def requests(topic_id: bytes, transactional_batch: bytes) -> dict[str, list[Fiel
         "OffsetDelete": [{"GroupId": "g", "Topics": named("Name", Partitions=[{"PartitionIndex": 9}])}],
         "DescribeClientQuotas": [{}],
         "AlterClientQuotas": [{"Entries": [quota({"user": "bystander"}, producer_byte_rate=1)], "ValidateOnly": True}],
-        "DescribeUserScramCredentials": [{"Users": None}],
+        "DescribeUserScramCredentials": [{"Users": []}],
         "AlterUserScramCredentials": [{"Deletions": [{"Name": "absent", "Mechanism": 1}]}],
         "DescribeQuorum": [{"Topics": [{"TopicName": "__cluster_metadata", "Partitions": first}]}],
         "UpdateFeatures": [{"FeatureUpdates": [{"Feature": "none", "MaxVersionLevel": 1}], "timeoutMs": 10_000}],

@@ -100,6 +100,26 @@ def test_nodes_log_in_to_each_other_from_their_first_start(new_cluster: ClusterF
     assert not any("nodes-secret" in node.log() for node in cluster.brokers)
 
 
+def test_nodes_move_to_a_new_login_in_a_rolling_restart(new_cluster: ClusterFactory) -> None:
+    mechanism, cluster = "SCRAM-SHA-256", new_cluster(Layout())
+    log_in_everywhere(cluster, mechanism)
+    cluster.start()
+    both = [credential(mechanism, "kafka", "nodes-secret"), credential(mechanism, "next", "next-secret")]
+    for node in cluster.brokers:
+        with Session(node.address).as_user(mechanism, "kafka", "nodes-secret") as admin:
+            admin.ask("AlterUserScramCredentials", Upsertions=both)
+    for node in cluster.brokers:
+        node.stop()
+        login = jaas(mechanism, username="next", password="next-secret")
+        node.properties |= {name: login for name in node.properties if name.endswith("sasl.jaas.config")}
+        node.start()
+    with Session(cluster[1].address).as_user(mechanism, "next", "next-secret") as admin:
+        deletion = [{"Name": "kafka", "Mechanism": 1}]
+        assert admin.ask("AlterUserScramCredentials", Deletions=deletion)["Results"][0]["ErrorCode"] == 0
+    with Session(cluster[1].address) as former:
+        assert former.log_in(mechanism, "kafka", "nodes-secret")["ErrorCode"] == AUTHENTICATION_FAILED
+
+
 def test_a_client_listener_serves_no_request_of_a_node_even_to_a_super_user(new_cluster: ClusterFactory) -> None:
     cluster = new_cluster(Layout(brokers=1, overrides={**AUTHORIZER, "super.users": "User:ANONYMOUS;User:root"}))
     add_listeners(cluster, {"root": "pw"})
