@@ -8,7 +8,7 @@ from typing import Any, Self
 from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, TopicPartition
 from confluent_kafka.admin import AdminClient
 
-from harness.clients import Settings, settings
+from harness.clients import Settings, numbered, produce, settings
 from harness.wait import PATIENCE, wait_for
 
 
@@ -28,10 +28,11 @@ class Member:
             "group.id": group,
             "auto.offset.reset": "earliest",
             "auto.commit.interval.ms": 100,
-            "heartbeat.interval.ms": 200,
             "coordinator.query.interval.ms": 200,
             "fetch.wait.max.ms": 50,
         }
+        if (config or {}).get("group.protocol") != "consumer":
+            own["heartbeat.interval.ms"] = 200
         self._consumer = Consumer(settings(servers, {**own, **(config or {})}))
         self._consumer.subscribe([topic], on_assign=self._gain, on_revoke=self._lose)
         self._closing = threading.Event()
@@ -70,6 +71,22 @@ def wait_for_even_shares(members: list[Member], partition_count: int) -> None:
         return owned == list(range(partition_count)) and len({len(share) for share in shares}) == 1
 
     wait_for(f"{len(members)} members to share {partition_count} partitions", is_even)
+
+
+def fill(servers: str, topic: str, partition_count: int, *, start: int) -> list[bytes]:
+    """Adds five records to each partition."""
+    values = numbered(5 * partition_count, start=start)
+    for partition in range(partition_count):
+        produce(servers, topic, values[partition::partition_count], partition=partition)
+    return values
+
+
+def wait_until_each_is_read_once(members: list[Member], values: list[bytes]) -> None:
+    def read() -> list[bytes]:
+        return [value for member in members for value in member.values]
+
+    wait_for("the group to read every record", lambda: set(read()) >= set(values))
+    assert sorted(read()) == sorted(values)
 
 
 def commit(servers: str, group: str, topic: str, offsets: Mapping[int, int]) -> None:

@@ -10,7 +10,16 @@ from confluent_kafka.admin import AdminClient
 
 from harness.clients import Settings, create_topic, kcat, metadata, numbered, produce, settings, wait_for_isr
 from harness.cluster import Cluster, Layout
-from harness.consumers import Member, commit, committed, describe, new_group, wait_for_even_shares
+from harness.consumers import (
+    Member,
+    commit,
+    committed,
+    describe,
+    fill,
+    new_group,
+    wait_for_even_shares,
+    wait_until_each_is_read_once,
+)
 from harness.java import run_tool
 from harness.klamm import ClusterFactory
 from harness.node import Node
@@ -26,22 +35,6 @@ Join = Callable[[str, str, str, Settings], Member]
 def join() -> Iterator[Join]:
     with ExitStack() as stack:
         yield lambda servers, group, topic, config: stack.enter_context(Member(servers, group, topic, config))
-
-
-def fill(servers: str, topic: str, *, start: int) -> list[bytes]:
-    """Adds five records to each partition."""
-    values = numbered(5 * PARTITIONS, start=start)
-    for partition in range(PARTITIONS):
-        produce(servers, topic, values[partition::PARTITIONS], partition=partition)
-    return values
-
-
-def wait_until_each_is_read_once(members: list[Member], values: list[bytes]) -> None:
-    def read() -> list[bytes]:
-        return [value for member in members for value in member.values]
-
-    wait_for("the group to read every record", lambda: set(read()) >= set(values))
-    assert sorted(read()) == sorted(values)
 
 
 def member_ids(servers: str, group: str) -> set[str]:
@@ -62,13 +55,13 @@ def test_three_consumers_share_a_topic_and_rebalance_when_one_leaves(cluster: Cl
     # The session outlasts the test's patience, so only the member's goodbye can start the second rebalance.
     members = [join(servers, group, topic, {"session.timeout.ms": 2000 * PATIENCE}) for _ in range(3)]
     wait_for_even_shares(members, PARTITIONS)
-    values = fill(servers, topic, start=0)
+    values = fill(servers, topic, PARTITIONS, start=0)
     wait_until_each_is_read_once(members, values)
     assert [len(member.values) for member in members] == [10, 10, 10]
 
     members[0].close()
     wait_for_even_shares(members[1:], PARTITIONS)
-    values += fill(servers, topic, start=100)
+    values += fill(servers, topic, PARTITIONS, start=100)
     wait_until_each_is_read_once(members, values)
     assert [len(member.values) for member in members] == [10, 25, 25]
 
@@ -97,7 +90,7 @@ def test_a_static_member_restarts_without_a_rebalance(cluster: Cluster[Node], jo
     restarting.close()
     restarted = join(servers, group, topic, {"group.instance.id": "b"})
     wait_for_even_shares([steady, restarted], PARTITIONS)
-    wait_until_each_is_read_once([steady, restarted], fill(servers, topic, start=0))
+    wait_until_each_is_read_once([steady, restarted], fill(servers, topic, PARTITIONS, start=0))
     assert (restarted.partitions, steady.revoked) == (share, revoked)
     assert sorted(member.group_instance_id for member in describe(servers, group).members) == ["a", "b"]
 
@@ -170,14 +163,14 @@ def test_a_group_and_its_offsets_survive_kill_9_of_the_coordinator(start_cluster
     topic = create_topic(servers, partition_count=PARTITIONS, replicas=3)
     members = [join(servers, group, topic, {}) for _ in range(2)]
     wait_for_even_shares(members, PARTITIONS)
-    values = fill(servers, topic, start=0)
+    values = fill(servers, topic, PARTITIONS, start=0)
     wait_for("commits", lambda: committed(servers, group, topic, PARTITIONS) == dict.fromkeys(range(PARTITIONS), 5))
     before = member_ids(servers, group), [list(member.revoked) for member in members]
 
     cluster[describe(servers, group).coordinator.id].kill()
     servers = cluster.bootstrap
     assert committed(servers, group, topic, PARTITIONS) == dict.fromkeys(range(PARTITIONS), 5)
-    values += fill(servers, topic, start=100)
+    values += fill(servers, topic, PARTITIONS, start=100)
     wait_until_each_is_read_once(members, values)
     wait_for("commits", lambda: committed(servers, group, topic, PARTITIONS) == dict.fromkeys(range(PARTITIONS), 10))
     assert (member_ids(servers, group), [member.revoked for member in members]) == before

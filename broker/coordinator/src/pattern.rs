@@ -1,17 +1,20 @@
 //! Regular expressions from clients: RE2's syntax, a whole name at a time, at a bounded cost.
+//!
+//! Classes are of bytes. That is exact for topics, whose names are ASCII, and folding the case of one wide Unicode
+//! class alone would take milliseconds.
 
 use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::nfa::thompson::{self, WhichCaptures};
 use regex_automata::{Anchored, Input, MatchKind};
 use regex_syntax::ParserBuilder;
-use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Look, Repetition};
+use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
 const MAX_NESTING: u32 = 100;
 const MAX_PROGRAM_BYTES: usize = 1 << 20;
 /// Matching builds states as it needs them, and fails when they have filled this room. That bounds its whole work,
 /// however many names it is given.
 const MAX_STATE_BYTES: usize = 4 << 20;
-/// Each is a table of kilobytes until it has been cut down to what names can hold.
+/// Each is a table of kilobytes until it has been cut down to ASCII.
 const MAX_UNICODE_CLASSES: usize = 256;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -22,6 +25,17 @@ pub enum PatternError {
     TooCostly,
 }
 
+impl From<regex_syntax::Error> for PatternError {
+    fn from(error: regex_syntax::Error) -> PatternError {
+        // Without the place, which would be one in the translated pattern.
+        PatternError::Syntax(match error {
+            regex_syntax::Error::Parse(error) => error.kind().to_string(),
+            regex_syntax::Error::Translate(error) => error.kind().to_string(),
+            other => other.to_string(),
+        })
+    }
+}
+
 pub struct Pattern {
     dfa: DFA,
     cache: Cache,
@@ -29,16 +43,11 @@ pub struct Pattern {
 
 impl Pattern {
     pub fn new(re2: &str) -> Result<Pattern, PatternError> {
-        let mut parser = ParserBuilder::new().nest_limit(MAX_NESTING).octal(true).build();
-        let parsed = parser.parse(&translate(re2)?).map_err(|error| match error {
-            regex_syntax::Error::Parse(error) => PatternError::Syntax(error.kind().to_string()),
-            regex_syntax::Error::Translate(error) => PatternError::Syntax(error.kind().to_string()),
-            other => PatternError::Syntax(other.to_string()),
-        })?;
-        let whole = Hir::concat(vec![simplify(parsed), Hir::look(Look::End)]);
+        let mut parser = ParserBuilder::new().nest_limit(MAX_NESTING).octal(true).unicode(false).utf8(false).build();
+        let whole = Hir::concat(vec![parser.parse(&translate(re2)?)?, Hir::look(Look::End)]);
         let limits = thompson::Config::new().nfa_size_limit(Some(MAX_PROGRAM_BYTES));
         let program = thompson::Compiler::new()
-            .configure(limits.which_captures(WhichCaptures::None))
+            .configure(limits.utf8(false).which_captures(WhichCaptures::None))
             .build_from_hir(&whole)
             .map_err(|_| PatternError::TooCostly)?;
         let limits = DFA::config().cache_capacity(MAX_STATE_BYTES).minimum_cache_clear_count(Some(0));
@@ -55,7 +64,7 @@ impl Pattern {
     }
 }
 
-/// Rewrites what RE2 reads as plain characters and the `regex` crates do not, and the classes that are ASCII in RE2.
+/// Rewrites what RE2 and the `regex` crates read differently.
 fn translate(re2: &str) -> Result<String, PatternError> {
     let (mut out, mut rest) = (String::new(), re2);
     // Where the open class's first item is. A `]` there is a plain character.
@@ -75,27 +84,25 @@ fn translate(re2: &str) -> Result<String, PatternError> {
                         len = rest.len().min(quoted.len() + 4);
                     }
                     Some(plain @ ('<' | '>')) => out.push(plain),
-                    Some('d') => out.push_str("[0-9]"),
-                    Some('D') => out.push_str("[^0-9]"),
-                    Some('w') => out.push_str("[0-9A-Za-z_]"),
-                    Some('W') => out.push_str("[^0-9A-Za-z_]"),
-                    Some('s') => out.push_str(r"[\t\n\f\r ]"),
-                    Some('S') => out.push_str(r"[^\t\n\f\r ]"),
-                    _ => {
-                        unicode_classes += usize::from(matches!(escaped, Some('p' | 'P')));
-                        if matches!(escaped, Some('p' | 'P' | 'x')) && rest[len..].starts_with('{') {
-                            len = through("}").unwrap_or(len);
+                    Some('p' | 'P') => {
+                        let letter = rest[2..].chars().next().map_or(0, char::len_utf8);
+                        len = if rest[2..].starts_with('{') { through("}").unwrap_or(rest.len()) } else { 2 + letter };
+                        unicode_classes += 1;
+                        if unicode_classes > MAX_UNICODE_CLASSES {
+                            return Err(PatternError::TooCostly);
                         }
-                        out.push_str(&rest[..len]);
+                        out.push_str(&ascii_part(&rest[..len])?);
                     }
+                    _ => out.push_str(&rest[..len]),
                 }
             }
+            ('(', None) if has_foreign_flag(rest) => return Err(PatternError::Syntax("unrecognized flag".to_owned())),
             ('[', None) => {
                 len += usize::from(rest.starts_with("[^"));
                 out.push_str(&rest[..len]);
                 class_start = Some(out.len());
             }
-            ('[', Some(_)) if rest.starts_with("[:") && rest.contains(":]") => {
+            ('[', Some(_)) if is_named_class(rest) => {
                 len = through(":]").unwrap_or(len);
                 out.push_str(&rest[..len]);
             }
@@ -106,11 +113,35 @@ fn translate(re2: &str) -> Result<String, PatternError> {
             ('-', Some(_)) if out.ends_with('-') => out.push_str(r"\-"),
             ('{', None) if is_repetition(rest) => out.push('{'),
             ('[' | ']' | '&' | '~', Some(_)) | ('{', None) => out.extend(['\\', first]),
+            (_, Some(_)) if !first.is_ascii() => out.push_str(r"\x80"),
             _ => out.push(first),
         }
         rest = &rest[len..];
     }
-    if unicode_classes > MAX_UNICODE_CLASSES { Err(PatternError::TooCostly) } else { Ok(out) }
+    Ok(out)
+}
+
+/// What a class like `\pL` holds of ASCII.
+fn ascii_part(class: &str) -> Result<String, PatternError> {
+    let HirKind::Class(Class::Unicode(class)) = regex_syntax::parse(class)?.into_kind() else {
+        return Ok(r"[\x80]".to_owned());
+    };
+    let ascii = class.iter().filter(|range| range.start().is_ascii());
+    let ranges = ascii.map(|range| format!(r"\x{:02x}-\x{:02x}", range.start() as u32, range.end().min('\x7f') as u32));
+    // A class cannot be empty.
+    Ok(format!(r"[{}\x80]", ranges.collect::<String>()))
+}
+
+fn has_foreign_flag(group: &str) -> bool {
+    let flags = group.strip_prefix("(?").unwrap_or_default();
+    flags.trim_start_matches(['i', 'm', 's', 'U', '-']).starts_with(['u', 'x', 'R'])
+}
+
+/// Whether `text` starts with the likes of `[:alpha:]`.
+fn is_named_class(text: &str) -> bool {
+    let name =
+        text.strip_prefix("[:").map(|name| name.trim_start_matches(|c: char| c == '^' || c.is_ascii_lowercase()));
+    name.is_some_and(|after| after.starts_with(":]"))
 }
 
 /// Whether `text` starts with `{n}`, `{n,}` or `{n,m}`.
@@ -119,30 +150,6 @@ fn is_repetition(text: &str) -> bool {
     let after = text[1..].trim_start_matches(digits);
     text[1..].starts_with(digits)
         && after.strip_prefix(',').unwrap_or(after).trim_start_matches(digits).starts_with('}')
-}
-
-/// Keeps the program small: a class that names some letters outside ASCII keeps only those inside.
-fn simplify(hir: Hir) -> Hir {
-    const FEW_RANGES: usize = 16;
-    let all = |parts: Vec<Hir>| parts.into_iter().map(simplify).collect();
-    match hir.into_kind() {
-        HirKind::Empty => Hir::empty(),
-        HirKind::Literal(literal) => Hir::literal(literal.0),
-        HirKind::Class(Class::Unicode(mut class)) if class.ranges().len() > FEW_RANGES => {
-            class.intersect(&ClassUnicode::new([ClassUnicodeRange::new('\0', '\x7f')]));
-            Hir::class(Class::Unicode(class))
-        }
-        HirKind::Class(class) => Hir::class(class),
-        HirKind::Look(Look::WordUnicode) => Hir::look(Look::WordAscii),
-        HirKind::Look(Look::WordUnicodeNegate) => Hir::look(Look::WordAsciiNegate),
-        HirKind::Look(look) => Hir::look(look),
-        HirKind::Repetition(repeated) => {
-            Hir::repetition(Repetition { sub: Box::new(simplify(*repeated.sub)), ..repeated })
-        }
-        HirKind::Capture(capture) => simplify(*capture.sub),
-        HirKind::Concat(parts) => Hir::concat(all(parts)),
-        HirKind::Alternation(parts) => Hir::alternation(all(parts)),
-    }
 }
 
 #[cfg(test)]
@@ -166,6 +173,7 @@ mod tests {
             (r"[^\W]", "a", "."),
             ("a{,2}", "a{,2}", "aa"),
             (r"\<a", "<a", "a"),
+            (r"(?i)é[^é]\P{Lu}?\p{Greek}?", "éa1", "ea1"),
         ] {
             let mut compiled = Pattern::new(pattern).unwrap_or_else(|error| panic!("{pattern}: {error}"));
             assert_eq!((compiled.matches(matching), compiled.matches(other)), (Ok(true), Ok(false)), "{pattern}");
@@ -174,7 +182,7 @@ mod tests {
 
     #[test]
     fn what_re2_lacks_is_refused() {
-        for pattern in ["(?!internal).*", "[a", "a)", "*", "\\", "\\p{", "[[:", "\\é", &"(".repeat(10_000)] {
+        for pattern in ["(?!internal).*", "[a", "a)", "*", "\\", "\\p{", "[[:", "(?iu)a", "\\é", &"(".repeat(10_000)] {
             assert!(matches!(Pattern::new(pattern), Err(PatternError::Syntax(_))), "{pattern}");
         }
     }

@@ -57,15 +57,12 @@ impl Heartbeat<'_> {
         self.request.member_epoch == JOIN
     }
 
-    /// What can be told without looking at the group.
-    pub(crate) fn check(&self, settings: &Settings) -> Result<(), Refusal> {
-        let request = self.request;
+    /// What any broker can tell, without a look at the group.
+    pub fn check_form(request: &ConsumerGroupHeartbeatRequest, version: i16) -> Result<(), &'static str> {
         let is_blank = |text: &str| text.trim().is_empty();
         let names = request.subscribed_topic_names.as_ref();
         let problem = match request.member_epoch {
-            epoch if is_blank(&request.member_id) && (self.caller.version > 0 || epoch != JOIN) => {
-                "The member id is empty."
-            }
+            epoch if is_blank(&request.member_id) && (version > 0 || epoch != JOIN) => "The member id is empty.",
             _ if is_blank(&request.group_id) => "The group id is empty.",
             _ if request.instance_id.as_deref().is_some_and(is_blank) => "The instance id is empty.",
             _ if request.rack_id.as_deref().is_some_and(is_blank) => "The rack id is empty.",
@@ -78,18 +75,19 @@ impl Heartbeat<'_> {
             }
             STEP_AWAY if request.instance_id.is_none() => "Only a member with an instance id can leave with epoch -2.",
             ..STEP_AWAY => "The member epoch is below -2.",
-            // Half, which leaves room for its partitions.
-            _ if names.into_iter().flatten().map(|name| name.len() + 4).sum::<usize>()
-                > settings.max_write_bytes / 2 =>
-            {
-                "The subscription is too large to store; use a pattern, or raise max.message.bytes of __consumer_offsets."
-            }
-            _ => return self.check_assignor(settings),
+            _ => return Ok(()),
         };
-        Err(Refusal(ErrorCode::INVALID_REQUEST, problem.to_owned()))
+        Err(problem)
     }
 
-    fn check_assignor(&self, settings: &Settings) -> Result<(), Refusal> {
+    pub(crate) fn check(&self, settings: &Settings) -> Result<(), Refusal> {
+        let invalid = |problem: &str| Refusal(ErrorCode::INVALID_REQUEST, problem.to_owned());
+        Heartbeat::check_form(self.request, self.caller.version).map_err(invalid)?;
+        let bytes: usize = self.request.subscribed_topic_names.iter().flatten().map(|name| name.len() + 4).sum();
+        // Half, which leaves room for its partitions.
+        if bytes > settings.max_write_bytes / 2 {
+            return Err(invalid("The subscription is too large: raise max.message.bytes of __consumer_offsets."));
+        }
         let offered = || settings.consumer.assignors.iter().map(|assignor| assignor.name());
         match self.request.server_assignor.as_deref() {
             Some(wanted) if !offered().any(|name| name == wanted) => Err(Refusal(

@@ -34,7 +34,8 @@ impl Consumer {
             size if size > limits.max_size => return Err("it is larger than group.consumer.max.size".to_owned()),
             _ => {}
         }
-        let epoch = classic.generation;
+        // Zero is the epoch with which a member joins.
+        let epoch = classic.generation.max(1);
         let empty_since = classic.empty_since.map(Timestamp);
         let mut group = Consumer { epoch, target_epoch: epoch, empty_since, ..Consumer::default() };
         leftovers.into_iter().for_each(|key| group.store.note(key));

@@ -39,12 +39,12 @@ fn a_partition_moves_only_after_its_owner_has_let_go() {
     world.beat(&mut b);
     world.beat(&mut a);
     world.beat(&mut b);
-    assert_eq!((a.assigned.len(), b.assigned.len(), a.epoch, b.epoch), (3, 0, 1, 2));
+    assert_eq!((a.assigned.len(), b.assigned.len(), a.epoch, b.epoch), (3, 0, 2, 3));
     assert_eq!(world.consumers().group_state, "Reconciling");
     a.obey();
     world.beat(&mut a);
     world.beat(&mut b);
-    assert_eq!((a.epoch, &a.assigned | &b.assigned), (2, ids(ORDERS.topic, 0..6).collect()));
+    assert_eq!((a.epoch, &a.assigned | &b.assigned), (3, ids(ORDERS.topic, 0..6).collect()));
 }
 
 #[test]

@@ -5,6 +5,8 @@ mod model;
 mod offsets;
 mod ownership;
 mod peers;
+mod pending;
 mod rebalancing;
 mod static_members;
 mod storage;
+mod transactions;

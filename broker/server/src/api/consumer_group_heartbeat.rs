@@ -24,6 +24,7 @@ async fn hear(call: &Call, request: &ConsumerGroupHeartbeatRequest) -> Result<Re
     call.check(Read, Resource::Group(id)).map_err(bare)?;
     let mut names = request.subscribed_topic_names.iter().flatten();
     names.try_for_each(|name| call.check(Describe, Resource::Topic(name))).map_err(bare)?;
+    Heartbeat::check_form(request, call.version).map_err(|why| (ErrorCode::INVALID_REQUEST, Some(why.to_owned())))?;
     let matched = match_pattern(call, request).await?;
     let pending = node.groups.submit(id, |shard, ticket, now| {
         let topics = Topics::of(node);

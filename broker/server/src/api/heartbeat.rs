@@ -1,13 +1,13 @@
 use klamm_auth::Operation::Read;
-use klamm_auth::Resource;
 use klamm_coordinator::Identity;
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::heartbeat::{HeartbeatRequest, HeartbeatResponse};
 
 use super::Call;
+use super::join_group::check_group;
 
 pub async fn handle(call: Call, request: HeartbeatRequest) -> HeartbeatResponse {
-    if let Err(error_code) = call.check(Read, Resource::Group(&request.group_id)) {
+    if let Err(error_code) = check_group(&call, Read, &request.group_id) {
         return HeartbeatResponse { error_code, ..Default::default() };
     }
     let HeartbeatRequest { group_id, generation_id, member_id, group_instance_id } = &request;

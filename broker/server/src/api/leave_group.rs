@@ -1,12 +1,12 @@
 use klamm_auth::Operation::Read;
-use klamm_auth::Resource;
 use klamm_coordinator::Identity;
 use klamm_wire::messages::leave_group::{LeaveGroupRequest, LeaveGroupResponse, MemberIdentity, MemberResponse};
 
 use super::Call;
+use super::join_group::check_group;
 
 pub async fn handle(call: Call, request: LeaveGroupRequest) -> LeaveGroupResponse {
-    if let Err(error_code) = call.check(Read, Resource::Group(&request.group_id)) {
+    if let Err(error_code) = check_group(&call, Read, &request.group_id) {
         return LeaveGroupResponse { error_code, ..Default::default() };
     }
     let LeaveGroupRequest { group_id, member_id, members } = request;

@@ -9,9 +9,10 @@ use klamm_wire::messages::offset_delete::{
 };
 
 use super::Call;
+use super::join_group::check_group;
 
 pub async fn handle(call: Call, request: OffsetDeleteRequest) -> OffsetDeleteResponse {
-    if let Err(error_code) = call.check(Delete, Resource::Group(&request.group_id)) {
+    if let Err(error_code) = check_group(&call, Delete, &request.group_id) {
         return OffsetDeleteResponse { error_code, ..Default::default() };
     }
     let image = call.node.image();
@@ -34,7 +35,7 @@ pub async fn handle(call: Call, request: OffsetDeleteRequest) -> OffsetDeleteRes
         return OffsetDeleteResponse { error_code, ..Default::default() };
     }
 
-    let topics = request.topics.into_iter().map(|topic| {
+    let topics = request.topics.into_iter().filter(|topic| !topic.partitions.is_empty()).map(|topic| {
         let refusal = call.check(Read, Resource::Topic(&topic.name)).err();
         let partitions = topic.partitions.iter().map(|partition| {
             let error_code = match find(&topic.name, partition.partition_index) {

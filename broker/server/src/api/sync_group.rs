@@ -1,13 +1,16 @@
 use klamm_auth::Operation::Read;
-use klamm_auth::Resource;
 use klamm_coordinator::Reply;
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::sync_group::{SyncGroupRequest, SyncGroupResponse};
 
 use super::Call;
+use super::join_group::check_group;
 
 pub async fn handle(call: Call, request: SyncGroupRequest) -> SyncGroupResponse {
-    if let Err(error_code) = call.check(Read, Resource::Group(&request.group_id)) {
+    if call.version >= 5 && (request.protocol_type.is_none() || request.protocol_name.is_none()) {
+        return SyncGroupResponse { error_code: ErrorCode::INCONSISTENT_GROUP_PROTOCOL, ..Default::default() };
+    }
+    if let Err(error_code) = check_group(&call, Read, &request.group_id) {
         return SyncGroupResponse { error_code, ..Default::default() };
     }
     let pending = call.node.groups.submit(&request.group_id, |shard, ticket, now| shard.sync(ticket, &request, now));
