@@ -63,7 +63,7 @@ fn create_acl(draft: &mut Draft, acl: Acl) -> Outcome {
         return Err(invalid(format!("The only name of the cluster resource is {}.", Acl::CLUSTER)));
     }
     if acl.host.is_empty() {
-        return Err(invalid("An ACL needs a host. `*` stands for any.".to_owned()));
+        return Err(invalid("An ACL needs a host. `*` stands for any."));
     }
     check_principal(&acl.principal)?;
     if !draft.image().access().has_acl(&acl) {

@@ -2,7 +2,7 @@
 
 use klamm_auth::{Operation, Resource};
 use klamm_metadata::settings::{self, Support};
-use klamm_metadata::{ConfigChange, ConfigOp, ConfigResource, Request};
+use klamm_metadata::{ConfigChange, ConfigOp, ConfigResource, Request, check_topic_name};
 use klamm_types::NodeId;
 use klamm_wire::ErrorCode;
 
@@ -54,7 +54,7 @@ pub async fn apply(node: &Node, changes: Vec<Verdict<ConfigChange>>, validate_on
         Ok(()) => Ok(change),
         Err(message) => Err(Failure::new(ErrorCode::INVALID_CONFIG, message)),
     };
-    let changes: Vec<_> = changes.into_iter().map(|change| change.and_then(in_bounds)).collect();
+    let changes: Vec<_> = changes.into_iter().map(|change| change.and_then(well_named).and_then(in_bounds)).collect();
     let request = |changes| Request::AlterConfigs { changes, validate_only };
     let verdicts = ask_each(node, changes.clone(), DEFAULT_PATIENCE, request).await;
     for (change, verdict) in changes.iter().zip(&verdicts) {
@@ -64,6 +64,14 @@ pub async fn apply(node: &Node, changes: Vec<Verdict<ConfigChange>>, validate_on
         }
     }
     verdicts
+}
+
+fn well_named(change: ConfigChange) -> Verdict<ConfigChange> {
+    match &change.resource {
+        ConfigResource::Topic(name) if name.is_empty() => Err(Failure::invalid_request("The topic has no name.")),
+        ConfigResource::Topic(name) => check_topic_name(name).map(|()| change).map_err(Failure::from),
+        _ => Ok(change),
+    }
 }
 
 /// Kafka's responses have no place for a warning, so it goes to the log of the broker that took the request.

@@ -115,7 +115,9 @@ fn layered(name: &str, setting: &Setting, entries: Vec<Entry>) -> Option<Describ
         value: Some(entry.value),
         source: code_of(entry.source),
     };
-    let synonyms = entries.into_iter().map(synonym).collect();
+    // A default is listed under the broker setting that has it, so not at all where there is none.
+    let is_listed = |entry: &Entry| entry.source != Source::Default || !setting.broker_names.is_empty();
+    let synonyms = entries.into_iter().filter(is_listed).map(synonym).collect();
     Some(Described { read_only: false, synonyms, documentation: Some(setting.documentation()), ..described })
 }
 

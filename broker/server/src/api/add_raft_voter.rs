@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use klamm_auth::Operation::Alter;
 use klamm_auth::Resource;
-use klamm_types::{DirId, NodeId};
+use klamm_types::{DirId, NodeId, Uuid};
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::add_raft_voter::{AddRaftVoterRequest, AddRaftVoterResponse};
 
@@ -31,6 +31,9 @@ pub(super) async fn set_voter(
         && asked != own
     {
         return (ErrorCode::INCONSISTENT_CLUSTER_ID, Some(format!("This is cluster {own}, not {asked}.")));
+    }
+    if node.0 < 0 || dir.0 == Uuid::ZERO {
+        return (ErrorCode::INVALID_REQUEST, Some("A voter is named by its node id and its directory id.".to_owned()));
     }
     match call.node.control.set_voter(node, dir, votes, patience).await {
         Ok(Ok(())) => (ErrorCode::NONE, None),

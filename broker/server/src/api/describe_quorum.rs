@@ -36,9 +36,10 @@ pub async fn handle(call: Call, request: DescribeQuorumRequest) -> DescribeQuoru
         });
         ResponseTopicData { partitions: partitions.collect(), topic_name: topic.topic_name }
     });
-    let voters = report.members.iter().filter(|member| member.is_voter);
+    let topics = topics.collect();
+    let voters = report.members.iter().filter(|member| member.is_voter && log.is_none());
     DescribeQuorumResponse {
-        topics: topics.collect(),
+        topics,
         nodes: voters.map(|voter| describe_node(voter, &call.node.config)).collect(),
         ..Default::default()
     }
@@ -46,7 +47,7 @@ pub async fn handle(call: Call, request: DescribeQuorumRequest) -> DescribeQuoru
 
 fn unknown(partition_index: i32) -> ResponsePartitionData {
     let error_code = ErrorCode::UNKNOWN_TOPIC_OR_PARTITION;
-    ResponsePartitionData { partition_index, error_code, leader_id: -1, leader_epoch: -1, ..Default::default() }
+    ResponsePartitionData { partition_index, error_code, ..Default::default() }
 }
 
 /// Entries count from 1 and Kafka's offsets from 0, so an entry's index is the offset after it.

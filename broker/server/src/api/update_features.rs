@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 
 use klamm_auth::Operation::Alter;
 use klamm_auth::Resource;
+use klamm_wire::ErrorCode;
 use klamm_wire::messages::update_features::{UpdatableFeatureResult, UpdateFeaturesRequest, UpdateFeaturesResponse};
 
 use super::Call;
@@ -29,7 +30,8 @@ async fn update(call: &Call, request: &UpdateFeaturesRequest) -> Verdict {
             return Err(Failure::invalid_request(format!("The feature {name} is named more than once.")));
         }
         if !UPGRADE_TYPES.contains(&update.upgrade_type) {
-            return Err(Failure::invalid_request(format!("There is no upgrade type {}.", update.upgrade_type)));
+            let message = format!("There is no upgrade type {}.", update.upgrade_type);
+            return Err(Failure::new(ErrorCode::INVALID_UPDATE_VERSION, message));
         }
         change = change.or(features::update(name, update.max_version_level, request.validate_only)?);
     }
