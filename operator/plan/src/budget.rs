@@ -34,14 +34,17 @@ pub fn is_closed(group: &Group, observed: &Observed) -> bool {
     observed.heard.shortages.as_ref().map_or_else(|| was_closed(group, observed), |shortages| !shortages.is_empty())
 }
 
-pub(crate) fn spec(group: &Group, cluster: &Cluster, is_closed: bool) -> Value {
+pub(crate) fn spec(group: &Group, cluster: &Cluster, observed: &Observed, is_closed: bool) -> Value {
+    // A node that has been let go counts for as long as it serves, or it would make room for a second eviction.
+    let is_node = |pod: &str| cluster.nodes().any(|(pool, node)| cluster.names.pod(&pool.name, node) == pod);
+    let surplus = observed.pods.iter().filter(|pod| pods::is_serving(pod) && !is_node(name(&pod.metadata))).count();
     json!({
         "selector": {
             "matchLabels": labels::of_cluster(group, &cluster.names),
             "matchExpressions": [{ "key": group.key(EXEMPT), "operator": "DoesNotExist" }],
         },
         // `maxUnavailable` counts only the StatefulSets that have a pod, so it would miss a pool of one.
-        "minAvailable": cluster.nodes().count() - usize::from(!is_closed),
+        "minAvailable": cluster.nodes().count() + surplus - usize::from(!is_closed),
         // Otherwise no pod could be replaced in a cluster where two cannot start.
         "unhealthyPodEvictionPolicy": "AlwaysAllow",
     })

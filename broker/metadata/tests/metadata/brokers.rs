@@ -9,7 +9,7 @@ use crate::harness::{Cluster, Stop, TOPIC, manual, outcome, sorted};
 #[test]
 fn cluster_id_is_set_once() {
     let mut cluster = Cluster::of(0);
-    cluster.ask(Request::Found { cluster_id: "other".to_owned() });
+    cluster.ask(Request::Found { cluster_id: "other".to_owned(), format_level: 1 });
     assert_eq!(cluster.image.cluster_id(), Some("test"));
 }
 
@@ -103,7 +103,9 @@ fn lost_directory_costs_only_the_replicas_that_it_held() {
     cluster.ask(Request::AssignDirs { node: NodeId(1), epoch: cluster.epoch(1), assignments });
 
     cluster.disks.insert(1, vec![kept]);
-    cluster.restart(1, Stop::Clean);
+    let registration = Registration { has_failed_dir: true, ..cluster.registration(1, Stop::Clean) };
+    cluster.ask(Request::Register(registration));
+    cluster.unfence(1).unwrap();
     let leaders: Vec<_> = cluster.image.partitions().map(|(.., partition)| partition.leader).collect();
     // The third was never assigned, so it may have been in either.
     assert_eq!(leaders, [Some(NodeId(1)), None, None]);

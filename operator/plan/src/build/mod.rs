@@ -104,7 +104,7 @@ impl<'a> Builder<'a> {
 
     fn disruption_budget(&self, observed: &Observed) -> Object {
         let is_closed = budget::is_closed(self.group, observed);
-        let body = json!({ "spec": budget::spec(self.group, self.cluster, is_closed) });
+        let body = json!({ "spec": budget::spec(self.group, self.cluster, observed, is_closed) });
         let mut object = self.object(ObjectKind::PodDisruptionBudget, self.cluster.names.kafka(), body);
         if is_closed {
             object.annotate(self.group, budget::CLOSED, "true".to_owned());

@@ -62,7 +62,8 @@ pub(crate) fn cluster(platform: &Platform, observed: &Observed) -> Result<(Clust
     ownership::check(group, &cluster, observed)?;
     changes::refuse_unsafe(group, &spec, &cluster, &records, observed)?;
     pools::require_both_roles(&cluster)?;
-    let storage = volumes::keep_sizes(&mut cluster, observed);
+    let mut storage = volumes::keep_sizes(&mut cluster, observed);
+    storage.extend(storage::fragile_quorum(&cluster));
     listeners::check_entrances(group, &cluster)?;
     unused.extend(listeners::unused(&cluster).into_iter().chain(without_effect));
     let no_rack = rack::unset_variable(&cluster);

@@ -2,7 +2,8 @@
 
 use klamm_api::{Storage, StorageType};
 
-use crate::model::{ClaimRequest, Volume, VolumeSource};
+use crate::model::{ClaimRequest, Cluster, Volume, VolumeSource};
+use crate::{Warning, WarningReason};
 
 pub(super) fn volumes(storage: &Storage) -> Result<Vec<Volume>, String> {
     if storage.volume.kind != StorageType::Jbod {
@@ -21,6 +22,16 @@ pub(super) fn volumes(storage: &Storage) -> Result<Vec<Volume>, String> {
         Ok(Volume { name: format!("data-{id}"), holds_metadata: given.id == metadata, source: source(given)? })
     };
     listed.into_iter().map(volume).collect()
+}
+
+/// A node alone just starts over. Where others keep their data, a quorum that has lost its majority stays down.
+pub(super) fn fragile_quorum(cluster: &Cluster) -> Option<Warning> {
+    let is_lost = |volume: &Volume| volume.holds_metadata && matches!(volume.source, VolumeSource::Ephemeral { .. });
+    let is_fragile = cluster.voters().count() < 3 && cluster.nodes().count() > 1;
+    let voters = cluster.voters().filter(|(pool, _)| is_fragile && pool.volumes.iter().any(is_lost));
+    let pods: Vec<String> = voters.map(|(pool, node)| cluster.names.pod(&pool.name, node)).collect();
+    let lead = "with fewer than three controllers, the quorum is lost when one of these ephemeral pods is replaced";
+    WarningReason::KafkaStorage.about(lead, &pods)
 }
 
 fn source(volume: &klamm_api::Volume) -> Result<VolumeSource, String> {

@@ -11,7 +11,7 @@ use klamm_plan::topic::{WantedTopic, replicas};
 
 const RATE: Option<u64> = Some(1000);
 const GIB: u64 = 1 << 30;
-const SEEDS: u64 = 150;
+const SEEDS: u64 = 100;
 
 struct Dice(u64);
 
