@@ -42,7 +42,12 @@ impl Batch<'_, '_> {
         let ready = wanted.iter().zip(&proofs).zip(&guarded).filter(|(_, guarded)| guarded.is_ok());
         let grants = ready.filter_map(|(((_, user), proof), _)| Some(Grant { user, proof: proof.as_ref().ok()? }));
         let grants: Vec<Grant> = grants.collect();
-        let passwords = grants.iter().filter_map(|grant| memory.credential(grant.user, grant.proof)).collect();
+        let mut passwords = Vec::new();
+        for grant in &grants {
+            passwords.extend(memory.credential(grant.user, grant.proof));
+            // Salting is slow by design, and the Lease is renewed on this thread.
+            tokio::task::yield_now().await;
+        }
         users.grant(&grants, passwords).await;
 
         let users = &*users;

@@ -9,6 +9,8 @@ use klamm_plan::user::{self, ClientsCa, Proof, Realm, SecretWrite, Task, WantedU
 use klamm_plan::{Problem, Reason};
 use kube::ResourceExt;
 use kube::api::{Api, DeleteParams, DynamicObject, ListParams, Patch, PatchParams, Preconditions};
+use tokio::sync::Mutex;
+use tokio::task::yield_now;
 
 use super::{BATCH, Job};
 use crate::context::{ApiError, Context, Doing};
@@ -20,6 +22,8 @@ pub(super) struct Vault<'a> {
     clients_ca: Result<ClientsCa, Problem>,
     /// The users' own, where one listing is cheaper than reading each.
     listed: BTreeMap<SecretName, DynamicObject>,
+    /// The Lease is renewed on this thread, and a whole batch of signatures in one go could outlast it.
+    turn: Mutex<()>,
 }
 
 impl<'a> Vault<'a> {
@@ -30,7 +34,8 @@ impl<'a> Vault<'a> {
         due: &[&Job<'_>],
     ) -> Result<Vault<'a>, ApiError> {
         let unread = Reason::ClusterNotReady.because("the clients CA has not been read");
-        let mut vault = Vault { context, realm, clients_ca: Err(unread), listed: BTreeMap::new() };
+        let mut vault =
+            Vault { context, realm, clients_ca: Err(unread), listed: BTreeMap::new(), turn: Mutex::new(()) };
         let Some(realm) = realm else { return Ok(vault) };
         if due.iter().any(|(_, task)| matches!(task, Task::Sync(wanted) if wanted.needs_clients_ca())) {
             let found = secrets::read(context, &names.namespace, realm.secrets().iter().map(String::as_str)).await?;
@@ -57,7 +62,10 @@ impl<'a> Vault<'a> {
         let read =
             secrets::read(self.context, &namespace, user.secrets().filter(|name| listed(name).is_none())).await?;
         let find = |name: &str| listed(name).or_else(|| read.get(name));
+        let turn = self.turn.lock().await;
+        yield_now().await;
         let credentials = user::credentials(realm, user, find, &self.clients_ca, Timestamp::now())?;
+        drop(turn);
         let api = secrets::api(self.context, &namespace);
         for write in credentials.writes {
             make(&api, write, find(&user.secret)).await?;

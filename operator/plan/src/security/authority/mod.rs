@@ -1,14 +1,18 @@
 //! One CA: brought, adopted or generated, and in the latter two cases renewed or given a new key.
 
+mod secrets;
+
 use k8s_openapi::jiff::Timestamp;
 use klamm_api::{DynamicObject, Group};
+
+pub(crate) use secrets::WantedSecret;
 
 use super::Security;
 use super::settings::AuthorityPolicy;
 use crate::model::Cluster;
 use crate::names::{Names, key, mark};
-use crate::pki::{Certificate, Key, Signer, store, to_pem};
-use crate::secret::{self, Entries};
+use crate::pki::{Certificate, Key, Signer};
+use crate::secret;
 use crate::{ObjectKind, Observed, Problem, Reason, Warning, WarningReason};
 
 const STRIMZI: &str = "strimzi-cluster-operator";
@@ -33,16 +37,6 @@ pub(crate) struct Authority {
     has_new_key: bool,
     issued_because: Option<&'static str>,
     pub(super) warnings: Vec<Warning>,
-}
-
-/// One of a CA's two Secrets.
-pub(crate) struct WantedSecret {
-    pub name: String,
-    pub entries: Entries,
-    pub marks: Vec<(&'static str, String)>,
-    /// The annotation whose request the content meets. It goes in the same write, or it would be met twice.
-    pub answers: &'static str,
-    pub is_owned: bool,
 }
 
 impl Role {
@@ -237,55 +231,6 @@ impl Authority {
         let (title, ends, cause) = (self.role.title(), self.signer.certificate.ends, self.issued_because?);
         Some(("CertificateAuthorityIssued", format!("the {title} has a new certificate, valid until {ends}: {cause}")))
     }
-
-    /// None for a CA that its owner brought.
-    pub(super) fn secrets(
-        &self,
-        group: &Group,
-        observed: &Observed,
-        retired: &[Certificate],
-    ) -> Result<Vec<WantedSecret>, Problem> {
-        if !self.policy.is_generated {
-            return Ok(Vec::new());
-        }
-        let (key_name, name) = (self.role.key_secret(&self.names), self.role.certificate_secret(&self.names));
-        let (live_keys, live) = (observed.secret(&key_name), observed.secret(&name));
-        let generation = |live: Option<&DynamicObject>, mark, is_new: bool| {
-            let last = live.and_then(|live| group.annotation(&live.metadata, mark)?.parse().ok());
-            (mark, last.map_or(0, |last: u32| last.saturating_add(is_new.into())).to_string())
-        };
-
-        let key = if self.has_new_key { self.signer.key.to_pem() } else { secret::text(live_keys, key::CA_KEY) };
-        let mut keys = Entries::from([(key::CA_KEY.to_owned(), key.into_bytes())]);
-        keys.extend(self.voucher.iter().map(|voucher| (key::CA_VOUCHER.to_owned(), to_pem([voucher]).into_bytes())));
-
-        let mut listed = vec![(key::CA_CERTIFICATE.to_owned(), &self.signer.certificate)];
-        for certificate in retired {
-            let mut time = certificate.ends;
-            while listed.iter().any(|(key, _)| *key == dated(time)) {
-                time -= std::time::Duration::from_secs(1);
-            }
-            listed.push((dated(time), certificate));
-        }
-        let store = store::of_trusted(secret::store(group, live, (key::CA_STORE, key::CA_STORE_PASSWORD)), &listed)?;
-        let mut entries: Entries = listed.into_iter().map(|(key, one)| (key, to_pem([one]).into_bytes())).collect();
-        // A client that starts now must trust the nodes both before and after they change their certificates.
-        let bundle = self.published.iter().chain(retired.iter().filter(|_| self.role == Role::Cluster));
-        entries.extend([
-            (key::CA_CERTIFICATE.to_owned(), to_pem(bundle).into_bytes()),
-            (key::CA_STORE.to_owned(), store.content),
-            (key::CA_STORE_PASSWORD.to_owned(), store.password.into_bytes()),
-        ]);
-
-        let is_owned = self.policy.is_owned;
-        let key_marks = vec![generation(live_keys, mark::CA_KEY_GENERATION, self.has_new_key)];
-        let marks =
-            vec![generation(live, mark::CA_GENERATION, self.issued_because.is_some()), (mark::STORE_SEAL, store.seal)];
-        Ok(vec![
-            WantedSecret { name: key_name, entries: keys, marks: key_marks, answers: mark::FORCE_REPLACE, is_owned },
-            WantedSecret { name, entries, marks, answers: mark::FORCE_RENEW, is_owned },
-        ])
-    }
 }
 
 /// A key that cannot be read is never replaced: it may be the only copy of a CA that clients trust.
@@ -305,10 +250,6 @@ fn chain(own: Certificate, mut others: Vec<Certificate>) -> Vec<Certificate> {
         chain.push(others.remove(issuer));
     }
     chain
-}
-
-fn dated(time: Timestamp) -> String {
-    format!("ca-{time:.0}.crt").replace(':', "-")
 }
 
 fn is_dated(key: &str) -> bool {
