@@ -8,6 +8,7 @@ from harness.batches import CONTROL, Sender, encode_batch, now_ms, split_batches
 from harness.clients import create_topic
 from harness.cluster import Cluster, Layout, RunCluster
 from harness.consumers import new_group
+from harness.klamm import ClusterFactory
 from harness.node import Node
 from harness.schemas import Fields, ask
 from harness.transactions import GROUP, TRANSACTIONAL, RawProducer, coordinator, fetch, list_offset, new_id
@@ -61,7 +62,9 @@ def write_marker(node: Cluster[Node], topic: str, producer: int, epoch: int, by:
 
 @like_kafka
 @both_protocols
-def test_committed_readers_stop_at_an_open_transaction_and_hear_of_aborted_ones(node, topic, bumps):
+def test_committed_readers_stop_at_an_open_transaction_and_hear_of_aborted_ones(
+    node: Cluster[Node], topic: str, bumps: bool
+) -> None:
     first, second = RawProducer(node, bumps).started(), RawProducer(node, bumps).started()
     start = now_ms()
     first.write(topic, [b"a", b"b"])
@@ -89,7 +92,7 @@ def test_committed_readers_stop_at_an_open_transaction_and_hear_of_aborted_ones(
 
 @like_kafka
 @both_protocols
-def test_a_new_instance_aborts_and_fences_the_old_one(node, topic, bumps):
+def test_a_new_instance_aborts_and_fences_the_old_one(node: Cluster[Node], topic: str, bumps: bool) -> None:
     old, group = RawProducer(node, bumps).started(), new_group()
     old.write(topic)
     new = RawProducer(node, bumps, old.id).started()
@@ -105,7 +108,7 @@ def test_a_new_instance_aborts_and_fences_the_old_one(node, topic, bumps):
 
 
 @like_kafka
-def test_a_write_outside_a_transaction_is_refused(node, topic):
+def test_a_write_outside_a_transaction_is_refused(node: Cluster[Node], topic: str) -> None:
     producer = RawProducer(node).started()
     assert [producer.produce(topic, version=each) for each in (10, 11)] == [INVALID_STATE, ABORTABLE]
     assert [producer.commit_offset(new_group(), topic, 1, each) for each in (3, 4)] == [INVALID_STATE, ABORTABLE]
@@ -125,7 +128,7 @@ def test_a_write_outside_a_transaction_is_refused(node, topic):
 
 
 @like_kafka
-def test_partitions_are_added_together_or_not_at_all(node, topic):
+def test_partitions_are_added_together_or_not_at_all(node: Cluster[Node], topic: str) -> None:
     producer = RawProducer(node).started()
     assert producer.add(topic, "missing") == [NOT_ATTEMPTED, UNKNOWN_TOPIC]
     assert producer.add(topic, "__transaction_state") == [NOT_ATTEMPTED, TOPIC_REFUSED]
@@ -141,7 +144,7 @@ def test_partitions_are_added_together_or_not_at_all(node, topic):
 
 
 @like_kafka
-def test_the_old_protocol_answers_a_repeated_end_and_refuses_its_opposite(node, topic):
+def test_the_old_protocol_answers_a_repeated_end_and_refuses_its_opposite(node: Cluster[Node], topic: str) -> None:
     producer = RawProducer(node).started()
     assert [producer.end(commit=each) for each in (True, False)] == [INVALID_STATE] * 2
     producer.write(topic)
@@ -150,7 +153,7 @@ def test_the_old_protocol_answers_a_repeated_end_and_refuses_its_opposite(node, 
 
 
 @like_kafka
-def test_in_version_2_a_late_end_cannot_touch_the_next_transaction(node, topic):
+def test_in_version_2_a_late_end_cannot_touch_the_next_transaction(node: Cluster[Node], topic: str) -> None:
     producer = RawProducer(node, bumps=True).started()
     assert producer.end(commit=True) == INVALID_STATE
     assert (producer.end(commit=False), producer.epoch) == (0, 1)
@@ -166,14 +169,16 @@ def test_in_version_2_a_late_end_cannot_touch_the_next_transaction(node, topic):
 
 
 @like_kafka
-def test_in_version_2_a_partition_takes_a_new_producer_only_from_its_first_batch(node, topic):
+def test_in_version_2_a_partition_takes_a_new_producer_only_from_its_first_batch(
+    node: Cluster[Node], topic: str
+) -> None:
     producer = RawProducer(node, bumps=True).started()
     producer.sequences[topic] = 5
     assert producer.produce(topic) == OUT_OF_ORDER
 
 
 @like_kafka
-def test_a_producer_renews_its_own_epoch_and_may_ask_twice(node):
+def test_a_producer_renews_its_own_epoch_and_may_ask_twice(node: Cluster[Node]) -> None:
     producer = RawProducer(node).started()
     first = producer.twin()
     again = producer.twin()
@@ -182,7 +187,7 @@ def test_a_producer_renews_its_own_epoch_and_may_ask_twice(node):
 
 
 @like_kafka
-def test_bad_timeouts_and_ids_are_refused(node):
+def test_bad_timeouts_and_ids_are_refused(node: Cluster[Node]) -> None:
     assert [RawProducer(node, timeout_ms=each).init() for each in (0, -1, 900_001)] == [INVALID_TIMEOUT] * 3
     coordinator(node, "any")
     assert ask(node.bootstrap, "InitProducerId", 5, TransactionalId="")["ErrorCode"] == INVALID_REQUEST
@@ -191,7 +196,7 @@ def test_bad_timeouts_and_ids_are_refused(node):
 
 @like_kafka
 @both_protocols
-def test_a_transaction_that_times_out_is_aborted(node, topic, bumps):
+def test_a_transaction_that_times_out_is_aborted(node: Cluster[Node], topic: str, bumps: bool) -> None:
     producer = RawProducer(node, bumps, timeout_ms=3000).started()
     producer.write(topic)
     assert producer.await_state("CompleteAbort")["ProducerEpoch"] == 1
@@ -203,7 +208,7 @@ def test_a_transaction_that_times_out_is_aborted(node, topic, bumps):
 
 @like_kafka
 @both_protocols
-def test_offsets_count_once_their_transaction_commits(node, topic, bumps):
+def test_offsets_count_once_their_transaction_commits(node: Cluster[Node], topic: str, bumps: bool) -> None:
     producer, group = RawProducer(node, bumps).started(), new_group()
     coordinator(node, group, GROUP)
     for offset, commit, before, after in [(5, True, -1, 5), (9, False, 5, 5)]:
@@ -221,7 +226,7 @@ def test_offsets_count_once_their_transaction_commits(node, topic, bumps):
 
 
 @like_kafka
-def test_transactions_and_producers_are_described(node, topic):
+def test_transactions_and_producers_are_described(node: Cluster[Node], topic: str) -> None:
     open_one, idle = RawProducer(node).started(), RawProducer(node).started()
     before = now_ms()
     open_one.write(topic, [b"a", b"b"])
@@ -255,7 +260,7 @@ def test_transactions_and_producers_are_described(node, topic):
 
 
 @like_kafka
-def test_a_marker_needs_the_present_epochs(node, topic):
+def test_a_marker_needs_the_present_epochs(node: Cluster[Node], topic: str) -> None:
     producer = RawProducer(node).started()
     assert producer.init() == 0
     producer.write(topic)
@@ -270,7 +275,7 @@ def test_a_marker_needs_the_present_epochs(node, topic):
 
 
 @like_kafka
-def test_a_transaction_ends_though_one_of_its_topics_is_gone(node, topic):
+def test_a_transaction_ends_though_one_of_its_topics_is_gone(node: Cluster[Node], topic: str) -> None:
     producer, doomed = RawProducer(node).started(), create_topic(node.bootstrap)
     producer.write(topic)
     producer.write(doomed)
@@ -280,7 +285,7 @@ def test_a_transaction_ends_though_one_of_its_topics_is_gone(node, topic):
     assert list_offset(node.bootstrap, topic) == 2
 
 
-def test_a_zombie_cannot_abort_its_successors_transaction(node, topic):
+def test_a_zombie_cannot_abort_its_successors_transaction(node: Cluster[Node], topic: str) -> None:
     zombie = RawProducer(node).started()
     successor = RawProducer(node, id=zombie.id).started()
     successor.write(topic)
@@ -288,14 +293,14 @@ def test_a_zombie_cannot_abort_its_successors_transaction(node, topic):
     assert successor.end(commit=True) == 0
 
 
-def test_no_size_limit_keeps_a_marker_out(node):
+def test_no_size_limit_keeps_a_marker_out(node: Cluster[Node]) -> None:
     topic, producer = create_topic(node.bootstrap, config={"max.message.bytes": 72}), RawProducer(node).started()
     producer.write(topic, [b"a"])
     assert producer.end(commit=True) == 0
     wait_for("the marker", lambda: list_offset(node.bootstrap, topic) == 2)
 
 
-def test_an_idle_id_is_forgotten_and_an_open_one_is_not(start_cluster):
+def test_an_idle_id_is_forgotten_and_an_open_one_is_not(start_cluster: ClusterFactory) -> None:
     overrides = {"transactional.id.expiration.ms": 3000, "transaction.state.log.num.partitions": 1}
     cluster = start_cluster(Layout(brokers=1, overrides=overrides))
     topic, busy = create_topic(cluster.bootstrap), RawProducer(cluster).started()

@@ -11,6 +11,7 @@ from harness.clients import Settings, consume, create_topic, numbered, produce, 
 from harness.cluster import Cluster, Layout, RunCluster
 from harness.consumers import committed, new_group
 from harness.java import QUICK_START, java, kafka_tool
+from harness.klamm import ClusterFactory
 from harness.node import Node
 from harness.transactions import RawProducer, coordinator, leader, list_offset, new_id
 from harness.wait import PATIENCE, eventually, wait_for
@@ -47,7 +48,7 @@ def expect(servers: str, topic: str, values: list[bytes], partition: int = 0) ->
     eventually(check)
 
 
-def test_librdkafka_commits_aborts_and_is_fenced(three):
+def test_librdkafka_commits_aborts_and_is_fenced(three: Cluster[Node]) -> None:
     servers, name = three.bootstrap, new_id()
     topic = create_topic(servers, partition_count=3, replicas=3)
     producer = transactional(servers, name)
@@ -69,7 +70,7 @@ def test_librdkafka_commits_aborts_and_is_fenced(three):
     assert read(servers, topic, level="read_uncommitted") == [b"kept", b"dropped"] * 2 + [b"fenced", b"plain"]
 
 
-def test_a_copy_loop_writes_each_record_once_though_it_aborts(three):
+def test_a_copy_loop_writes_each_record_once_though_it_aborts(three: Cluster[Node]) -> None:
     servers, group, values = three.bootstrap, new_group(), numbered(12)
     source, sink = create_topic(servers, replicas=3), create_topic(servers, replicas=3)
     produce(servers, source, values)
@@ -80,8 +81,8 @@ def test_a_copy_loop_writes_each_record_once_though_it_aborts(three):
         consumer.subscribe([source])
         taken = consumer.consume(4, PATIENCE)
         producer.begin_transaction()
-        send(producer, sink, [message.value() for message in taken])
-        position = [TopicPartition(source, 0, taken[-1].offset() + 1)]
+        send(producer, sink, [message.value() or b"" for message in taken])
+        position = [TopicPartition(source, 0, (taken[-1].offset() or 0) + 1)]
         producer.send_offsets_to_transaction(position, consumer.consumer_group_metadata(), PATIENCE)
         (producer.commit_transaction if commits else producer.abort_transaction)(PATIENCE)
         consumer.close()
@@ -89,7 +90,7 @@ def test_a_copy_loop_writes_each_record_once_though_it_aborts(three):
     assert committed(servers, group, source, 1) == {0: 12}
 
 
-def test_the_java_client_uses_version_2(three):
+def test_the_java_client_uses_version_2(three: Cluster[Node]) -> None:
     source, sink = create_topic(three.bootstrap, replicas=3), create_topic(three.bootstrap, replicas=3)
     program = paths.REPOSITORY / "e2e/clients/java/Transactions.java"
     command = [*java(str(program), QUICK_START), three.bootstrap, source, sink]
@@ -103,7 +104,7 @@ def test_the_java_client_uses_version_2(three):
     ], result.stderr
 
 
-def test_kafka_transactions_finds_and_ends_what_is_open(three):
+def test_kafka_transactions_finds_and_ends_what_is_open(three: Cluster[Node]) -> None:
     topic = create_topic(three.bootstrap, replicas=3)
     first, second = RawProducer(three).started(), RawProducer(three, bumps=True).started()
     first.write(topic)
@@ -131,17 +132,17 @@ def test_kafka_transactions_finds_and_ends_what_is_open(three):
     assert dump.count("endTxnMarker: ABORT") == 2
 
 
-def test_a_transaction_outlives_its_coordinator_its_leader_and_a_restart_of_all(start_cluster):
+def test_a_transaction_outlives_its_coordinator_its_leader_and_a_restart_of_all(start_cluster: ClusterFactory) -> None:
     cluster = start_cluster(Layout(overrides=SMALL))
     servers, name = cluster.bootstrap, new_id()
     topic = create_topic(servers, replicas=3)
     producer = transactional(servers, name, {"transaction.timeout.ms": 600_000})
     kept = []
-    for round_number, victim in enumerate([lambda: coordinator(cluster, name), lambda: leader(cluster, topic)] * 2):
+    for round_number in range(4):
         values = numbered(4, start=4 * round_number)
         producer.begin_transaction()
         send(producer, topic, values[:2])
-        node = victim()
+        node = leader(cluster, topic) if round_number % 2 else coordinator(cluster, name)
         node.kill()
         send(producer, topic, values[2:])
         commits = round_number in (0, 3)
@@ -158,7 +159,7 @@ def test_a_transaction_outlives_its_coordinator_its_leader_and_a_restart_of_all(
     expect(servers, topic, [*kept, b"open"])
 
 
-def test_compaction_drops_what_was_aborted_and_then_the_markers(start_cluster):
+def test_compaction_drops_what_was_aborted_and_then_the_markers(start_cluster: ClusterFactory) -> None:
     cluster = start_cluster(Layout(brokers=1, overrides={**SMALL, "log.cleaner.backoff.ms": 100}))
     config = {"cleanup.policy": "compact", "segment.ms": 100, "delete.retention.ms": 0, "min.cleanable.dirty.ratio": 0}
     servers = cluster.bootstrap

@@ -6,6 +6,9 @@ use crate::risk::Risks;
 use crate::transactions::{Fate, Fates};
 use crate::{Event, Line, Offset, Report, Rule, Transaction};
 
+/// A group and a partition.
+type Place<'a> = (&'a str, &'a str);
+
 #[derive(Default)]
 struct Position {
     /// When each offset was sent.
@@ -18,8 +21,8 @@ struct Position {
 }
 
 pub(crate) fn check(history: &[Event], risks: &Risks, fates: &Fates, healed: Option<Line>, report: &mut Report) {
-    let mut positions: BTreeMap<(&str, &str), Position> = BTreeMap::new();
-    let mut pending: BTreeMap<Transaction, Vec<((&str, &str), Offset)>> = BTreeMap::new();
+    let mut positions: BTreeMap<Place, Position> = BTreeMap::new();
+    let mut pending: BTreeMap<Transaction, Vec<(Place, Offset)>> = BTreeMap::new();
     for (line, event) in (1..).zip(history) {
         match event {
             Event::Commit { group, partition, offset, transaction: Some(transaction) } => {

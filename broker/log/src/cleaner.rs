@@ -70,7 +70,14 @@ pub struct Cleaner {
 }
 
 impl Cleaner {
-    pub fn new(room: usize, from: Offset, drop_tombstones_below: Offset, outcomes: Outcomes, epochs: Epochs, producers: BTreeSet<Offset>) -> Cleaner {
+    pub fn new(
+        room: usize,
+        from: Offset,
+        drop_tombstones_below: Offset,
+        outcomes: Outcomes,
+        epochs: Epochs,
+        producers: BTreeSet<Offset>,
+    ) -> Cleaner {
         Cleaner {
             latest: BTreeMap::new(),
             room,

@@ -75,8 +75,8 @@ public final class Transactions {
     private static List<String> readAll(String servers, String topic) {
         var partition = new TopicPartition(topic, 0);
         long end;
-        try (var uncommitted = new KafkaConsumer<>(
-                Map.<String, Object>of("bootstrap.servers", servers), new StringDeserializer(), new StringDeserializer())) {
+        Map<String, Object> plain = Map.of("bootstrap.servers", servers);
+        try (var uncommitted = new KafkaConsumer<>(plain, new StringDeserializer(), new StringDeserializer())) {
             end = uncommitted.endOffsets(List.of(partition)).get(partition);
         }
         var values = new ArrayList<String>();

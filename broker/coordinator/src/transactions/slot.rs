@@ -9,7 +9,7 @@ use super::rules::{Step, decide};
 use super::{Ask, Ending, Notice, Phase, Reply, Settings, Transactor, Work, record};
 use crate::{Now, Outcome, Ticket};
 
-/// Kafka refuses a request at once while the id is busy, and its client sleeps. Waiting here takes only as long as needed.
+/// Kafka refuses a request at once while the id is busy, and its client sleeps. A wait here ends sooner.
 const PATIENCE: Duration = Duration::from_secs(1);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(5);
 const RETRY_DELAY: Duration = Duration::from_millis(200);

@@ -1,6 +1,6 @@
 //! The 61 bytes in front of a batch's records.
 
-use klamm_types::{LeaderEpoch, Offset, Timestamp};
+use klamm_types::{LeaderEpoch, Offset, Producer, Timestamp};
 
 use super::Codec;
 use crate::Rejected;
@@ -42,6 +42,15 @@ impl Stamp {
     /// Reads only the header of an unchecked batch.
     pub fn of(batch: &[u8]) -> Option<Stamp> {
         Header::parse(batch).ok()?.stamp()
+    }
+
+    /// Whether an unchecked batch claims to be part of a transaction.
+    pub fn is_transactional(batch: &[u8]) -> bool {
+        batch.get(ATTRIBUTES + 1).is_some_and(|flags| flags & TRANSACTIONAL != 0) && batch.get(MAGIC) == Some(&2)
+    }
+
+    pub fn life(self) -> Producer {
+        Producer { id: self.producer, epoch: self.epoch }
     }
 }
 
@@ -149,6 +158,24 @@ impl Header {
     pub fn stamp(&self) -> Option<Stamp> {
         let (producer, epoch) = (self.long(PRODUCER_ID), i16::from_be_bytes(self.get(PRODUCER_EPOCH)));
         (producer >= 0).then(|| Stamp { producer, epoch, sequence: self.int(BASE_SEQUENCE) })
+    }
+
+    /// The producer whose transaction the records belong to. `None` for a marker.
+    pub fn transaction(&self) -> Option<Producer> {
+        (self.flags() & (TRANSACTIONAL | CONTROL) == TRANSACTIONAL).then(|| self.stamp())?.map(Stamp::life)
+    }
+
+    pub fn set_producer(&mut self, producer: Producer) {
+        self.put(PRODUCER_ID, producer.id.to_be_bytes());
+        self.put(PRODUCER_EPOCH, producer.epoch.to_be_bytes());
+    }
+
+    pub fn set_transactional(&mut self, is_transactional: bool) {
+        self.0[ATTRIBUTES + 1] = self.flags() & !TRANSACTIONAL | if is_transactional { TRANSACTIONAL } else { 0 };
+    }
+
+    pub fn set_control(&mut self) {
+        self.0[ATTRIBUTES + 1] |= CONTROL;
     }
 
     /// Both fields lie outside the checksum.

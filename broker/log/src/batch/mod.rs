@@ -2,13 +2,14 @@
 
 mod codec;
 mod header;
+pub(crate) mod marker;
 mod produced;
 mod records;
 
 use bytes::{Buf, Bytes};
 use klamm_types::{LeaderEpoch, Offset, Timestamp};
 
-pub use self::codec::Codec;
+pub use self::codec::{Codec, Levels};
 pub use self::header::Stamp;
 pub(crate) use self::header::{HEADER_BYTES, Header, NO_TIMESTAMP};
 use crate::Rejected;
@@ -29,6 +30,17 @@ pub struct Record<B = Bytes> {
     pub timestamp: Timestamp,
     pub key: Option<B>,
     pub value: Option<B>,
+}
+
+/// Looks only at the headers, for old clients, which must neither send nor be sent a codec that their version lacks.
+pub fn holds_zstd(mut batches: &[u8]) -> bool {
+    while let Ok(header) = Header::parse(batches) {
+        if header.codec() == Some(Codec::Zstd) {
+            return true;
+        }
+        batches = batches.get(header.size() as usize..).unwrap_or_default();
+    }
+    false
 }
 
 impl Batch {
@@ -151,6 +163,6 @@ impl Batch {
         header.set_codec(codec);
         header.set_record_count(count);
         header.set_max_timestamp(latest);
-        Ok(Batch::seal(header, codec.compress(&plain).into()))
+        Ok(Batch::seal(header, codec.compress(&plain, Levels::default()).into()))
     }
 }

@@ -80,7 +80,8 @@ fn check_records(header: &Header, plain: &[u8], config: &LogConfig, now: Timesta
         }
         let timestamp = Timestamp(base.wrapping_add(record.timestamp_delta));
         if !(oldest..=newest).contains(&timestamp) && timestamp != NO_TIMESTAMP {
-            let setting = if timestamp < now { "message.timestamp.before.max.ms" } else { "message.timestamp.after.max.ms" };
+            let setting =
+                if timestamp < now { "message.timestamp.before.max.ms" } else { "message.timestamp.after.max.ms" };
             return Err(Rejected::Timestamp { index, timestamp, now, setting });
         }
         (index, latest) = (index + 1, latest.max(timestamp));

@@ -21,6 +21,7 @@ pub struct Appended {
 
 impl Log {
     /// Gives offsets to the batches that are neither retries nor out of sequence, and writes those in one call.
+    /// Transactional batches must have passed [`Log::admits`], and markers [`Log::check_marker`].
     pub fn append_as_leader(
         &mut self,
         batches: &mut [Batch],
@@ -52,7 +53,10 @@ impl Log {
         (base, epoch): (Offset, LeaderEpoch),
         tentative: &[(i64, Producer)],
     ) -> Result<Appended, Rejected> {
-        if let Some(stamp) = header.stamp() {
+        if let Some(stamp) = header.stamp().filter(|_| !header.is_control()) {
+            if !header.is_transactional() && self.state.transactions.open.contains_key(&stamp.producer) {
+                return Err(Rejected::InTransaction { producer: stamp.producer });
+            }
             let pending = tentative.iter().find(|(id, _)| *id == stamp.producer).map(|(_, producer)| producer);
             if let Some(producer) = pending.or_else(|| self.state.producers.0.get(&stamp.producer))
                 && let Some(first) = producer.check(stamp, header.span())?
@@ -109,6 +113,9 @@ impl Log {
     fn write<'a>(&mut self, batches: impl Iterator<Item = &'a Batch> + Clone, now: Timestamp) -> Result<()> {
         self.folder.check()?;
         let Some(first) = batches.clone().next() else { return Ok(()) };
+        if self.durability.has_undone_write() {
+            return Err(LogError::Full { path: self.active().file.path() });
+        }
         let size: u64 = batches.clone().map(|batch| batch.size() as u64).sum();
         if self.active().summary.size() + size > self.config.segment_bytes || self.is_active_too_old(now) {
             self.roll()?;
@@ -121,18 +128,23 @@ impl Log {
         if let Err(error) = file.write_at(&mut parts, self.active().summary.size()) {
             return Err(self.undo_write(&*file, first, error));
         }
-        batches.for_each(|batch| self.observe(&batch.header, now));
+        batches.for_each(|batch| self.observe(batch, now));
         Ok(())
     }
 
-    pub(super) fn observe(&mut self, header: &Header, now: Timestamp) {
+    pub(super) fn observe(&mut self, batch: &Batch, now: Timestamp) {
+        let header = &batch.header;
         self.active_mut().push(header, now);
         self.state.epochs.observe(header.leader_epoch(), header.base_offset());
-        self.state.producers.observe(header, now);
+        self.state.producers.observe(batch, now);
+        if header.is_transactional() {
+            let segment = self.active().summary.base;
+            self.state.transactions.observe(batch, segment);
+        }
         self.durability.note_write(header.size(), now);
     }
 
-    fn undo_write(&self, file: &dyn File, first: &Batch, error: io::Error) -> LogError {
+    fn undo_write(&mut self, file: &dyn File, first: &Batch, error: io::Error) -> LogError {
         let (path, size) = (self.active().file.path(), self.active().summary.size());
         let error = LogError::from_io(&path, error);
         if !matches!(error, LogError::Full { .. }) {
@@ -140,10 +152,11 @@ impl Log {
         }
         let undone = self.folder.or_fail(|| {
             let holds_whole_batch = file.size().at(&path)? >= size + first.size() as u64;
-            file.set_size(size).at(&path)?;
-            // After a power loss it could come back, at an offset and epoch that have since gone to another batch.
-            if holds_whole_batch { self.ledger.lock().and_then(|_turn| self.folder.sync(file)) } else { Ok(()) }
+            file.set_size(size).at(&path).map(|()| holds_whole_batch)
         });
+        if let Ok(true) = undone {
+            self.durability.note_undone_write();
+        }
         undone.err().unwrap_or(error)
     }
 

@@ -14,6 +14,7 @@ use crate::cleaner::Cleaner;
 use crate::error::{LogError, Result};
 use crate::folder::Folder;
 use crate::segment::{Draft, SegmentFile, Summary, View};
+use crate::transactions::Outcomes;
 
 type Source = (Summary, Arc<SegmentFile>);
 
@@ -94,8 +95,8 @@ impl Pass {
 }
 
 impl Log {
-    /// The compaction that is due, if any. Tombstones stay from `tombstone_floor` on: a replica that has not compacted
-    /// that far may have yet to see them.
+    /// The compaction that is due, if any. Tombstones and markers stay from `tombstone_floor` on: a replica that has
+    /// not compacted that far may have yet to see them.
     pub fn compaction(&mut self, high_watermark: Offset, tombstone_floor: Offset, now: Timestamp) -> Option<Job> {
         if !self.config.compact || self.is_rewriting() || self.damage().is_some() {
             return None;
@@ -105,7 +106,7 @@ impl Log {
         if self.active().summary.size() > 0 && (self.is_active_too_old(now) || is_overdue(&self.active().summary)) {
             self.roll_idle();
         }
-        let limit = high_watermark.min(self.rewritable_to());
+        let limit = self.state.transactions.last_stable(high_watermark).min(self.rewritable_to());
         let is_ripe = |it: &Summary| it.end.offset <= limit && now.since(it.newest()) >= config.min_compaction_lag;
         let from = self.compacted_to();
         let sealed = self.segments.range(..self.segments.len() - 1);
@@ -124,8 +125,9 @@ impl Log {
             return None;
         }
         let producers = self.state.producers.remembered().collect();
+        let outcomes = Outcomes::below(limit, &self.state.transactions);
         Some(self.job(Work::Compact(Pass {
-            cleaner: Cleaner::new(from, drop_below, self.state.epochs.clone(), producers),
+            cleaner: Cleaner::new(config.key_bytes, from, drop_below, outcomes, self.state.epochs.clone(), producers),
             sources: ripe().map(|segment| (segment.summary, segment.file.clone())).collect(),
             has_keys: false,
             segment_bytes: config.segment_bytes,
@@ -150,6 +152,7 @@ impl Log {
             Cleaned::All(pass) => {
                 self.state.compaction.record(pass.cleaner.reached, pass.started);
                 self.state.compaction.oldest_tombstone = pass.cleaner.oldest_tombstone;
+                self.state.transactions.forget_crossing_below(pass.cleaner.reached);
                 self.durability.want_checkpoint();
                 Ok(None)
             }
@@ -171,6 +174,8 @@ impl Log {
         let Some(index) = self.segments.iter().position(|it| Arc::ptr_eq(&it.file, first)) else { return Ok(None) };
         let last_handle = first.open()?;
         first.retire();
+        let Summary { base, end, .. } = draft.segment.summary;
+        self.state.transactions.forget_unmarked(base..end.offset, &draft.aborts);
         self.segments[index] = self.folder.or_fail(|| draft.put_in_place())?;
         self.ledger.doom(self.segments.drain(index + 1..index + count).map(|segment| segment.file));
         self.durability.want_checkpoint();

@@ -48,6 +48,17 @@ impl Request {
     }
 }
 
+impl Read {
+    /// No batch that it finds ends above this.
+    pub(super) fn reach(&self) -> Option<Offset> {
+        match self {
+            Read::Empty => None,
+            Read::Ready(slice) => Some(slice.next_offset),
+            Read::Lookup(lookup) => Some(lookup.request.upto.min(lookup.segment.summary.end.offset)),
+        }
+    }
+}
+
 impl Slice {
     fn between(file: Arc<dyn File>, start: Boundary, end: Boundary) -> Slice {
         Slice { file, position: start.position, len: (end.position - start.position) as usize, next_offset: end.offset }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use klamm_types::{Offset, Timestamp};
+use klamm_types::{Offset, Timestamp, Verdict};
 use tracing::warn;
 
 use super::Log;
@@ -61,6 +61,7 @@ impl Log {
             // They may have written again in the segments in between, and would be refused as out of order.
             log.state.producers.0.clear();
             log.state.epochs.0.clear();
+            log.state.transactions = Default::default();
         }
         log.load_segments(&bases, &summaries, now)?;
         log.remove_strays(&names)?;
@@ -70,7 +71,7 @@ impl Log {
         }
         log.durability.named = Some(log.active().summary.base);
         log.advance_start(log.segments[0].summary.base);
-        log.durability.synced = log.end_offset();
+        (log.durability.start, log.durability.synced) = (log.start_offset(), log.end_offset());
         Ok(log)
     }
 
@@ -90,7 +91,8 @@ impl Log {
             let known = summaries.binary_search_by_key(&base, |it| it.base).ok().map(|found| summaries[found]);
             if tip.is_some_and(|tip| base < tip.base) {
                 let later = &bases[index + 1..];
-                self.segments.push_back(self.load_sealed(base, known, later, now)?);
+                let sealed = self.load_sealed(base, known, later, now)?;
+                self.segments.push_back(sealed);
             } else {
                 self.replay(known.unwrap_or(Summary::empty(base)), now)?;
             }
@@ -100,7 +102,13 @@ impl Log {
 
     /// A segment before the checkpoint's last. It may have been rewritten since, but it was synced: damage in it is
     /// no torn tail, and is left for a repair.
-    fn load_sealed(&self, base: Offset, known: Option<Summary>, later: &[Offset], now: Timestamp) -> Result<Segment> {
+    fn load_sealed(
+        &mut self,
+        base: Offset,
+        known: Option<Summary>,
+        later: &[Offset],
+        now: Timestamp,
+    ) -> Result<Segment> {
         let file = self.folder.open(&file_name(base, LOG))?;
         let size = file.size().at(self.path())?;
         if let Some(known) = known.filter(|known| known.size() == size)
@@ -112,10 +120,13 @@ impl Log {
         let mut scanner =
             segment.view()?.scan(segment.summary.start(), Boundary { offset: ANY_OFFSET, position: size });
         let written = known.map_or(now, |known| known.last_written);
+        let mut aborts = Vec::new();
         while let Some(batch) = until_corrupt(scanner.next_batch())? {
             segment.push(&batch.header, written);
+            aborts.extend(batch.marker().filter(|it| it.verdict == Verdict::Abort).map(|_| batch.base_offset()));
         }
         let mut summary = segment.summary;
+        self.state.transactions.forget_unmarked(base..summary.end.offset, &aborts);
         if later.contains(&summary.end.offset) {
             return cut_tail(&segment, size).map(|()| segment);
         }
@@ -143,7 +154,7 @@ impl Log {
             if self.last_epoch() > Some(batch.leader_epoch()) {
                 break;
             }
-            self.observe(&batch.header, now);
+            self.observe(&batch, now);
         }
         if self.ledger.saved().map_or(self.segments.len() > 1, |saved| known.base > saved.tip) {
             self.durability.want_checkpoint();

@@ -21,7 +21,8 @@ impl Log {
     /// Drops the segments that are too old or too many, never past `high_watermark`, and returns their deletion.
     /// Also forgets idle producers, and frees memory that an idle log does not need.
     pub fn retention(&mut self, high_watermark: Offset, now: Timestamp) -> Option<Job> {
-        self.state.producers.expire(now, self.config.producer_expiry);
+        let open = &self.state.transactions.open;
+        self.state.producers.expire(now, self.config.producer_expiry, |producer| open.contains_key(&producer));
         self.shed_memory(now);
         let mut expired = self.expired_segments(high_watermark, now);
         if expired == self.segments.len() {
@@ -30,6 +31,8 @@ impl Log {
         }
         self.ledger.doom(self.segments.drain(..expired).map(|segment| segment.file));
         self.advance_start(self.segments[0].summary.base);
+        // Not from the log's start, which a crash can set back: compaction would have taken aborted records for good.
+        self.state.transactions.forget_below(self.segments[0].summary.base);
         self.ledger.has_doomed().then(|| self.job(Work::Delete))
     }
 

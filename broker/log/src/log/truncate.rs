@@ -1,11 +1,14 @@
 //! Removes records from the end of a log.
 
+use std::collections::BTreeMap;
+
 use klamm_types::Offset;
 
 use super::Log;
 use crate::checkpoint::State;
 use crate::error::{LogError, Result};
 use crate::segment::Segment;
+use crate::transactions::Open;
 
 impl Log {
     /// Removes every batch that ends above `offset`. It waits for the device only if that reaches below the checkpoint
@@ -27,9 +30,10 @@ impl Log {
             return Ok(());
         }
         let index = self.segment_of(offset);
-        let kept = match self.segments[index].shortened(offset) {
+        let shortened = self.segments[index].shortened(offset);
+        let (reopened, kept) = match shortened.and_then(|kept| Ok((self.left_open_in(&kept)?, kept))) {
             Err(LogError::Corrupt { .. }) if may_drop_more => {
-                Segment::empty(&self.folder, self.segments[index].summary.base)
+                (BTreeMap::new(), Segment::empty(&self.folder, self.segments[index].summary.base))
             }
             kept => kept?,
         };
@@ -37,15 +41,16 @@ impl Log {
             return self.reset_to(self.start_offset());
         }
         self.folder.end_generation();
-        self.folder.clone().or_fail(|| self.cut(index, kept))
+        self.folder.clone().or_fail(|| self.cut(index, kept, reopened))
     }
 
-    fn cut(&mut self, index: usize, kept: Segment) -> Result<()> {
+    fn cut(&mut self, index: usize, kept: Segment, reopened: BTreeMap<i64, Open>) -> Result<()> {
         let (end, tip) = (kept.summary.end.offset, kept.summary.base);
         let dropped = self.segments.split_off(index + 1);
         std::mem::replace(self.active_mut(), kept).file.retire();
         self.state.epochs.truncate(end);
         self.state.producers.truncate(end);
+        self.state.transactions.truncate(end, reopened);
         self.state.compaction.truncate(end);
         self.forget_from(end, tip);
 
@@ -89,7 +94,7 @@ impl Log {
         })?;
         self.state = State { start: offset, ..State::default() };
         self.forget_from(offset, offset);
-        (self.durability.synced, self.durability.named) = (offset, Some(offset));
+        (self.durability.start, self.durability.synced, self.durability.named) = (offset, offset, Some(offset));
         self.durability.has_unsynced_cut = false;
         Ok(())
     }

@@ -4,10 +4,10 @@ use std::io::IoSlice;
 use std::sync::Arc;
 
 use klamm_disk::File;
-use klamm_types::{LeaderEpoch, Offset};
+use klamm_types::{LeaderEpoch, Offset, Verdict};
 
 use super::{DRAFT, Segment, Summary, file_name};
-use crate::batch::{Batch, Header, NO_TIMESTAMP};
+use crate::batch::{Batch, Header, NO_TIMESTAMP, marker};
 use crate::error::{At, Result};
 use crate::folder::Folder;
 
@@ -16,6 +16,8 @@ const WRITE_BYTES: usize = 1 << 20;
 /// Removes its file when dropped, unless it was put in place.
 pub struct Draft {
     pub segment: Segment,
+    /// Where its abort markers are.
+    pub aborts: Vec<Offset>,
     file: Arc<dyn File>,
     unwritten: Vec<u8>,
 }
@@ -23,7 +25,7 @@ pub struct Draft {
 impl Draft {
     pub fn create(folder: &Arc<Folder>, base: Offset) -> Result<Draft> {
         let file = folder.create(&file_name(base, DRAFT))?;
-        Ok(Draft { segment: Segment::empty(folder, base), file, unwritten: Vec::new() })
+        Ok(Draft { segment: Segment::empty(folder, base), aborts: Vec::new(), file, unwritten: Vec::new() })
     }
 
     fn folder(&self) -> &Folder {
@@ -42,6 +44,9 @@ impl Draft {
         self.unwritten.extend_from_slice(header.bytes());
         self.unwritten.extend_from_slice(body);
         self.segment.push(header, NO_TIMESTAMP);
+        if marker::parse(header, body).is_some_and(|marker| marker.verdict == Verdict::Abort) {
+            self.aborts.push(header.base_offset());
+        }
         if self.unwritten.len() >= WRITE_BYTES { self.write() } else { Ok(()) }
     }
 

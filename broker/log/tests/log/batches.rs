@@ -117,7 +117,7 @@ fn each_malformed_batch_gets_kafkas_code_and_a_reason() {
         (Sent { count: 2, ..three() }.bytes(), 87, "bytes follow"),
         (twice.bytes(), 87, "offset deltas"),
         (Sent { attributes: 5, ..three() }.bytes(), 87, "codec is unknown"),
-        (Sent { attributes: 0x10, ..three() }.bytes(), 87, "transactions"),
+        (Sent { attributes: 0x10, ..three() }.bytes(), 87, "no producer id"),
         (Sent { attributes: 0x20, ..three() }.bytes(), 87, "control"),
         (three().by(1, 0, -1).bytes(), 87, "negative sequence"),
     ] {

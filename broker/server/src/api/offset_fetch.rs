@@ -44,15 +44,16 @@ fn fetch_one_group(call: &Call, request: OffsetFetchRequest) -> OffsetFetchRespo
         ..Default::default()
     };
     let wanted: Option<Vec<_>> = request.topics.map(|topics| topics.into_iter().map(wanted).collect());
-    let (topics, error_code) = match fetch(call, (&request.group_id, None, -1), wanted.as_deref(), request.require_stable) {
-        Ok(topics) => (topics, ErrorCode::NONE),
-        // Version 1 has no code of its own, and a client that saw "no offset" would reset its position.
-        Err(code) if call.version < 2 => (
-            wanted.iter().flatten().map(|topic| answer(topic, |index| Some(position(index, None, code)))).collect(),
-            code,
-        ),
-        Err(code) => (Vec::new(), code),
-    };
+    let (topics, error_code) =
+        match fetch(call, (&request.group_id, None, -1), wanted.as_deref(), request.require_stable) {
+            Ok(topics) => (topics, ErrorCode::NONE),
+            // Version 1 has no code of its own, and a client that saw "no offset" would reset its position.
+            Err(code) if call.version < 2 => (
+                wanted.iter().flatten().map(|topic| answer(topic, |index| Some(position(index, None, code)))).collect(),
+                code,
+            ),
+            Err(code) => (Vec::new(), code),
+        };
     let partition = |found: OffsetFetchResponsePartitions| OffsetFetchResponsePartition {
         partition_index: found.partition_index,
         committed_offset: found.committed_offset,

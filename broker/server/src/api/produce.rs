@@ -11,8 +11,8 @@ use klamm_metadata::Topic;
 use klamm_metadata::access::QuotaKind;
 use klamm_types::Timestamp;
 use klamm_wire::messages::produce::{
-    BatchIndexAndErrorMessage, LeaderIdAndEpoch, NodeEndpoint, PartitionProduceData, PartitionProduceResponse, ProduceRequest, ProduceResponse,
-    TopicProduceResponse,
+    BatchIndexAndErrorMessage, LeaderIdAndEpoch, NodeEndpoint, PartitionProduceData, PartitionProduceResponse,
+    ProduceRequest, ProduceResponse, TopicProduceResponse,
 };
 use klamm_wire::{ErrorCode, Records, decode_request, encode_response};
 
@@ -99,7 +99,10 @@ fn submit(
         0 | 1 => Acks::Leader,
         -1 => Acks::All,
         other => {
-            return Err(Refusal::new(ErrorCode::INVALID_REQUIRED_ACKS, format!("acks must be 0, 1 or -1, not {other}.")));
+            return Err(Refusal::new(
+                ErrorCode::INVALID_REQUIRED_ACKS,
+                format!("acks must be 0, 1 or -1, not {other}."),
+            ));
         }
     };
     if topic.is_ok_and(|topic| Topic::is_internal(topic)) {
@@ -109,7 +112,8 @@ fn submit(
         Records::Bytes(records) => records,
         _ => Bytes::new(),
     };
-    let partition = partition_lookup::replica(call, topic, data.index).inspect_err(|_| call.node.partitions.note_misdirected(data.index, &records))?;
+    let partition = partition_lookup::replica(call, topic, data.index)
+        .inspect_err(|_| call.node.partitions.note_misdirected(data.index, &records))?;
     if call.version < FIRST_WITH_ZSTD && klamm_log::holds_zstd(&records) {
         return Err(ErrorCode::UNSUPPORTED_COMPRESSION_TYPE.into());
     }
@@ -147,7 +151,8 @@ impl Refusal {
     }
 
     fn put_into(self, answer: &mut PartitionProduceResponse) {
-        let blame = |batch_index| BatchIndexAndErrorMessage { batch_index, batch_index_error_message: self.message.clone() };
+        let blame =
+            |batch_index| BatchIndexAndErrorMessage { batch_index, batch_index_error_message: self.message.clone() };
         answer.record_errors.extend(self.culprit.map(blame));
         (answer.error_code, answer.error_message) = (self.code, self.message);
     }

@@ -11,7 +11,7 @@ use super::leading::Leading;
 use super::partition::{Partition, Replica, Role};
 use super::produce::{ProduceError, Write};
 
-/// The marker of a producer's last transaction often outdates the first answer. More than a few mean a stale coordinator.
+/// The last transaction's marker often outdates the first answer. More than a few mean a stale coordinator.
 pub const MAX_VERIFICATIONS: u8 = 4;
 
 /// What a client says about the transaction that its records belong to.

@@ -170,9 +170,10 @@ fn the_coordinator_is_found_on_every_version_and_only_for_groups() {
     for version in FindCoordinatorRequest::VERSIONS {
         assert_eq!(find(client, version, 0).0, (ErrorCode::NONE, 1, node.address.port.into()));
     }
-    let (found, message) = find(client, 4, 1);
+    assert_eq!(find(client, 4, 1).0, (ErrorCode::NONE, 1, node.address.port.into()));
+    let (found, message) = find(client, 4, 2);
     assert_eq!(found, (ErrorCode::UNSUPPORTED_VERSION, -1, -1));
-    assert!(message.unwrap().contains("transactions"));
+    assert!(message.unwrap().contains("share groups"));
     assert_eq!(find(client, 3, 9).0.0, ErrorCode::INVALID_REQUEST);
 }
 

@@ -27,9 +27,9 @@ macro_rules! faults {
 }
 
 faults! {
-    Kill, KillSuccessor, Vanish, Stop, KillAll, PowerLoss, Wipe, FullDisk, FailingDisk, FailingSync, HungDisk, Rot, WriteBack, Pause, ClockJump,
-    Partition, OneWayPartition, CutLane, DelayMessage, DelayTalk, ResetConnections, Reassign, ElectPreferred, ChangeVoter,
-    RecreateTopic, Blackout, UncleanElection
+    Kill, KillSuccessor, Vanish, Stop, KillAll, PowerLoss, Wipe, FullDisk, FailingDisk, FailingSync, HungDisk, Rot,
+    WriteBack, Pause, ClockJump, Partition, OneWayPartition, CutLane, DelayMessage, DelayTalk, ResetConnections,
+    Reassign, ElectPreferred, ChangeVoter, RecreateTopic, Blackout, UncleanElection
 }
 
 pub type Tally = BTreeMap<Fault, u64>;
