@@ -1,11 +1,13 @@
 """What a client outside the pods sees, and stand-ins for the controllers that the sandbox lacks."""
 
-import json
 import ssl
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+import yaml
+
 from harness.wire import Connection, Reader, Request, pack
-from kube.api import Namespace, Object
+from kube.api import Namespace, Object, name_of
 from kube.cluster import Kafka
 
 METADATA = 3
@@ -46,8 +48,13 @@ def change(kafka: Kafka, **fields: object) -> None:
     kafka.namespace.patch("kafka", kafka.name, {"spec": {"kafka": fields}})
 
 
-def set_status(namespace: Namespace, kind: str, name: str, status: Object) -> None:
-    namespace.kubectl("patch", kind, name, "--subresource=status", "--type=merge", "-p", json.dumps({"status": status}))
+def set_statuses(namespace: Namespace, statuses: Iterable[tuple[Object, Object]]) -> None:
+    """Gives each object its status, as a controller would."""
+    changes = [
+        {"apiVersion": each["apiVersion"], "kind": each["kind"], "metadata": {"name": name_of(each)}, "status": status}
+        for each, status in statuses
+    ]
+    namespace.kubectl("apply", "--server-side", "--subresource=status", "-f", "-", stdin=yaml.safe_dump_all(changes))
 
 
 def minimal_definition(group: str, kind: str) -> Object:

@@ -9,7 +9,7 @@ import pytest
 from harness.wait import eventually
 from kube.api import PATIENCE, Namespace, Object, conditions, name_of
 from kube.cluster import Kafka
-from kube.outside import POD_NAME, Broker, brokers_at, change, listener_status, minimal_definition, set_status
+from kube.outside import POD_NAME, Broker, brokers_at, change, listener_status, minimal_definition, set_statuses
 from kube.pools import pool, start
 from kube.release import Release
 
@@ -162,17 +162,22 @@ def test_a_field_of_another_type_is_refused(cluster: Kafka) -> None:
 
 def play_the_controllers(namespace: Namespace) -> None:
     """A load balancer gets its Service's own address, so that it carries traffic. Routes only get their status."""
-    for service in namespace.all("services", "klamm.io/listener=balanced"):
-        status = {"loadBalancer": {"ingress": [{"ip": service["spec"]["clusterIP"], "ipMode": "Proxy"}]}}
-        set_status(namespace, "service", name_of(service), status)
-    for ingress in map(name_of, namespace.all("ingresses")):
-        set_status(namespace, "ingress", ingress, {"loadBalancer": {"ingress": [{"hostname": "edge.test"}]}})
-    for route in map(name_of, namespace.all("routes")):
-        admitted = {"host": f"{route}.route.test", "conditions": [{"type": "Admitted", "status": "True"}]}
-        set_status(namespace, "routes", route, {"ingress": [admitted]})
-    for route in map(name_of, namespace.all("tlsroutes")):
-        accepted = {"parentRef": {"name": "edge"}, "conditions": [{"type": "Accepted", "status": "True"}]}
-        set_status(namespace, "tlsroutes", route, {"parents": [accepted]})
+
+    def status(each: Object) -> Object:
+        match each["kind"]:
+            case "Service":
+                return {"loadBalancer": {"ingress": [{"ip": each["spec"]["clusterIP"], "ipMode": "Proxy"}]}}
+            case "Ingress":
+                return {"loadBalancer": {"ingress": [{"hostname": "edge.test"}]}}
+            case "Route":
+                admitted = [{"type": "Admitted", "status": "True"}]
+                return {"ingress": [{"host": f"{name_of(each)}.route.test", "conditions": admitted}]}
+            case _:
+                accepted = [{"type": "Accepted", "status": "True"}]
+                return {"parents": [{"parentRef": {"name": "edge"}, "conditions": accepted}]}
+
+    waiting = namespace.all("services", "klamm.io/listener=balanced") + namespace.all("ingresses,routes,tlsroutes")
+    set_statuses(namespace, ((each, status(each)) for each in waiting))
 
 
 def routing_table(namespace: Namespace, kind: str) -> dict[str, tuple[str, int]]:
