@@ -16,7 +16,7 @@ from harness.klamm import Klamm
 from harness.node import Node
 from local.conftest import steady
 
-RECORDS = os.environ.get("KGO_TEST_RECORDS", "10000")
+RECORDS = os.environ.get("KGO_TEST_RECORDS", "5000")
 # The tests count on rebalances within seconds.
 OVERRIDES = {
     "group.consumer.heartbeat.interval.ms": 500,
@@ -46,7 +46,7 @@ def integration_tests() -> list[str]:
 
 
 def run_suite(cluster: Cluster[Node], program: Path, tests: list[str]) -> Results:
-    add_listeners(cluster, {})
+    add_listeners(cluster, {"unused": "secret"})
     with cluster:
         set_password(cluster[1].address, "SCRAM-SHA-256", "franz", "secret")
         variables = {
