@@ -1,5 +1,7 @@
 //! A consumer group as tools see it.
 
+use std::collections::BTreeSet;
+
 use klamm_types::PartitionId;
 use klamm_wire::messages::consumer_group_describe::{Assignment, DescribedGroup, Member, TopicPartitions};
 use klamm_wire::messages::list_groups::ListedGroup;
@@ -33,7 +35,7 @@ impl Consumer {
             client_host: member.profile.client_host.clone(),
             subscribed_topic_names: member.profile.topics.clone(),
             subscribed_topic_regex: Some(member.profile.pattern.clone().unwrap_or_default()),
-            assignment: named(member.assigned.keys(), catalog),
+            assignment: named(BTreeSet::from_iter(member.assigned.keys().chain(member.revoking.keys())), catalog),
             target_assignment: named(&member.target, catalog),
             member_type: if member.is_classic() { CLASSIC_MEMBER } else { CONSUMER_MEMBER },
         });
@@ -53,7 +55,7 @@ impl Consumer {
             "Empty"
         } else if self.epoch > self.target_epoch {
             "Assigning"
-        } else if self.is_stable() {
+        } else if self.is_stable() && !self.members.values().any(|member| member.is_away) {
             "Stable"
         } else {
             "Reconciling"

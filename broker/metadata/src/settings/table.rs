@@ -1,8 +1,8 @@
 //! Every topic setting of Apache Kafka, with Kafka's types, bounds and defaults.
 
 use super::Kind::{self, Boolean, GzipLevel, Int, ListOf, Long, OneOf, Ratio, Replicas, Text};
-use super::{CLEANER_BACKOFF, CLEANER_KEY_BYTES, LOG_DIRS_RATE, PRODUCER_EXPIRY};
 use super::{BrokerName, CORDONED, FOLLOWER_RATE, LEADER_RATE, MIN_ISR, Setting, Support, UNCLEAN_ELECTION};
+use super::{CLEANER_BACKOFF, CLEANER_KEY_BYTES, LOG_DIRS_RATE, PRODUCER_EXPIRY};
 
 const NEVER: &str = "9223372036854775807";
 const WEEK: &str = "604800000";

@@ -33,7 +33,8 @@ fn every_default_is_a_valid_value() {
 fn a_brokers_own_setting_is_layered_like_a_topics_default() {
     let mut cluster = Cluster::of(2);
     let file = configs(&[(CLEANER_BACKOFF, "30")]);
-    let backoff = |cluster: &Cluster, node| Layers::new(&cluster.image, NodeId(node), &file).broker_count(CLEANER_BACKOFF);
+    let backoff =
+        |cluster: &Cluster, node| Layers::new(&cluster.image, NodeId(node), &file).broker_count(CLEANER_BACKOFF);
     assert_eq!(backoff(&cluster, 1), 30);
     cluster.edit(ConfigResource::Cluster, CLEANER_BACKOFF, Set("20".into())).unwrap();
     cluster.edit(BROKER, CLEANER_BACKOFF, Set("10".into())).unwrap();
@@ -99,7 +100,10 @@ fn topic_beats_broker_beats_cluster_beats_file() {
 fn hours_in_the_file_are_converted() {
     let cluster = Cluster::with_topic(1);
     let file = [("log.retention.hours", "-1"), ("log.roll.hours", " 2 ")];
-    assert_eq!(in_force(&cluster, 1, &file, |it| (it.time_limit("retention.ms"), it.time("segment.ms"))), (None, Duration::from_secs(7200)));
+    assert_eq!(
+        in_force(&cluster, 1, &file, |it| (it.time_limit("retention.ms"), it.time("segment.ms"))),
+        (None, Duration::from_secs(7200))
+    );
 }
 
 #[test]
@@ -163,7 +167,8 @@ fn throttles_name_replicas_on_the_topic_and_rates_on_the_broker() {
     cluster.set("leader.replication.throttled.replicas", "3:1, 0:2").unwrap();
     cluster.set("follower.replication.throttled.replicas", "*").unwrap();
     cluster.edit(BROKER, settings::LEADER_RATE, Set("1000".into())).unwrap();
-    let (leader_throttled, follower_throttled) = in_force(&cluster, 1, &[], |it| (it.leader_throttled(), it.follower_throttled()));
+    let (leader_throttled, follower_throttled) =
+        in_force(&cluster, 1, &[], |it| (it.leader_throttled(), it.follower_throttled()));
     assert_eq!([1, 2].map(|node| leader_throttled.contains(0, NodeId(node))), [false, true]);
     assert!(follower_throttled.contains(7, NodeId(7)));
     let rates = [1, 2].map(|node| ReplicationRates::resolve(&cluster.image, NodeId(node)));

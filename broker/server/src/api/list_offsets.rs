@@ -69,5 +69,8 @@ async fn locate(
         _ => return Err(ErrorCode::UNSUPPORTED_VERSION),
     };
     let partition = partition_lookup::replica(call, topic, asked.partition_index)?;
-    partition.locate(landmark, isolation, partition_lookup::epoch(asked.current_leader_epoch)).await.map_err(|error| error.code())
+    partition
+        .locate(landmark, isolation, partition_lookup::epoch(asked.current_leader_epoch))
+        .await
+        .map_err(|error| error.code())
 }

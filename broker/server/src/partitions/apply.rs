@@ -11,8 +11,8 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::timeout;
 
 use super::Partitions;
-use super::tuning::Tuning;
 use super::storage::Found;
+use super::tuning::Tuning;
 use crate::control::Update;
 
 const RETRY_CREATION: Duration = Duration::from_secs(1);

@@ -36,18 +36,18 @@ use tokio::sync::mpsc::UnboundedReceiver;
 
 use errands::Errand;
 pub use feeding::Throttles;
+pub use fetching::{Content, Fetched, Records, Source, Wanted};
 use openings::RefusedOpenings;
 pub use partition::{Partition, PartitionStats};
 pub use produce::{Acks, ProduceError, Receipt, Written};
-pub use fetching::{Content, Fetched, Records, Source, Wanted};
 pub use read::{Isolation, Landmark, Located, ReadError};
 pub use readers::Bell;
 pub use relocation::RelocationError;
 use relocation::Relocations;
-pub use trimming::{Trim, TrimError};
 use storage::Dir;
-pub use transact::{Claim, Inquiry, MAX_VERIFICATIONS};
 pub use storage::{Storage, StorageError};
+pub use transact::{Claim, Inquiry, MAX_VERIFICATIONS};
+pub use trimming::{Trim, TrimError};
 
 use crate::config::Config;
 use crate::control::{Control, Update};

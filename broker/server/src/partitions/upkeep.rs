@@ -60,11 +60,16 @@ impl Partitions {
     /// One pass at a time on the whole node, which is what bounds the memory for keys.
     async fn compact(self: Arc<Self>) {
         let config = &self.shared.config;
-        let backoff = |image: &Image| Layers::new(image, config.node_id, &config.properties).broker_count(CLEANER_BACKOFF);
+        let backoff =
+            |image: &Image| Layers::new(image, config.node_id, &config.properties).broker_count(CLEANER_BACKOFF);
         loop {
             let pause = backoff(&self.shared.control.image());
             let changed = self.shared.control.images();
-            let _ = timeout(Duration::from_millis(pause).max(SHORTEST_INTERVAL), changed.wait_for(|it| backoff(it) != pause)).await;
+            let _ = timeout(
+                Duration::from_millis(pause).max(SHORTEST_INTERVAL),
+                changed.wait_for(|it| backoff(it) != pause),
+            )
+            .await;
             // A log with more new keys than one pass can hold would otherwise fall behind its writers.
             while self.compact_each_once().await {}
         }

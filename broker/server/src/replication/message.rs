@@ -157,9 +157,11 @@ impl FromFollower {
                 broker_epoch: follow.broker_epoch.0,
                 ..Header::new(Kind::Follow, session, follow.position.end)
             },
-            FromFollower::Ack(ack) => {
-                Header { log_start: ack.start.0, compacted_to: ack.compacted_to.0, ..Header::new(Kind::Ack, session, ack.stored) }
-            }
+            FromFollower::Ack(ack) => Header {
+                log_start: ack.start.0,
+                compacted_to: ack.compacted_to.0,
+                ..Header::new(Kind::Ack, session, ack.stored)
+            },
             FromFollower::Withdraw => Header::new(Kind::Withdraw, session, Offset(0)),
             FromFollower::AskCopy { from, to } => {
                 Header { log_start: from.0, ..Header::new(Kind::AskCopy, session, to) }
@@ -177,7 +179,11 @@ impl FromFollower {
                 broker_epoch: BrokerEpoch(header.broker_epoch),
                 position: Position { end: offset, last_epoch: header.offset_epoch.map(LeaderEpoch) },
             }),
-            Kind::Ack => FromFollower::Ack(Ack { start: Offset(header.log_start), stored: offset, compacted_to: Offset(header.compacted_to) }),
+            Kind::Ack => FromFollower::Ack(Ack {
+                start: Offset(header.log_start),
+                stored: offset,
+                compacted_to: Offset(header.compacted_to),
+            }),
             Kind::Withdraw => FromFollower::Withdraw,
             Kind::AskCopy => FromFollower::AskCopy { from: Offset(header.log_start), to: offset },
             Kind::Append | Kind::Diverged | Kind::Disjoint | Kind::Copy | Kind::Dismissed => return Err(Malformed),
