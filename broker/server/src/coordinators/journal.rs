@@ -45,7 +45,8 @@ impl Journal {
         self.max_batch_bytes.load(Ordering::Relaxed).saturating_sub(BATCH_HEADER_BYTES)
     }
 
-    /// Takes its place in the log at once. Only deletions can need several batches, and half of one does no harm.
+    /// Takes its place in the log at once. Only deletions and the members of a consumer group can need several batches.
+    /// Half a deletion does no harm, and a consumer group mends the rest when it is loaded.
     pub fn write(&self, entry: Entry, now: Timestamp) -> Write {
         let (partition, epoch) = (&self.partition, self.epoch);
         let appends = join_all(match entry {
