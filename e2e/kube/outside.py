@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import yaml
 
+from harness.wait import eventually
 from harness.wire import Connection, Reader, Request, pack
-from kube.api import Namespace, Object, name_of
+from kube.api import PATIENCE, Namespace, Object, name_of
 from kube.cluster import Kafka
 
 METADATA = 3
@@ -32,16 +33,30 @@ def brokers_at(address: str, *, trust: str | None = None, server_name: str | Non
         reader.take(len(reader.rest))
         return brokers
 
-    with Connection(address) as connection:
-        if trust:
-            context, name = ssl.create_default_context(cadata=trust), server_name or address.rsplit(":", 1)[0]
-            connection.socket = context.wrap_socket(connection.socket, server_hostname=name)
-        return connection.call(Request(METADATA, 1, False, pack("i", 0), read))
+    def ask() -> dict[int, Broker]:
+        try:
+            with Connection(address) as connection:
+                if trust:
+                    context, name = ssl.create_default_context(cadata=trust), server_name or address.rsplit(":", 1)[0]
+                    connection.socket = context.wrap_socket(connection.socket, server_hostname=name)
+                return connection.call(Request(METADATA, 1, False, pack("i", 0), read))
+        except OSError as error:
+            # kube-proxy learns of a pod a moment after it is ready.
+            raise AssertionError(f"{address}: {error}") from error
+
+    return eventually(ask)
 
 
 def listener_status(kafka: Kafka, name: str) -> Object:
-    [status] = (each for each in kafka.settled()["status"]["listeners"] if each["name"] == name)
-    return dict(status)
+    """Once every broker has loaded the certificate with its newest names."""
+
+    def check() -> Object:
+        status = kafka.settled()["status"]
+        assert "certificateRotation" not in status
+        [listener] = (each for each in status["listeners"] if each["name"] == name)
+        return dict(listener)
+
+    return eventually(check, PATIENCE)
 
 
 def change(kafka: Kafka, **fields: object) -> None:

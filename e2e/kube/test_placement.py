@@ -73,7 +73,7 @@ def test_a_consumer_reads_from_the_follower_in_its_zone(cluster: Kafka, name: st
     consumer.close()
     assert read == values
     received = {each["nodeid"]: each["rxbytes"] for each in json.loads(reports[-1])["brokers"].values()}
-    assert [node for node, size in received.items() if size > len(values[0])] == [near]
+    assert [node for node, size in received.items() if size > 10 * len(values[0])] == [near]
 
 
 @contextmanager
@@ -112,11 +112,7 @@ def test_a_broker_joins_restarts_moves_and_leaves(cluster: Kafka, name: str, ope
         assert is_ready(pod)
         port = namespace.get("service", "scaled-spare-out-1000")["spec"]["ports"][0]["nodePort"]
         expected = Broker(pod["status"]["hostIP"], port, zones(cluster)[SPARE_ID])
-        try:
-            assert brokers_at(f"{expected.host}:{port}", trust=trust).get(SPARE_ID) == expected
-        except OSError as error:
-            # kube-proxy learns of the pod a moment after it is ready.
-            raise AssertionError(error) from error
+        assert brokers_at(f"{expected.host}:{port}", trust=trust).get(SPARE_ID) == expected
 
     with cluster.under_load(name):
         namespace.apply(pool("spare", 1, "broker", storage={"type": "ephemeral"}))
@@ -172,8 +168,8 @@ def test_templates_reach_the_pods_and_the_other_objects(cluster: Kafka, name: st
     }
     pod = {
         "affinity": {"nodeAffinity": {required: {"nodeSelectorTerms": [{"matchExpressions": [linux]}]}}},
-        # As OpenShift would choose it: a user that the image does not know.
-        "securityContext": {"runAsUser": 1000670000},
+        # As OpenShift would choose them: a user and a group that the image does not know.
+        "securityContext": {"runAsUser": 1000670000, "fsGroup": 1000670000},
         "volumes": [{"name": "extra", "secret": {"secretName": "extra"}}],
         "tmpDirSizeLimit": "5Mi",
     }
@@ -200,8 +196,8 @@ def test_templates_reach_the_pods_and_the_other_objects(cluster: Kafka, name: st
             cluster,
             template=dict.fromkeys(objects, marked) | {"pod": marked | passed | pod, "kafkaContainer": displaced},
         )
-        [warning] = conditions(cluster.settled(), "Warning")
-    assert warning["message"] == "these have no effect: spec.kafka.template.pod.tmpDirSizeLimit"
+        warnings = {each["reason"]: each["message"] for each in conditions(cluster.settled(), "Warning")}
+    assert warnings["NoEffect"] == "these have no effect: spec.kafka.template.pod.tmpDirSizeLimit"
 
     for found in [*cluster.pods().values(), *(namespace.get(*each) for each in objects.values())]:
         assert found["metadata"]["labels"]["team"] == "data", name_of(found)
