@@ -77,7 +77,7 @@ def change_voters(case: Case) -> None:
         listeners = [
             {"Name": "CONTROLLER", "Host": "127.0.0.1", "Port": case.ask(1, "DescribeCluster")["Brokers"][0]["Port"]}
         ]
-        request |= {"TimeoutMs": 100, "Listeners": case.pick("listeners", listeners, [])}
+        request |= {"TimeoutMs": FOREVER, "Listeners": case.pick("listeners", listeners, [])}
     case.send(case.any_node(), **request)
 
 
