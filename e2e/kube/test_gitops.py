@@ -20,7 +20,7 @@ def is_healthy_for_flux(resource: Object) -> bool:
 def test_cluster_is_not_healthy_early_and_its_volumes_belong_to_no_application(site: Site, name: str) -> None:
     resource, topic = manifest("quickstart.yaml")
     resource["metadata"] |= {"labels": TRACKING_LABELS, "annotations": TRACKING_ANNOTATIONS}
-    resource["spec"]["kafka"] |= {"replicas": 1, "config": {}}
+    resource["spec"]["kafka"] |= {"replicas": 1, "config": {"log.retention.ms": "soon"}}
     topic["spec"]["replicas"] = 1
     namespace = Namespace(name)
     kafka = Kafka(namespace, "my-cluster")
@@ -39,6 +39,10 @@ def test_cluster_is_not_healthy_early_and_its_volumes_belong_to_no_application(s
     finally:
         site.open(namespace)
     try:
+        # It serves, and so has an id, though not as its spec asks.
+        wait_for("the cluster's id", lambda: namespace.get("kafka", kafka.name)["status"].get("clusterId"), PATIENCE)
+        assert not is_healthy_for_flux(namespace.get("kafka", kafka.name))
+        edit(kafka, config={"log.retention.ms": None})
         first = wait_for_health()
         edit(kafka, config={"num.partitions": 2})
         assert wait_for_health()["metadata"]["uid"] != first["metadata"]["uid"]

@@ -116,7 +116,7 @@ impl Observed {
     }
 
     /// Whether this Kafka has ever reported its cluster's id.
-    pub(crate) fn has_been_ready(&self) -> bool {
+    pub fn has_been_ready(&self) -> bool {
         self.kafka.data["status"]["clusterId"].is_string()
     }
 

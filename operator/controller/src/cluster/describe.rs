@@ -2,12 +2,14 @@
 
 use std::fmt::Display;
 
-use klamm_plan::{Problem, Reason, Warning};
+use klamm_plan::{Phase, Problem, Reason, Warning};
 
 use super::pass::{Pass, Stepped};
 
 pub async fn step(pass: &mut Pass<'_>) -> Stepped {
-    if pass.plan.agenda.headline().is_some() {
+    // The id in the status is what guards a cluster that holds data. One that waits for a load balancer serves too.
+    let is_first_served = !pass.observed.has_been_ready() && pass.plan.nodes.iter().all(|it| it.phase == Phase::Ready);
+    if pass.plan.agenda.headline().is_some() && !is_first_served {
         return Ok(None);
     }
     let description = pass.nodes()?.describe().await.map_err(unreachable)?;
