@@ -43,9 +43,12 @@ pub fn next(roster: &Roster, survey: &Survey, sealed: &BTreeSet<NodeId>, rate: O
     let strays = holders.iter().copied().filter(|node| roster.is_stray(*node));
     let leaving: BTreeSet<NodeId> = roster.leaving.iter().copied().chain(strays).collect();
     let gone = survey.brokers.iter().filter(|(node, broker)| broker.is_fenced && roster.is_stray(**node));
-    let unregister = gone.map(|(node, _)| *node).filter(|node| !holders.contains(node)).collect();
+    let unregister: Vec<_> = gone.map(|(node, _)| *node).filter(|node| !holders.contains(node)).collect();
     if leaving.is_empty() && roster.joining.is_empty() {
-        return Work { unregister, ..Work::default() };
+        // No record marks the drain of a stray, so its registration is the last sign that throttles may be left.
+        let is_over = !unregister.is_empty() && !survey.partitions.values().any(PartitionView::is_moving);
+        let throttle = is_over.then(|| throttle::changes(survey, &Moves::new(), rate, |_| true));
+        return Work { throttle: throttle.unwrap_or_default(), unregister, ..Work::default() };
     }
 
     let is_cordoned = |node: &NodeId| {

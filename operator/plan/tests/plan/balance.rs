@@ -325,6 +325,16 @@ fn only_a_stopped_and_empty_broker_of_no_pool_is_unregistered() {
 }
 
 #[test]
+fn a_broker_of_no_pool_is_drained_and_leaves_no_throttle() {
+    let mut cluster = Cluster::of("---");
+    cluster.create("t", 2, &[GIB; 3]);
+    cluster.roster.brokers.remove(&NodeId(2));
+    cluster.survey.brokers.get_mut(&NodeId(2)).unwrap().is_fenced = true;
+    cluster.settle(&mut Dice(1));
+    assert_eq!((cluster.on(2).count(), cluster.next().unregister), (0, vec![NodeId(2)]));
+}
+
+#[test]
 fn a_topics_replicas_change_once_that_is_announced_and_the_throttle_goes_last() {
     let mut cluster = Cluster::of("aabc");
     cluster.create("t", 1, &[GIB; 8]);
