@@ -447,6 +447,25 @@ def test_deleted_user_loses_its_open_connections_even_without_acls(cluster: Secu
     assert not cluster.admits(cluster.context(pairs[0]))
 
 
+def test_acls_are_kept_current_while_no_broker_enforces_them(cluster: Secured, name: str) -> None:
+    namespace, before = cluster.namespace, cluster.lives()
+    authorization = cluster.settled()["spec"]["kafka"].get("authorization")
+    operator = cluster.entries("secured-cluster-operator-certs")
+    context = cluster.context(Pair.load(operator["cluster-operator.key"], operator["cluster-operator.crt"]))
+    annotate(cluster, "kafka", cluster.name, "klamm.io/pause-reconciliation")
+    edit(cluster, authorization={"type": "simple"})
+    cluster.add(cluster.user(name, None, rule("topic", "a", "Read")))
+    with cluster.connect(REPLICATION_PORT, context) as node:
+        assert held(node, name)[0] == {("a", 3)}
+        edit(cluster, authorization=None)
+        namespace.delete("kafkauser", name)
+        assert held(node, name)[0] == set()
+    edit(cluster, authorization=authorization)
+    annotate(cluster, "kafka", cluster.name, "klamm.io/pause-reconciliation", None)
+    cluster.settled()
+    assert cluster.lives() == before
+
+
 def test_more_users_than_one_batch_holds_come_and_go(cluster: Secured, name: str) -> None:
     namespace, names = cluster.namespace, [f"{name}-{index}" for index in range(70)]
     users = [cluster.user(each, SCRAM if index % 10 else TLS) for index, each in enumerate(names)]

@@ -11,11 +11,13 @@ use crate::api::Call;
 const ANY: i8 = 1;
 const MATCH: i8 = 2;
 
-/// With no authorizer, an ACL would be a promise that nothing keeps.
+/// With no authorizer, an ACL would be a promise that nothing keeps. The operator is exempt: it must store
+/// ACLs before the first broker restarts with an authorizer, and delete those of a user who goes while there is none.
 pub fn permit(call: &Call, operation: Operation) -> Verdict {
     call.require(operation, Resource::Cluster)?;
     match call.node.config.authorizer {
         Some(_) => Ok(()),
+        None if call.principal().is_node() => Ok(()),
         None => Err(Failure::new(ErrorCode::SECURITY_DISABLED, "There are no ACLs: authorizer.class.name is not set.")),
     }
 }

@@ -40,11 +40,11 @@ impl Batch<'_, '_> {
             join_all(wanted.iter().map(prepare)).await.into_iter().unzip();
 
         let ready = wanted.iter().zip(&proofs).zip(&guarded).filter(|(_, guarded)| guarded.is_ok());
-        let grants = ready.filter_map(|(((_, user), proof), _)| Some(Grant { user, proof: proof.as_ref().ok()? }));
+        let grants = ready.map(|(((_, user), proof), _)| Grant { user, proof: proof.as_ref().ok() });
         let grants: Vec<Grant> = grants.collect();
         let mut passwords = Vec::new();
         for grant in &grants {
-            passwords.extend(memory.credential(grant.user, grant.proof));
+            passwords.extend(grant.proof.and_then(|proof| memory.credential(grant.user, proof)));
             // Salting is slow by design, and the Lease is renewed on this thread.
             tokio::task::yield_now().await;
         }

@@ -34,6 +34,8 @@ impl Builder<'_> {
             object.annotate(self.group, mark::TEMPLATE, template.to_string());
         }
         let Some(live) = observed.secret(&wanted.name) else { return Some(Write::Create(object)) };
+        // That of an adopted Secret can never change, and would be a difference in every pass.
+        object.body["type"] = live.data["type"].clone();
         let mut owners = live.metadata.owner_references.clone().unwrap_or_default();
         let was_owned = owners.iter().any(|owner| owner.uid == self.cluster.owner.uid);
         let mut data = surplus(live, &wanted.entries);

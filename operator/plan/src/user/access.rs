@@ -39,10 +39,10 @@ pub struct Held {
     pub scram_mechanisms: BTreeSet<i8>,
 }
 
-/// A user whose Secret is in place.
 pub struct Grant<'a> {
     pub user: &'a WantedUser,
-    pub proof: &'a Proof,
+    /// `None` if its Secret could not be brought up to date.
+    pub proof: Option<&'a Proof>,
 }
 
 /// Each with its username, to be made in this order. New ACLs come before old ones go, so that a client whose rule
@@ -69,6 +69,14 @@ pub fn changes(live: &LiveUsers, grants: &[Grant], withdrawn: &[&str]) -> Change
     let (mut changes, nothing) = (Changes::default(), Held::default());
     for Grant { user, proof } in grants {
         let held = live.get(&user.username).unwrap_or(&nothing);
+        let (acls, quotas) = (user.acls.clone(), user.quotas.clone());
+        let Some(proof) = proof else {
+            // What it logged in with before still works, so an ACL that is taken away must not wait for the Secret.
+            if held.registered.is_some_and(|entry| entry != ALL_REVOKED) {
+                changes.add(&user.username, held, &Held { acls, quotas, ..held.clone() });
+            }
+            continue;
+        };
         let registered = match (held.registered, proof) {
             // Under a name that was revoked, the certificates of the earlier user stay revoked.
             (Some(before), Proof::Certificate { starts, .. }) => {
@@ -78,7 +86,6 @@ pub fn changes(live: &LiveUsers, grants: &[Grant], withdrawn: &[&str]) -> Change
             (Some(before), _) => before,
         };
         let scram_mechanisms = matches!(user.login, Login::Scram(_)).then_some(SCRAM_SHA_512).into_iter().collect();
-        let (acls, quotas) = (user.acls.clone(), user.quotas.clone());
         changes.add(&user.username, held, &Held { registered: Some(registered), acls, quotas, scram_mechanisms });
     }
     for username in withdrawn {

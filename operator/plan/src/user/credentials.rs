@@ -88,7 +88,7 @@ pub fn credentials<'a>(
         Login::Scram(Some((source, key))) => {
             // Its own Secret is the one of the operator's that a user may name.
             let own = live.filter(|_| *source == user.secret);
-            let password = secret::required(own.map_or_else(|| secret::referenced(source, find(source)), Ok)?, key)?;
+            let password = secret::required(own.map_or_else(|| password_source(source, find(source)), Ok)?, key)?;
             let not_text = |_| Reason::InvalidSpec.because(format!("the password in Secret {source} is not UTF-8"));
             with_password(user, String::from_utf8(password).map_err(not_text)?)?
         }
@@ -123,6 +123,15 @@ fn require_adoptable(user: &WantedUser, found: &DynamicObject) -> Result<(), Pro
         return Err(Reason::ResourceConflict.because(message));
     }
     Ok(())
+}
+
+/// The value is copied to where the user can read it, so a listener's key must never be taken for a password.
+fn password_source<'a>(name: &str, found: Option<&'a DynamicObject>) -> Result<&'a DynamicObject, Problem> {
+    let source = secret::referenced(name, found)?;
+    if secret::keys(source).any(|key| secret::text(Some(source), key).contains("PRIVATE KEY-----")) {
+        return Err(Reason::InvalidSpec.because(format!("Secret {name} holds a private key, and cannot be named")));
+    }
+    Ok(source)
 }
 
 fn with_password(user: &WantedUser, given: String) -> Result<Content, Problem> {

@@ -11,7 +11,7 @@ use klamm_plan::{ObjectKind, Problem};
 use p12_keystore::KeyStore;
 use serde_json::json;
 
-use crate::fleet::{CLIENTS_CA, CLIENTS_CA_KEY, Files, Fleet, accepts, files, secret};
+use crate::fleet::{CLIENTS_CA, CLIENTS_CA_KEY, Files, Fleet, accepts, files, fixture, secret};
 use crate::world::{QUICKSTART, World, merge, parse, yaml};
 
 const SCRAM: &str = "authentication: {type: scram-sha-512}";
@@ -96,8 +96,8 @@ impl Site {
 
     fn grant(&mut self, live: &LiveUsers, spec: &str) -> Changes {
         let alice = resource("alice", spec);
-        let proof = self.settle(&alice).unwrap().proof;
-        user::changes(live, &[Grant { user: &self.wanted(&alice).unwrap(), proof: &proof }], &[])
+        let proof = self.settle(&alice).ok().map(|credentials| credentials.proof);
+        user::changes(live, &[Grant { user: &self.wanted(&alice).unwrap(), proof: proof.as_ref() }], &[])
     }
 }
 
@@ -205,7 +205,8 @@ fn a_user_can_neither_read_nor_overwrite_a_secret_that_is_not_its_own() {
     }
     site.settle(&resource("admin", SCRAM)).unwrap();
     site.store("token", &[("word", b"x")]).data["type"] = json!("kubernetes.io/service-account-token");
-    for name in [CLIENTS_CA_KEY, "admin", "token"] {
+    site.store("listener", &[("word", &fixture("ec-sec1.key"))]);
+    for name in [CLIENTS_CA_KEY, "admin", "token", "listener"] {
         assert!(site.refusal("alice", &FROM_SECRET.replace("source", name)).ends_with("cannot be named"), "{name}");
     }
     assert!(site.refusal("alice", &FROM_SECRET.replace("source", "../pods/a")).contains("no Secret can be named"));
@@ -262,6 +263,17 @@ fn only_the_difference_is_sent_and_drift_is_part_of_it() {
         site.grant(&[(alice(), held)].into(), &spec),
         Changes { scram_deletions, quotas, old_acls, ..Changes::default() }
     );
+}
+
+#[test]
+fn acls_follow_the_spec_while_the_passwords_secret_is_missing() {
+    let mut site = Site::new();
+    assert_eq!(site.grant(&LiveUsers::new(), &format!("{FROM_SECRET}\n{READER}")), Changes::default());
+    let old_acls = site.grant(&LiveUsers::new(), READER).new_acls;
+    let acls = old_acls.iter().map(|(_, acl)| acl.clone()).collect();
+    let held = Held { registered: Some(1), acls, scram_mechanisms: [2].into(), ..Held::default() };
+    let changes = site.grant(&[("alice".to_owned(), held)].into(), FROM_SECRET);
+    assert_eq!(changes, Changes { old_acls, ..Changes::default() });
 }
 
 #[test]
