@@ -2,8 +2,8 @@ use std::collections::BTreeSet;
 
 use klamm_auth::Operation::Describe;
 use klamm_auth::Resource;
-use klamm_coordinator::Pattern;
 use klamm_coordinator::transactions::{Phase, Transactor};
+use klamm_coordinator::{Pattern, PatternError};
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::list_transactions::{ListTransactionsRequest, ListTransactionsResponse, TransactionState};
 
@@ -12,7 +12,7 @@ use super::Call;
 pub async fn handle(call: Call, request: ListTransactionsRequest) -> ListTransactionsResponse {
     let (states, unknown): (BTreeSet<_>, BTreeSet<_>) =
         request.state_filters.iter().map(String::as_str).partition(|name| Phase::NAMES.contains(name));
-    match list(&call, &request, &states) {
+    match list(&call, &request, &states).await {
         Ok(transaction_states) => {
             let unknown_state_filters = unknown.into_iter().map(str::to_owned).collect();
             ListTransactionsResponse { unknown_state_filters, transaction_states, ..Default::default() }
@@ -21,14 +21,11 @@ pub async fn handle(call: Call, request: ListTransactionsRequest) -> ListTransac
     }
 }
 
-fn list(
+async fn list(
     call: &Call,
     request: &ListTransactionsRequest,
     states: &BTreeSet<&str>,
 ) -> Result<Vec<TransactionState>, ErrorCode> {
-    let invalid = |_| ErrorCode::INVALID_REGULAR_EXPRESSION;
-    let pattern = request.transactional_id_pattern.as_deref().filter(|pattern| !pattern.is_empty());
-    let mut pattern = pattern.map(Pattern::new).transpose().map_err(invalid)?;
     let (producers, now) = (BTreeSet::from_iter(&request.producer_id_filters), call.node.env.wall_clock());
     let is_wanted = |known: &Transactor| {
         let age = now.0.saturating_sub(known.started.map_or(-1, |at| at.0));
@@ -44,11 +41,18 @@ fn list(
             transaction_state: known.phase.name().to_owned(),
         }));
     })?;
-    let mut listed = Vec::new();
-    for state in
-        found.into_iter().filter(|state| call.may(Describe, Resource::TransactionalId(&state.transactional_id)))
-    {
-        if pattern.as_mut().map_or(Ok(true), |pattern| pattern.matches(&state.transactional_id)).map_err(invalid)? {
+    found.retain(|state| call.may(Describe, Resource::TransactionalId(&state.transactional_id)));
+    let Some(pattern) = request.transactional_id_pattern.clone().filter(|pattern| !pattern.is_empty()) else {
+        return Ok(found);
+    };
+    // A client's pattern can take long enough to hold up a network thread.
+    call.node.env.blocking(move || matching(&pattern, found)).await.map_err(|_| ErrorCode::INVALID_REGULAR_EXPRESSION)
+}
+
+fn matching(pattern: &str, states: Vec<TransactionState>) -> Result<Vec<TransactionState>, PatternError> {
+    let (mut pattern, mut listed) = (Pattern::new(pattern)?, Vec::new());
+    for state in states {
+        if pattern.matches(&state.transactional_id)? {
             listed.push(state);
         }
     }

@@ -260,7 +260,9 @@ impl Partition {
             let bounds = self.reading(|replica| {
                 let is_settled = replica.leading_in(Some(epoch))?.has_committed_its_inheritance();
                 replica.readers.hang(&bell);
-                Ok(is_settled.then(|| (replica.log.start_offset(), replica.high_watermark)))
+                // After a move between directories, a coordinator of this same epoch may have writes in flight.
+                let is_committed = is_settled && replica.high_watermark == replica.log.end_offset();
+                Ok(is_committed.then(|| (replica.log.start_offset(), replica.high_watermark)))
             });
             match bounds.map_err(|_| ProduceError::NotLeader)? {
                 Some(bounds) => break bounds,
