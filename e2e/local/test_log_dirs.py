@@ -1,6 +1,7 @@
 """Moving a replica between one broker's log directories."""
 
 import json
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -85,3 +86,20 @@ def test_a_throttled_move_shows_as_a_future_replica_until_it_is_cancelled(start_
     move(node, topic, home)
     assert places(node, topic) == {home: False}
     wait_for("the copy to go", lambda: not any((target / "deleted").iterdir()))
+
+
+def test_a_stale_log_that_a_move_left_behind_loses_to_the_copy(start_cluster: ClusterFactory, tmp_path: Path) -> None:
+    cluster = start_cluster(Layout(brokers=1, log_dirs=2))
+    node, topic = cluster[1], create_topic(cluster.bootstrap)
+    produce(node.address, topic, [b"before"])
+    home, target = node.segments(topic)[0].parent, other_dir(node, topic)
+    node.stop()
+    shutil.copytree(home, tmp_path / "stale")
+    node.start()
+    produce(node.address, topic, [b"after"])
+    node.stop()
+    # As if the old disk had refused the deletion, and the controller had not heard of the move.
+    shutil.move(home, target)
+    shutil.move(tmp_path / "stale", home)
+    node.start()
+    assert values_of(consume(node.address, topic)) == [b"before", b"after"]

@@ -1,5 +1,6 @@
 //! Makes, adopts and removes logs, and picks the directory for each.
 
+use std::cmp::Reverse;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -59,9 +60,13 @@ impl Applier {
     pub(super) async fn adopt_found(&mut self) {
         let (image, node) = (self.image.clone(), self.partitions.shared.config.node_id);
         let mut found = std::mem::take(&mut self.found);
-        // Of two copies, the one in the directory that the controller knows about counts.
+        // Of two copies the more advanced counts, since the controller may not have heard of a move.
         found.sort_by_key(|it| {
-            image.partition(it.name.id).and_then(|partition| partition.dirs.get(&node)) != Some(&it.dir.logs.id())
+            let known = image.partition(it.name.id).and_then(|partition| partition.dirs.get(&node));
+            let progress = it.log.as_ref().map(|log| (log.last_epoch(), log.end_offset()));
+            let is_known = known == Some(&it.dir.logs.id());
+            // How far an unreadable log got is unknown, so no other may stand in for it.
+            Reverse((is_known && progress.is_none(), progress, is_known))
         });
         let mut discards = Vec::new();
         for Found { dir, name, log, high_watermark } in found {
