@@ -95,6 +95,7 @@ pub fn plan(platform: &Platform, observed: &Observed, now: Timestamp) -> Result<
     let (marks, requested) = requests::hand_down(&platform.group, observed);
     writes.extend(marks);
     agenda.add(requested);
+    agenda.add(requests::refused_wipe(&platform.group, &cluster, observed));
     agenda.add(hibernation::refusal(&platform.group, observed));
     Ok(Plan { cluster, warnings, writes, nodes, certificates, agenda })
 }

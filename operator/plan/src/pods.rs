@@ -9,10 +9,10 @@ use klamm_api::Group;
 use serde_json::Value;
 
 use crate::build::Object;
-use crate::model::{Cluster, NodeId, Roles};
+use crate::model::{Cluster, NodeId, Roles, VolumeSource};
 use crate::names::{CONTAINER, CONTROL_PORT, Names, REPLICATION_PORT, mark};
 use crate::observed::{name, roles};
-use crate::requests::{RESTART, WIPE, is_asked};
+use crate::requests::{RESTART, WIPE, is_asked, may_wipe};
 use crate::{ObjectKind, Observed, Platform};
 
 const MAX_QUOTED_CHARS: usize = 400;
@@ -34,6 +34,8 @@ pub struct NodeState {
     pub drift: Option<Drift>,
     /// Whether its replacement would come from the wanted template, which the StatefulSet's controller must have seen.
     pub is_replaceable: bool,
+    /// It has served from ephemeral storage, so its data lasts through a crash and goes with the pod.
+    pub has_ephemeral_data: bool,
     /// Why it does not start, where Kubernetes knows.
     pub trouble: Option<String>,
 }
@@ -91,6 +93,7 @@ pub(crate) fn states(
             template_annotations(&live.data)[&revision] == wanted[&revision]
                 && live.data["status"]["observedGeneration"].as_i64() >= live.metadata.generation
         });
+        let is_ephemeral = pool.volumes.iter().any(|volume| matches!(volume.source, VolumeSource::Ephemeral { .. }));
         for id in pool.ids() {
             let pod_name = cluster.names.pod(&pool.name, id);
             let pod = observed.pods.iter().find(|pod| name(&pod.metadata) == pod_name);
@@ -103,9 +106,11 @@ pub(crate) fn states(
                 uid: pod.and_then(|pod| pod.metadata.uid.clone()).unwrap_or_default(),
                 phase,
                 drift: pod.and_then(|pod| {
-                    drift(group, pod, wanted).or(cluster.reach.is_outdated(id).then_some(Drift::Placement))
+                    drift(group, pod, wanted, may_wipe(cluster, pool))
+                        .or(cluster.reach.is_outdated(id).then_some(Drift::Placement))
                 }),
                 is_replaceable,
+                has_ephemeral_data: is_ephemeral && pod.is_some_and(has_been_ready),
                 trouble: pod.filter(|_| is_down).and_then(|pod| trouble(pod, now)),
             });
         }
@@ -147,9 +152,9 @@ fn phase(pod: &Pod, now: Timestamp) -> Phase {
     }
 }
 
-fn drift(group: &Group, pod: &Pod, wanted: &Value) -> Option<Drift> {
+fn drift(group: &Group, pod: &Pod, wanted: &Value, may_wipe: bool) -> Option<Drift> {
     let differs = |mark| group.annotation(&pod.metadata, mark) != wanted[group.key(mark)].as_str();
-    if is_asked(group, &pod.metadata, WIPE) {
+    if may_wipe && is_asked(group, &pod.metadata, WIPE) {
         Some(Drift::Wipe)
     } else if differs(mark::CONFIGURATION) {
         Some(Drift::Configuration)
@@ -206,6 +211,14 @@ pub(crate) fn is_serving(pod: &Pod) -> bool {
 
 fn is_running(pod: &Pod) -> bool {
     container(pod).and_then(|container| container.state.as_ref()).is_some_and(|state| state.running.is_some())
+}
+
+/// A pod that has never been ready has had that condition, unchanged, since about the second in which it started.
+fn has_been_ready(pod: &Pod) -> bool {
+    let started = pod.status.as_ref().and_then(|status| status.start_time.as_ref());
+    let changed = condition(pod, "Ready").and_then(|condition| condition.last_transition_time.as_ref());
+    is_ready(pod)
+        || started.zip(changed).is_some_and(|(started, changed)| changed.0.duration_since(started.0).as_secs() > 1)
 }
 
 fn is_ready(pod: &Pod) -> bool {

@@ -3,7 +3,7 @@
 use klamm_api::{Group, ObjectMeta};
 use serde_json::{Map, Value, json};
 
-use crate::model::{Cluster, VolumeSource};
+use crate::model::{Cluster, Pool, VolumeSource};
 use crate::names::mark;
 use crate::observed::name;
 use crate::{Observed, Progress, Reason, Write};
@@ -42,6 +42,21 @@ fn removal(metadata: &ObjectMeta) -> Value {
     let keys = metadata.annotations.iter().flatten().map(|(key, _)| key);
     let given = keys.filter(|key| key.split_once('/').is_some_and(|(_, name)| name == RESTART));
     json!({ "metadata": { "annotations": given.map(|key| (key.clone(), Value::Null)).collect::<Map<_, _>>() } })
+}
+
+/// A wiped voter returns under a new identity, which only a majority of the others can admit.
+pub(crate) fn may_wipe(cluster: &Cluster, pool: &Pool) -> bool {
+    !pool.roles.is_controller() || cluster.voters().count() >= 3 || cluster.nodes().count() == 1
+}
+
+pub(crate) fn refused_wipe(group: &Group, cluster: &Cluster, observed: &Observed) -> Option<Progress> {
+    let is_needed = |name: &str| cluster.pools.iter().any(|pool| pool.name == name && !may_wipe(cluster, pool));
+    let mut pods = observed.pods.iter().map(|pod| &pod.metadata);
+    let pod = pods.find(|pod| is_asked(group, pod, WIPE) && group.label(pod, mark::POOL).is_some_and(is_needed))?;
+    Some(Progress::Working(Reason::UnsafeChange.because(format!(
+        "pod {} keeps its volumes despite {WIPE}: with fewer than three controllers, the quorum would be lost for good",
+        name(pod)
+    ))))
 }
 
 /// Deletes the claims of a pod's own storage. Kubernetes keeps them until the pod is gone.

@@ -47,7 +47,7 @@ pub fn next_step_of(plan: &Plan, answers: &Answers) -> Step {
 pub fn next_step(nodes: &[NodeState], answers: &Answers) -> Step {
     let stale = |phase| nodes.iter().filter(move |node| node.drift.is_some() && node.phase == phase);
     // Pods that serve nothing go first, or a bad setting could block its own correction.
-    if let Some(node) = stale(Phase::NotRunning).find(|node| node.drift != Some(Drift::Wipe)) {
+    if let Some(node) = stale(Phase::NotRunning).find(|node| !is_erased(node, nodes)) {
         return restart(node);
     }
     let down: Vec<&NodeState> = stale(Phase::NotRunning).chain(stale(Phase::Unready)).collect();
@@ -59,7 +59,7 @@ pub fn next_step(nodes: &[NodeState], answers: &Answers) -> Step {
         };
         return match nodes.iter().find(is_changing) {
             Some(other) => held(first, &format!("pod {} is being replaced", other.pod)),
-            None => first_allowed(&down, answers),
+            None => first_allowed(&down, nodes, answers),
         };
     }
     if let Some(problem) = unready(nodes) {
@@ -70,12 +70,12 @@ pub fn next_step(nodes: &[NodeState], answers: &Answers) -> Step {
     let is_active =
         |node: &NodeState| matches!(answers.get(&node.id), Some(Answer::Given { is_active_controller: true, .. }));
     queue.sort_by_key(|node| (is_active(node), node.roles.is_broker(), node.id));
-    first_allowed(&queue, answers)
+    first_allowed(&queue, nodes, answers)
 }
 
 /// A node that is needed does not hold up the others: one of them may be the lagging one, which a restart would cure.
 /// Even an unready node is asked about, since it may still vote, or be the last in-sync replica of a partition.
-fn first_allowed(queue: &[&NodeState], answers: &Answers) -> Step {
+fn first_allowed(queue: &[&NodeState], nodes: &[NodeState], answers: &Answers) -> Step {
     let mut wait = None;
     for node in queue {
         match answers.get(&node.id) {
@@ -83,10 +83,10 @@ fn first_allowed(queue: &[&NodeState], answers: &Answers) -> Step {
             Some(Answer::Given { blockers, .. }) if blockers.is_empty() => return restart(node),
             Some(Answer::Given { blockers, .. }) => drop(wait.get_or_insert(held(node, &blockers.join("; ")))),
             // No replaced pod turns ready until a majority has been replaced.
-            Some(Answer::NoQuorum(_)) if node.phase != Phase::Ready && node.drift != Some(Drift::Wipe) => {
+            Some(Answer::NoQuorum(_)) if node.phase != Phase::Ready && !is_erased(node, nodes) => {
                 return restart(node);
             }
-            // Without a quorum, the volume of a pod that is to be wiped may hold the last copy of the metadata.
+            // Without a quorum, a pod whose data goes with it may hold the last copy of the metadata.
             Some(Answer::NoQuorum(error)) => {
                 wait.get_or_insert(held(node, &format!("no controller says whether it may stop: {error}")));
                 if node.phase == Phase::Ready {
@@ -96,6 +96,11 @@ fn first_allowed(queue: &[&NodeState], answers: &Answers) -> Step {
         }
     }
     wait.unwrap_or(Step::Done)
+}
+
+/// Whether its replacement starts empty. A lone node on ephemeral storage has nobody to ask, and no other cure.
+fn is_erased(node: &NodeState, nodes: &[NodeState]) -> bool {
+    node.drift == Some(Drift::Wipe) || (node.has_ephemeral_data && nodes.len() > 1)
 }
 
 fn restart(node: &NodeState) -> Step {

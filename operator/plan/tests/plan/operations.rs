@@ -205,3 +205,14 @@ fn the_status_names_an_image_only_once_all_nodes_run_it() {
     assert_eq!(image(State::NotReady(klamm_plan::roll::waiting_to_restart(POD, "soon"))), None);
     assert_eq!(image(State::Ready).as_deref(), Some("klamm:1"));
 }
+
+#[test]
+fn one_of_two_voters_is_not_wiped() {
+    let mut world = World::new(QUICKSTART);
+    world.edit("kafka: {replicas: 2}");
+    world.settle();
+    annotate(&mut world.observed.pods[1].metadata, "klamm.io/delete-pod-and-pvc", "true");
+    assert_eq!(stale(&world), [""; 0]);
+    let refusal = world.plan().unwrap().agenda.headline().unwrap().to_string();
+    assert!(refusal.starts_with(&format!("UnsafeChange: pod {POD} keeps its volumes")), "{refusal}");
+}

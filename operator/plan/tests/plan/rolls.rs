@@ -192,3 +192,20 @@ fn a_pass_that_dies_after_any_write_leaves_the_next_to_finish_it() {
         assert_eq!((restarts, world.apply()), (6, Vec::new()));
     }
 }
+
+#[test]
+fn a_crashed_pod_with_ephemeral_data_is_asked_about_unless_it_never_served() {
+    for (unready_since, expected) in [("00:00:01", "restart my-cluster-kafka-1:"), ("00:05:00", "no controller says")] {
+        let mut world = World::new(QUICKSTART);
+        world.edit("kafka: {storage: {type: ephemeral, size: null}}");
+        world.settle();
+        world.edit("kafka: {image: 'klamm:2'}");
+        world.apply();
+        let mut crash = crashed();
+        crash["status"]["startTime"] = json!("2030-01-01T00:00:00Z");
+        crash["status"]["conditions"][0]["lastTransitionTime"] = json!(format!("2030-01-01T{unready_since}Z"));
+        world.edit_pod("my-cluster-kafka-1", &crash);
+        let step = pass(&mut world, no_quorum);
+        assert!(step.contains(expected), "{step}");
+    }
+}
