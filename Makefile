@@ -25,7 +25,8 @@ WITH_HELM := PATH="$(KLAMM_TOOLS)/kubernetes/bin:$$PATH"
 	lint lint-format lint-rust lint-shell lint-python lint-go lint-helm lint-wire \
 	build-rust-tests test-rust soak soak-sim mutants test-load test-local test-kube \
 	checker test-faults soak-faults soak-saturation bench-failover \
-	lint-java lint-javascript images test-clients test-differential soak-local soak-clients soak-kube bench-operations
+	lint-java lint-javascript images test-clients test-differential soak-local soak-clients soak-differential \
+	soak-kube bench-operations
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -148,13 +149,16 @@ test-faults: binaries load checker ## Check real nodes and clients under faults 
 test-kube: images load tools ## Run the demo and the operator's tests on a real Kubernetes (needs root)
 	e2e/kube/run $(PYTEST_ARGS)
 
-soak: soak-local soak-clients soak-kube soak-sim soak-faults soak-saturation ## Run the long tests
+soak: soak-local soak-clients soak-differential soak-kube soak-sim soak-faults soak-saturation ## Run the long tests
 
 soak-local: binaries load tools
 	$(PYTEST) local -m soak $(PYTEST_ARGS)
 
 soak-clients: binaries tools ## Run Kafka Streams, Connect, MirrorMaker and franz-go's own tests
 	$(PYTEST) clients -m soak $(PYTEST_ARGS)
+
+soak-differential: binaries tools
+	$(PYTEST) differential -m soak $(PYTEST_ARGS)
 
 soak-kube: images load tools
 	e2e/kube/run --soak $(PYTEST_ARGS)
