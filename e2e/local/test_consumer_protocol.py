@@ -218,9 +218,11 @@ def test_kafkas_tools_describe_the_group_and_parse_its_offsets(quick: Cluster[No
 
     member.close()
     formatter = "org.apache.kafka.tools.consumer.OffsetsMessageFormatter"
-    count = sum(len(consume(servers, "__consumer_offsets", partition=index)) for index in range(3))
-    reading = ["--topic", "__consumer_offsets", "--from-beginning", "--max-messages", count, "--formatter", formatter]
-    printed = quick.tool("console-consumer", *reading)
+    # Only the group's own partition, since the others grow meanwhile and would use up the count.
+    logs = [consume(servers, "__consumer_offsets", partition=index) for index in range(3)]
+    [log] = [log for log in logs if any(group.encode() in (record.key() or b"") for record in log)]
+    reading = ["--topic", "__consumer_offsets", "--partition", log[0].partition(), "--offset", "earliest"]
+    printed = quick.tool("console-consumer", *reading, "--max-messages", len(log), "--formatter", formatter)
     records = json.loads("[" + printed[printed.index("{") :].replace("}\n", "}").replace("}{", "},{") + "]")
     [*_, last] = [each for each in records if each["key"]["data"]["group"] == group]
     assert (last["key"]["data"]["topic"], last["value"]["data"]["offset"]) == (topic, 5)
@@ -230,7 +232,7 @@ def test_a_group_goes_on_undisturbed_when_its_coordinator_is_killed(start_cluste
     cluster = start_cluster(Layout(overrides=QUICK))
     servers, group = cluster.bootstrap, new_group()
     topic = create_topic(servers, partition_count=PARTITIONS, replicas=3)
-    configs.alter(cluster[1].address, GROUP_RESOURCE, group, {"consumer.session.timeout.ms": 59_000})
+    configs.alter(cluster[1].address, GROUP_RESOURCE, group, {"consumer.session.timeout.ms": 30_000})
     members = [join(servers, group, wanted, NEW) for wanted in (topic, f"^{topic}")]
     wait_for_even_shares(members, PARTITIONS)
     revoked = [list(member.revoked) for member in members]
@@ -246,8 +248,12 @@ def test_a_group_goes_on_undisturbed_when_its_coordinator_is_killed(start_cluste
     cluster.kill()
     cluster.start()
     assert (
-        configs.describe(cluster[2].address, GROUP_RESOURCE, group)["consumer.session.timeout.ms"]["Value"] == "59000"
+        configs.describe(cluster[2].address, GROUP_RESOURCE, group)["consumer.session.timeout.ms"]["Value"] == "30000"
     )
+    # Once it has committed it knows its coordinator again, so its goodbye arrives.
+    servers = cluster.bootstrap
+    fill(servers, topic, PARTITIONS, start=100)
+    wait_for("commits", lambda: committed(servers, group, topic, PARTITIONS) == dict.fromkeys(range(PARTITIONS), 10))
     members.pop().close()
     wait_for_even_shares(members, PARTITIONS)
 
