@@ -67,11 +67,15 @@ def advertised(side: Side) -> dict[str, range]:
 
 def pair(klamm: Side, kafka: Side) -> Twins:
     for side in (klamm, kafka):
-        wait_for("all brokers", lambda side=side: len(side.ask(1, "Metadata", 1, Topics=[])["Brokers"]) == len(NODES))
-        side.ask(1, "AlterUserScramCredentials", 0, Upsertions=[scram.credential(STRANGER, PASSWORD)])
-        for topic, key_type in _COORDINATED.items():
-            _align(side, topic, key_type)
+        _prepare(side)
     return Twins(klamm, kafka, advertised(klamm))
+
+
+def _prepare(side: Side) -> None:
+    wait_for("all brokers", lambda: len(side.ask(1, "Metadata", 1, Topics=[])["Brokers"]) == len(NODES))
+    side.ask(1, "AlterUserScramCredentials", 0, Upsertions=[scram.credential(STRANGER, PASSWORD)])
+    for topic, key_type in _COORDINATED.items():
+        _align(side, topic, key_type)
 
 
 def _align(side: Side, topic: str, key_type: int) -> None:

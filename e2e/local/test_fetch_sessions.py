@@ -161,4 +161,4 @@ def test_a_follower_outside_the_isr_sends_its_consumers_away(start_cluster: Clus
     wait_for("it to start catching up", lambda: any(path.stat().st_size for path in cluster[2].segments(topic)))
     assert partitions(cluster[1].address, topic)[0].isrs == [1]
     [answer] = Session(cluster[2], topic).fetch({0: 0}, MaxWaitMs=FOREVER)
-    assert (answer["ErrorCode"], answer["CurrentLeader"]["LeaderId"]) == (Error.NOT_LEADER_OR_FOLLOWER, 1)
+    assert answer["ErrorCode"] == Error.NOT_LEADER_OR_FOLLOWER

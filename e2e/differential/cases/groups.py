@@ -236,7 +236,7 @@ def consumer_group_describe(case: Case) -> None:
 @generates("ListGroups")
 def list_groups(case: Case) -> None:
     node = coordinator_or_not(case, _group_in_some_state(case).node)
-    states = case.pick("states", [], ["Stable"], ["stable", "Empty"], ["Empty"], ["none such"])
+    states: list[str] = case.pick("states", [], ["Stable"], ["stable", "Empty"], ["Empty"], ["none such"])
     case.send(
         node,
         StatesFilter=states,

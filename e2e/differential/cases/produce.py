@@ -61,6 +61,7 @@ def _records(case: Case) -> object:
 
 
 def _plain(case: Case) -> None:
+    settings: dict[str, object]
     settings, records = case.pick(
         "setting",
         ({}, _records(case)),

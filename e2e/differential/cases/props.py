@@ -111,7 +111,7 @@ def batch(case: Case, sender: Sender = NO_SENDER, *, count: int = 0, **fields: A
     dice, count = case.dice, count or case.dice.randint(1, 5)
     values = fields.pop("values", [dice.choice([None, b"", dice.randbytes(dice.randrange(99))]) for _ in range(count)])
     now = now_ms()
-    drawn = {
+    drawn: Fields = {
         "keys": [dice.randbytes(dice.randrange(9)) for _ in values],
         "timestamps": [now - dice.randrange(FOREVER) for _ in values],
     }
