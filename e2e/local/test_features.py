@@ -48,8 +48,8 @@ def test_level_is_finalized_only_when_every_node_supports_it_and_then_locks_out_
         assert code == INVALID_UPDATE_VERSION
         return str(message)
 
-    for node in (1, 2, 101, 102):
-        restart(cluster[node], as_next=True)
+    for node_id in (1, 2, 101, 102):
+        restart(cluster[node_id], as_next=True)
     assert "node 103 supports only level 1" in refusal()
     cluster[103].stop()
     assert "node 103 is a voter and is not running" in refusal()
