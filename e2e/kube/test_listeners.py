@@ -61,7 +61,7 @@ def route_apis(module_namespace: Namespace) -> Iterator[list[Object]]:
     module_namespace.kubectl("delete", "crd", *map(name_of, apis), "--ignore-not-found")
 
 
-def load_through(kafka: Kafka, listener: str, topic: str, directory: Path) -> AbstractContextManager[None]:
+def load_through(kafka: Kafka, listener: str, topic: str, directory: Path) -> AbstractContextManager[Object]:
     """The client knows only what the status says, and verifies every host's name."""
     status, authority = listener_status(kafka, listener), directory / "ca.crt"
     authority.write_text("".join(status["certificates"]))

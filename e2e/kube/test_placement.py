@@ -51,7 +51,8 @@ def test_pods_spread_over_the_zones_and_name_them_as_racks(cluster: Kafka) -> No
 
 def test_a_consumer_reads_from_the_follower_in_its_zone(cluster: Kafka, name: str) -> None:
     topic = clients.create_topic(cluster.bootstrap, assignment=[[0, 1, 2]])
-    values, reports = clients.numbered(200, size=5000), []
+    values = clients.numbered(200, size=5000)
+    reports: list[str] = []
     clients.produce(cluster.bootstrap, topic, values)
     [partition] = clients.partitions(cluster.bootstrap, topic)
     near = (partition.leader + 1) % 3
