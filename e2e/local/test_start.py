@@ -51,7 +51,7 @@ def test_the_minimal_properties_start_a_working_node(new_cluster: ClusterFactory
         ("num.partitions=three", "num.partitions: `three` is not a whole number"),
         ("log.retention.hours=long", "log.retention.hours: "),
         ("listeners=localhost", "listeners: `localhost` is not NAME://host:port"),
-        ("authorizer.class.name=com.example.Authorizer", "authorizer.class.name: Klamm has no authorizer"),
+        ("authorizer.class.name=com.example.Authorizer", "authorizer.class.name: Klamm cannot load Java classes"),
         ("ssl.keystore.location=absent.pem", "ssl.keystore.location: absent.pem does not exist"),
         ("log.dirs=/dev/null/data", "/dev/null/data"),
     ],
