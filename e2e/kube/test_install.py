@@ -48,7 +48,7 @@ def test_strimzis_group_is_served_with_rights_in_one_namespace(strimzi_release: 
     kafka = Kafka(namespace, "moved")
     namespace.apply(*yaml.safe_load_all(FOR_STRIMZI), kafka.topic("orders", partitions=1))
     warnings = {each["reason"]: each["message"] for each in conditions(kafka.settled(), "Warning")}
-    assert "userOperator" in warnings["NoEffect"]
+    assert "spec.kafka.version" in warnings["NoEffect"]
     assert "transaction.state.log.load.buffer.size" in warnings["UnusedConfig"]
     assert namespace.settled("kafkatopic", "orders")["metadata"]["finalizers"] == ["strimzi.io/topic-operator"]
     clients.produce(kafka.bootstrap, "orders", [b"one"])
