@@ -44,7 +44,7 @@ DIFFERENCES: list[Field | Outcome] = [
     Field("Repeated names", "DeleteTopics", "Responses", "topics: by each"),
     Outcome("Repeated names", "UpdateFeatures", "updates: twice", _INVALID_REQUEST),
     Outcome("Repeated names", "AlterClientQuotas", "entity: user twice", _INVALID_REQUEST),
-    Outcome("Repeated names", "AlterClientQuotas", "entries: twice", 0),
+    Field("Repeated names", "(Alter|Describe)ClientQuotas", r"Entries\[[^]]+\] is '\(absent\)'", "entries: twice"),
     Outcome("Repeated names", "DescribeQuorum", "topics: twice", 3),
     # Records
     Outcome("Malformed batches", "Produce", "records: (cut short|only a prefix)", 2),
@@ -85,6 +85,7 @@ DIFFERENCES: list[Field | Outcome] = [
     # Security
     Outcome("Unknown codes in ACLs", "(Create|Describe|Delete)Acls", r"(acl|filter): \{'\w+': (0|1|2|99)\}", 42),
     Outcome("Unusable SCRAM credentials", "AlterUserScramCredentials", r"upsertion: \{'Salt\w*': b''\}", 93),
+    Outcome("Both SCRAM mechanisms", "AlterUserScramCredentials", "upsertions: both mechanisms", 0),
     Outcome("Unknown SCRAM users", "SaslAuthenticate", "first message: unknown user", 0),
     Outcome("Logging in again", "SaslHandshake", "connection: 'stranger'", 0),
     # Groups and transactions

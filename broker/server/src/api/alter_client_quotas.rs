@@ -15,10 +15,14 @@ use crate::admin::{self, DEFAULT_PATIENCE, Failure, Verdict};
 pub async fn handle(call: Call, request: AlterClientQuotasRequest) -> AlterClientQuotasResponse {
     let (permitted, validate_only) = (call.require(AlterConfigs, Resource::Cluster), request.validate_only);
     let mut seen = BTreeSet::new();
+    let named = request.entries.iter().filter_map(|entry| entity(&entry.entity).ok());
+    let repeated: BTreeSet<_> = named.filter(|entity| !seen.insert(entity.clone())).collect();
     let changes = request.entries.iter().map(|entry| {
         let change = permitted.clone().and_then(|()| translate(entry))?;
-        let repeated = || Failure::invalid_request("The request names this entity more than once.");
-        seen.insert(change.entity.clone()).then_some(change).ok_or_else(repeated)
+        if repeated.contains(&change.entity) {
+            return Err(Failure::invalid_request("The request names this entity more than once."));
+        }
+        Ok(change)
     });
     let alter = |changes| Request::Access(AccessRequest::AlterQuotas { changes, validate_only });
     let verdicts = admin::ask_each(&call.node, changes.collect(), DEFAULT_PATIENCE, alter).await;

@@ -23,7 +23,11 @@ pub async fn handle(call: Call, request: DeleteTopicsRequest) -> DeleteTopicsRes
     let verdicts = admin::quotas::ask_metered(&call, metering, topics, patience, delete).await;
     let result = |(asked, verdict): (DeleteTopicState, Verdict<DeletedTopic>)| {
         let (error_code, error_message) = admin::status(&verdict);
-        let (name, topic_id) = verdict.map_or_else(|_| as_known(&call, asked), |topic| (Some(topic.name), topic.id.0));
+        let (name, topic_id) = match verdict {
+            Ok(topic) => (Some(topic.name), topic.id.0),
+            Err(_) if error_code == ErrorCode::TOPIC_AUTHORIZATION_FAILED => as_known(&call, asked),
+            Err(_) => (asked.name, asked.topic_id),
+        };
         DeletableTopicResult { name, topic_id, error_code, error_message }
     };
     DeleteTopicsResponse { responses: asked.into_iter().zip(verdicts).map(result).collect(), ..Default::default() }
