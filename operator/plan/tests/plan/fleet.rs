@@ -67,7 +67,7 @@ pub fn files(secret: &DynamicObject) -> Files {
 pub fn secret(name: &str, entries: &[(&str, &[u8])]) -> DynamicObject {
     let data: Map<_, _> =
         entries.iter().map(|(key, content)| (key.to_string(), json!(STANDARD.encode(content)))).collect();
-    parse(json!({ "metadata": { "name": name }, "data": data }))
+    parse(json!({ "metadata": { "name": name, "namespace": "ns" }, "data": data }))
 }
 
 pub fn fixture(names: &str) -> Vec<u8> {
