@@ -71,6 +71,14 @@ impl Cluster {
         let recovery = async {
             let mut admin = Client::new(self);
             while !(self.is_whole() && self.promise().is_paid()) {
+                // A new directory that was too full to take its identity is offline until its node restarts.
+                for node in self.setup.brokers() {
+                    let is_offline = self.node(node).is_some_and(|it| it.partitions.offline_dirs() > 0);
+                    if is_offline && std::mem::take(&mut self.member(node).had_full_disk) {
+                        self.stop(node).await;
+                        self.restart(node);
+                    }
+                }
                 // An unclean election leaves one copy. If its disk is then lost, only another such election helps.
                 for topic in self.setup.topics.iter().map(|topic| topic.name).chain([OFFSETS_TOPIC]) {
                     if self.promise().is_waived(topic) && self.leader(topic).is_none() {

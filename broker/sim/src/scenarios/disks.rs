@@ -130,7 +130,7 @@ fn leader_whose_metadata_disk_hangs_is_fenced() {
 }
 
 #[test]
-fn new_disk_that_is_full_at_the_start_is_used_once_it_has_room() {
+fn new_disk_that_is_full_at_the_start_is_used_after_a_restart_with_room() {
     scene_with_two_disks().play(async |stage| {
         stage.wipe(A, &[1], Fate::Killed).await;
         let meanwhile = async {
@@ -138,6 +138,9 @@ fn new_disk_that_is_full_at_the_start_is_used_once_it_has_room() {
             stage.sleep(2_000).await;
         };
         stage.with_full_disk(A, 1, 0, meanwhile).await;
+        stage.expect("whether A serves from its other disk", stage.isr("other").contains(&A), true);
+        stage.stop(A).await;
+        stage.restart(A);
         stage.until("A to be in sync", || stage.is_whole()).await;
     });
 }
