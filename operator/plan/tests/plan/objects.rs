@@ -18,7 +18,10 @@ fn rendered(world: &World, kinds: &[ObjectKind]) -> String {
         if object.kind == ObjectKind::Secret {
             object.body["data"].as_object_mut().unwrap().values_mut().for_each(|value| *value = json!("..."));
             let annotations = object.body["metadata"]["annotations"].as_object_mut().unwrap();
-            annotations.iter_mut().filter(|(key, _)| !key.ends_with("generation")).for_each(|(_, hash)| *hash = json!("..."));
+            annotations
+                .iter_mut()
+                .filter(|(key, _)| !key.ends_with("generation"))
+                .for_each(|(_, hash)| *hash = json!("..."));
         }
         kinds.contains(&object.kind).then(|| show(object.body))
     });
@@ -125,8 +128,9 @@ fn a_kafka_made_again_over_kept_volumes_gets_their_ids() {
 #[test]
 fn only_delete_claim_ties_a_volume_to_the_kafka() {
     let mut world = World::running(QUICKSTART);
-    let owners =
-        |world: &World| world.observed.claims.iter().flat_map(|claim| claim.metadata.owner_references.clone()).flatten().count();
+    let owners = |world: &World| {
+        world.observed.claims.iter().flat_map(|claim| claim.metadata.owner_references.clone()).flatten().count()
+    };
     assert_eq!(owners(&world), 0);
     for (delete, owned) in [(true, 3), (false, 0)] {
         world.edit(&format!("kafka: {{storage: {{deleteClaim: {delete}}}}}"));
@@ -160,7 +164,8 @@ fn status_through_a_clusters_life() {
         (State::NotReady(Reason::NodesNotReady.because("5 of 6")), Some(&plan), None),
         (State::NotReady(Reason::UnsafeChange.because("no")), None, None),
     ] {
-        let status = status::of_kafka(&world.observed, &Outcome { state, plan, findings: findings(cluster_id) }, world.now);
+        let status =
+            status::of_kafka(&world.observed, &Outcome { state, plan, findings: findings(cluster_id) }, world.now);
         world.observed.kafka.data["status"] = json!(status);
         story += &format!("{}---\n", show(json!(status.conditions)));
         world.pass_days(1);

@@ -42,7 +42,13 @@ fn tasks(cluster_exists: bool, patches: &[&[&str]]) -> Vec<String> {
 
 fn change(partitions: Option<i32>, replicas: Option<i16>, configs: &str) -> String {
     let own = yaml("{retention.ms: '1', segment.ms: '2', leader.replication.throttled.replicas: '0:1'}");
-    let live = LiveTopic { id: "id-1".to_owned(), is_internal: false, partitions: 3, replicas: [3].into(), configs: parse(own) };
+    let live = LiveTopic {
+        id: "id-1".to_owned(),
+        is_internal: false,
+        partitions: 3,
+        replicas: [3].into(),
+        configs: parse(own),
+    };
     let configs: BTreeMap<String, String> = parse(yaml(configs));
     match topic::change(&WantedTopic { name: "orders".to_owned(), partitions, replicas, configs }, &live) {
         Ok(change) => change.to_string(),

@@ -86,7 +86,8 @@ fn another_managers_volume_is_never_mounted() {
     let mut world = World::new(QUICKSTART);
     world.observed.claims.push(parse(json!({ "metadata": { "name": "data-my-cluster-kafka-1" } })));
     assert!(world.plan().is_ok());
-    world.observed.claims[0].metadata.labels = parse(json!({ "app.kubernetes.io/managed-by": "strimzi-cluster-operator" }));
+    world.observed.claims[0].metadata.labels =
+        parse(json!({ "app.kubernetes.io/managed-by": "strimzi-cluster-operator" }));
     assert_eq!(
         world.refusal(),
         "ResourceConflict: PersistentVolumeClaim data-my-cluster-kafka-1 belongs to strimzi-cluster-operator, \
@@ -113,13 +114,13 @@ fn everything_without_effect_is_named() {
     world.edit("entityOperator: {topicOperator: {}}");
     assert_eq!(world.warnings(), "");
     world.edit(
-        "{zookeeper: {replicas: 3}, entityOperator: {userOperator: {}}, kafka: {
+        "{zookeeper: {replicas: 3}, entityOperator: {userOperator: {watchedNamespace: a}}, kafka: {
             replicas: 3, jvmOptions: {}, version: 4.1.0,
             listeners: [{name: a, port: 9092, type: internal, tls: false, configuration: {bootstrap: {alternativeNames: [a]}}}],
             config: {log.dirs: /tmp, broker.id: 1, broker.session.timeout.ms: 9000}}}",
     );
     world.edit_pool("brokers", "{template: {initContainer: {}}, storage: {sizeLimit: 1Gi, size: 200Gi}}");
-    let annotations = &mut world.object(ObjectKind::Secret, "pooled-cluster-ca").metadata.annotations;
+    let annotations = &mut world.object(ObjectKind::Secret, "pooled-cluster-ca-cert").metadata.annotations;
     *annotations = parse(json!({ "strimzi.io/force-replace": "true" }));
     assert_snapshot!(world.warnings());
 }

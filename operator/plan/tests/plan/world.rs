@@ -169,7 +169,8 @@ impl World {
                     let name = format!("{}-{name}", template["metadata"]["name"].as_str().unwrap());
                     if !self.observed.claims.iter().any(|claim| claim.metadata.name.as_ref() == Some(&name)) {
                         let labels = &spec["selector"]["matchLabels"];
-                        let mut claim = json!({ "metadata": { "name": name, "labels": labels }, "spec": template["spec"] });
+                        let mut claim =
+                            json!({ "metadata": { "name": name, "labels": labels }, "spec": template["spec"] });
                         claim["spec"]["volumeName"] = json!(name);
                         self.observed.claims.push(parse(claim));
                     }
