@@ -120,12 +120,15 @@ fn a_sole_voter_that_lost_its_disk_founds_nothing_while_a_witness_is_silent_or_h
     world.nodes[0].settings.witnesses = vec![world.nodes[broker].id];
     [0, broker].into_iter().for_each(|node| world.start(node));
     world.settle();
+    world.commit();
+    world.run(ELECTION);
     [0, broker].into_iter().for_each(|node| world.kill(node));
     world.replace_disk(0);
     world.start(0);
     world.run(ELECTION * 5);
     assert!(world.quorum(0).obstacle(world.now).unwrap().ends_with("until these brokers answer: 1"));
     world.start(broker);
+    assert!(!world.quorum(broker).hello().is_empty);
     world.run(ELECTION * 5);
     assert!(world.quorum(0).membership().is_none());
 }
