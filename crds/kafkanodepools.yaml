@@ -41,7 +41,7 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               replicas:
-                description: The number of nodes. It can grow in a pool without the controller role; other changes are refused.
+                description: The number of nodes. Those with the highest ids go first, once they have given up their replicas and votes.
                 format: int32
                 maximum: 500
                 minimum: 0
@@ -79,7 +79,7 @@ spec:
                     description: The StorageClass of a `persistent-claim`. The default is the Kubernetes cluster's.
                     type: string
                   deleteClaim:
-                    description: Whether a `persistent-claim` is deleted with the Kafka. The default is false.
+                    description: Whether a `persistent-claim` is deleted with the Kafka, and with a node that is removed. The default is false.
                     type: boolean
                   id:
                     description: Names a volume within `jbod` storage.
@@ -103,7 +103,7 @@ spec:
                     description: Labels that the PersistentVolume behind a `persistent-claim` must have.
                     type: object
                   size:
-                    description: The size of a `persistent-claim`, such as 100Gi. A later change is not applied, and raises a warning.
+                    description: The size of a `persistent-claim`, such as 100Gi. It can grow, if the StorageClass allows that.
                     pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
                     x-kubernetes-int-or-string: true
                   sizeLimit:
@@ -128,7 +128,7 @@ spec:
                           description: The StorageClass of a `persistent-claim`. The default is the Kubernetes cluster's.
                           type: string
                         deleteClaim:
-                          description: Whether a `persistent-claim` is deleted with the Kafka. The default is false.
+                          description: Whether a `persistent-claim` is deleted with the Kafka, and with a node that is removed. The default is false.
                           type: boolean
                         id:
                           description: Names a volume within `jbod` storage.
@@ -152,7 +152,7 @@ spec:
                           description: Labels that the PersistentVolume behind a `persistent-claim` must have.
                           type: object
                         size:
-                          description: The size of a `persistent-claim`, such as 100Gi. A later change is not applied, and raises a warning.
+                          description: The size of a `persistent-claim`, such as 100Gi. It can grow, if the StorageClass allows that.
                           pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
                           x-kubernetes-int-or-string: true
                         sizeLimit:
@@ -191,15 +191,101 @@ spec:
                 - message: jbod needs volumes, and no other type takes them
                   rule: (self.type == 'jbod') == has(self.volumes)
               template:
-                description: Accepted with a warning; has no effect.
+                description: What to add to the pool's pods and objects. Each part takes the place of that part of the Kafka's template.
+                properties:
+                  bootstrapService:
+                    description: 'In a Kafka: the bootstrap Service''s metadata, ipFamilyPolicy and ipFamilies.'
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  brokersService:
+                    description: 'In a Kafka: the headless Service''s metadata, ipFamilyPolicy and ipFamilies.'
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  clusterCaCert:
+                    description: 'In a Kafka: the metadata of the Secret with the cluster CA''s certificate.'
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  clusterRoleBinding:
+                    description: Accepted with a warning; has no effect.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  externalBootstrapIngress:
+                    description: 'In a Kafka: the bootstrap Ingresses'' metadata.'
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  externalBootstrapRoute:
+                    description: 'In a Kafka: the bootstrap Routes'' metadata.'
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  externalBootstrapService:
+                    description: 'In a Kafka: the metadata of the listeners'' own bootstrap Services.'
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  externalBootstrapTLSRoute:
+                    description: 'In a Kafka: the bootstrap TLSRoutes'' metadata.'
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  initContainer:
+                    description: Accepted with a warning; has no effect.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  jmxSecret:
+                    description: Accepted with a warning; has no effect.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  kafkaContainer:
+                    description: The container's env, securityContext and volumeMounts.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  perBrokerTLSRoute:
+                    description: The metadata of each broker's TLSRoutes.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  perPodIngress:
+                    description: The metadata of each broker's Ingresses.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  perPodRoute:
+                    description: The metadata of each broker's Routes.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  perPodService:
+                    description: The metadata of each broker's Services.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  persistentVolumeClaim:
+                    description: The claims' metadata.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  pod:
+                    description: The pods' metadata, affinity, tolerations, topologySpreadConstraints, nodeSelector, priorityClassName, schedulerName, securityContext, hostUsers, imagePullSecrets, terminationGracePeriodSeconds, hostAliases, dnsPolicy, dnsConfig, enableServiceLinks and volumes.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  podDisruptionBudget:
+                    description: 'In a Kafka: the budget''s metadata.'
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  podSet:
+                    description: The StatefulSets' metadata.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  serviceAccount:
+                    description: 'In a Kafka: the ServiceAccount''s metadata.'
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  statefulset:
+                    description: The older name of podSet.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                 type: object
-                x-kubernetes-preserve-unknown-fields: true
             required:
             - replicas
             - roles
             - storage
             type: object
           status:
+            default:
+              observedGeneration: -1
             description: The pool as the operator last saw it.
             properties:
               clusterId:
@@ -223,7 +309,7 @@ spec:
                       description: True or False.
                       type: string
                     type:
-                      description: Ready, NotReady, Warning, Unmanaged or ReconciliationPaused.
+                      description: Ready, NotReady, Warning, Hibernated, Unmanaged or ReconciliationPaused.
                       type: string
                   required:
                   - status
@@ -293,7 +379,7 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               replicas:
-                description: The number of nodes. It can grow in a pool without the controller role; other changes are refused.
+                description: The number of nodes. Those with the highest ids go first, once they have given up their replicas and votes.
                 format: int32
                 maximum: 500
                 minimum: 0
@@ -331,7 +417,7 @@ spec:
                     description: The StorageClass of a `persistent-claim`. The default is the Kubernetes cluster's.
                     type: string
                   deleteClaim:
-                    description: Whether a `persistent-claim` is deleted with the Kafka. The default is false.
+                    description: Whether a `persistent-claim` is deleted with the Kafka, and with a node that is removed. The default is false.
                     type: boolean
                   id:
                     description: Names a volume within `jbod` storage.
@@ -355,7 +441,7 @@ spec:
                     description: Labels that the PersistentVolume behind a `persistent-claim` must have.
                     type: object
                   size:
-                    description: The size of a `persistent-claim`, such as 100Gi. A later change is not applied, and raises a warning.
+                    description: The size of a `persistent-claim`, such as 100Gi. It can grow, if the StorageClass allows that.
                     pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
                     x-kubernetes-int-or-string: true
                   sizeLimit:
@@ -380,7 +466,7 @@ spec:
                           description: The StorageClass of a `persistent-claim`. The default is the Kubernetes cluster's.
                           type: string
                         deleteClaim:
-                          description: Whether a `persistent-claim` is deleted with the Kafka. The default is false.
+                          description: Whether a `persistent-claim` is deleted with the Kafka, and with a node that is removed. The default is false.
                           type: boolean
                         id:
                           description: Names a volume within `jbod` storage.
@@ -404,7 +490,7 @@ spec:
                           description: Labels that the PersistentVolume behind a `persistent-claim` must have.
                           type: object
                         size:
-                          description: The size of a `persistent-claim`, such as 100Gi. A later change is not applied, and raises a warning.
+                          description: The size of a `persistent-claim`, such as 100Gi. It can grow, if the StorageClass allows that.
                           pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
                           x-kubernetes-int-or-string: true
                         sizeLimit:
@@ -443,15 +529,101 @@ spec:
                 - message: jbod needs volumes, and no other type takes them
                   rule: (self.type == 'jbod') == has(self.volumes)
               template:
-                description: Accepted with a warning; has no effect.
+                description: What to add to the pool's pods and objects. Each part takes the place of that part of the Kafka's template.
+                properties:
+                  bootstrapService:
+                    description: 'In a Kafka: the bootstrap Service''s metadata, ipFamilyPolicy and ipFamilies.'
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  brokersService:
+                    description: 'In a Kafka: the headless Service''s metadata, ipFamilyPolicy and ipFamilies.'
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  clusterCaCert:
+                    description: 'In a Kafka: the metadata of the Secret with the cluster CA''s certificate.'
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  clusterRoleBinding:
+                    description: Accepted with a warning; has no effect.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  externalBootstrapIngress:
+                    description: 'In a Kafka: the bootstrap Ingresses'' metadata.'
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  externalBootstrapRoute:
+                    description: 'In a Kafka: the bootstrap Routes'' metadata.'
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  externalBootstrapService:
+                    description: 'In a Kafka: the metadata of the listeners'' own bootstrap Services.'
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  externalBootstrapTLSRoute:
+                    description: 'In a Kafka: the bootstrap TLSRoutes'' metadata.'
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  initContainer:
+                    description: Accepted with a warning; has no effect.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  jmxSecret:
+                    description: Accepted with a warning; has no effect.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  kafkaContainer:
+                    description: The container's env, securityContext and volumeMounts.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  perBrokerTLSRoute:
+                    description: The metadata of each broker's TLSRoutes.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  perPodIngress:
+                    description: The metadata of each broker's Ingresses.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  perPodRoute:
+                    description: The metadata of each broker's Routes.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  perPodService:
+                    description: The metadata of each broker's Services.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  persistentVolumeClaim:
+                    description: The claims' metadata.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  pod:
+                    description: The pods' metadata, affinity, tolerations, topologySpreadConstraints, nodeSelector, priorityClassName, schedulerName, securityContext, hostUsers, imagePullSecrets, terminationGracePeriodSeconds, hostAliases, dnsPolicy, dnsConfig, enableServiceLinks and volumes.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  podDisruptionBudget:
+                    description: 'In a Kafka: the budget''s metadata.'
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  podSet:
+                    description: The StatefulSets' metadata.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  serviceAccount:
+                    description: 'In a Kafka: the ServiceAccount''s metadata.'
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  statefulset:
+                    description: The older name of podSet.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                 type: object
-                x-kubernetes-preserve-unknown-fields: true
             required:
             - replicas
             - roles
             - storage
             type: object
           status:
+            default:
+              observedGeneration: -1
             description: The pool as the operator last saw it.
             properties:
               clusterId:
@@ -475,7 +647,7 @@ spec:
                       description: True or False.
                       type: string
                     type:
-                      description: Ready, NotReady, Warning, Unmanaged or ReconciliationPaused.
+                      description: Ready, NotReady, Warning, Hibernated, Unmanaged or ReconciliationPaused.
                       type: string
                   required:
                   - status

@@ -25,6 +25,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Warning")].status
       name: Warnings
       type: string
+    - jsonPath: .status.kafkaMetadataVersion
+      name: Metadata version
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -37,20 +40,47 @@ spec:
             description: The cluster that is wanted.
             properties:
               clientsCa:
-                description: Accepted with a warning; has no effect.
-                type: object
-                x-kubernetes-preserve-unknown-fields: true
-              clusterCa:
-                description: The certificate authority that signs the nodes' certificates.
+                description: The certificate authority that signs the users' certificates.
                 properties:
                   certificateExpirationPolicy:
-                    description: Only `renew-certificate`, the default, is supported; a cluster that asks for `replace-key` is refused.
+                    description: Whether the CA keeps its key when its certificate is due. The default is `renew-certificate`, which does.
                     enum:
                     - renew-certificate
                     - replace-key
                     type: string
                   generateCertificateAuthority:
-                    description: Only true, the default, is supported; a cluster that brings its own CA is refused.
+                    description: False if you supply the CA's Secrets, which the operator then only reads. The default is true.
+                    type: boolean
+                  generateSecretOwnerReference:
+                    description: Whether the CA's Secrets are deleted with the Kafka. The default is true.
+                    type: boolean
+                  renewalDays:
+                    description: How many days before its end a certificate is renewed. The default is 30.
+                    format: int32
+                    maximum: 36500
+                    minimum: 1
+                    type: integer
+                  validityDays:
+                    description: For how many days new certificates are valid. The default is 365.
+                    format: int32
+                    maximum: 36500
+                    minimum: 1
+                    type: integer
+                type: object
+                x-kubernetes-validations:
+                - message: renewalDays (default 30) must be less than validityDays (default 365)
+                  rule: '(has(self.renewalDays) ? self.renewalDays : 30) < (has(self.validityDays) ? self.validityDays : 365)'
+              clusterCa:
+                description: The certificate authority that signs the nodes' certificates.
+                properties:
+                  certificateExpirationPolicy:
+                    description: Whether the CA keeps its key when its certificate is due. The default is `renew-certificate`, which does.
+                    enum:
+                    - renew-certificate
+                    - replace-key
+                    type: string
+                  generateCertificateAuthority:
+                    description: False if you supply the CA's Secrets, which the operator then only reads. The default is true.
                     type: boolean
                   generateSecretOwnerReference:
                     description: Whether the CA's Secrets are deleted with the Kafka. The default is true.
@@ -76,7 +106,7 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               entityOperator:
-                description: Topics are always managed, so an empty `topicOperator` is honoured. Anything else raises a warning.
+                description: Topics and users are always managed. `userOperator.secretPrefix` is honoured, and other fields raise a warning.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               jmxTrans:
@@ -87,7 +117,18 @@ spec:
                 description: What all nodes of the cluster share.
                 properties:
                   authorization:
-                    description: 'Not supported: a cluster that sets this is refused.'
+                    description: What clients may do. Without this, everything.
+                    properties:
+                      superUsers:
+                        description: Users who may do everything, such as `admin` or `CN=admin`.
+                        items:
+                          type: string
+                        type: array
+                      type:
+                        description: '`simple`, for ACLs. A cluster with another type is refused.'
+                        type: string
+                    required:
+                    - type
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   brokerRackInitImage:
@@ -114,20 +155,260 @@ spec:
                       description: A port that clients connect to.
                       properties:
                         authentication:
-                          description: 'Not supported: a cluster that sets this is refused.'
+                          description: How clients prove who they are. Without this, they are all ANONYMOUS.
+                          properties:
+                            checkAudience:
+                              description: 'For `oauth`: whether a token''s `aud` must hold `clientId`. The default is false.'
+                              type: boolean
+                            checkIssuer:
+                              description: 'For `oauth`: whether `iss` is checked. The default is true.'
+                              type: boolean
+                            clientId:
+                              description: 'For `oauth`: the audience that `checkAudience` asks for.'
+                              type: string
+                            jwksEndpointUri:
+                              description: 'For `oauth`: the http or https address of the keys that sign tokens.'
+                              type: string
+                            jwksRefreshSeconds:
+                              description: 'For `oauth`: how often those keys are fetched again. The default is 300.'
+                              format: int32
+                              minimum: 1
+                              type: integer
+                            maxSecondsWithoutReauthentication:
+                              description: 'For `oauth`: after how long a connection must authenticate again, or be closed.'
+                              format: int32
+                              minimum: 1
+                              type: integer
+                            tlsTrustedCertificates:
+                              description: 'For `oauth`: the certificates to trust for an https address, which needs at least one.'
+                              items:
+                                description: Certificates, in PEM, from a Secret in the Kafka's namespace.
+                                properties:
+                                  certificate:
+                                    description: The key that holds them.
+                                    type: string
+                                  pattern:
+                                    description: 'Instead of `certificate`: every key that matches this, in which `*` stands for any text.'
+                                    type: string
+                                  secretName:
+                                    description: The Secret's name.
+                                    type: string
+                                required:
+                                - secretName
+                                type: object
+                              type: array
+                            type:
+                              description: '`tls`, `scram-sha-512` or `oauth`. A cluster with another type is refused.'
+                              type: string
+                            userNameClaim:
+                              description: 'For `oauth`: the claim that names the user. The default is `sub`.'
+                              type: string
+                            validIssuerUri:
+                              description: 'For `oauth`: what a token''s `iss` must be. Required unless `checkIssuer` is false.'
+                              type: string
+                          required:
+                          - type
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         configuration:
-                          description: A cluster that sets `brokerCertChainAndKey` is refused. Anything else is accepted with a warning.
+                          description: Addresses, and the objects that lead to the brokers. A field that the type does not take is an error.
+                          properties:
+                            advertisedHostTemplate:
+                              description: The host that each broker tells clients, with `{nodeId}` and `{nodePodName}` filled in.
+                              type: string
+                            advertisedPortTemplate:
+                              description: 'The port that each broker tells clients: a number, or a formula such as `9000 + {nodeId}`.'
+                              x-kubernetes-int-or-string: true
+                            allocateLoadBalancerNodePorts:
+                              description: 'For `loadbalancer`: whether the Services get node ports. The default is true.'
+                              type: boolean
+                            bootstrap:
+                              description: The address at which clients find any broker.
+                              properties:
+                                alternativeNames:
+                                  description: Further names and IP addresses for every broker's certificate.
+                                  items:
+                                    type: string
+                                  type: array
+                                annotations:
+                                  additionalProperties:
+                                    type: string
+                                  description: Annotations for the Service, and for its Ingress, Route or TLSRoute.
+                                  type: object
+                                externalIPs:
+                                  description: 'For `nodeport`: the Service''s `externalIPs`.'
+                                  items:
+                                    type: string
+                                  type: array
+                                host:
+                                  description: The host of the Ingress, Route or TLSRoute.
+                                  type: string
+                                labels:
+                                  additionalProperties:
+                                    type: string
+                                  description: Labels for the Service, and for its Ingress, Route or TLSRoute.
+                                  type: object
+                                loadBalancerIP:
+                                  description: 'For `loadbalancer`: the address to ask for.'
+                                  type: string
+                                nodePort:
+                                  description: 'For `nodeport`: the port on the Kubernetes nodes. The default is a free one.'
+                                  format: int32
+                                  maximum: 65535
+                                  minimum: 1
+                                  type: integer
+                              type: object
+                            brokerCertChainAndKey:
+                              description: A certificate of your own, which the listener shows in place of the one from the cluster CA.
+                              properties:
+                                certificate:
+                                  description: The key that holds the certificate, followed by its chain.
+                                  type: string
+                                key:
+                                  description: The key that holds the private key.
+                                  type: string
+                                secretName:
+                                  description: The Secret's name.
+                                  type: string
+                              required:
+                              - certificate
+                              - key
+                              - secretName
+                              type: object
+                            brokers:
+                              description: What holds for single brokers. It goes before the templates.
+                              items:
+                                properties:
+                                  advertisedHost:
+                                    description: The host that the broker tells clients.
+                                    type: string
+                                  advertisedPort:
+                                    description: The port that the broker tells clients.
+                                    format: int32
+                                    maximum: 65535
+                                    minimum: 1
+                                    type: integer
+                                  annotations:
+                                    additionalProperties:
+                                      type: string
+                                    description: Annotations for the Service, and for its Ingress, Route or TLSRoute.
+                                    type: object
+                                  broker:
+                                    description: The broker's node id.
+                                    format: int32
+                                    type: integer
+                                  externalIPs:
+                                    description: 'For `nodeport`: the Service''s `externalIPs`.'
+                                    items:
+                                      type: string
+                                    type: array
+                                  host:
+                                    description: The host of the Ingress, Route or TLSRoute.
+                                    type: string
+                                  labels:
+                                    additionalProperties:
+                                      type: string
+                                    description: Labels for the Service, and for its Ingress, Route or TLSRoute.
+                                    type: object
+                                  loadBalancerIP:
+                                    description: 'For `loadbalancer`: the address to ask for.'
+                                    type: string
+                                  nodePort:
+                                    description: 'For `nodeport`: the port on the Kubernetes nodes. The default is a free one.'
+                                    format: int32
+                                    maximum: 65535
+                                    minimum: 1
+                                    type: integer
+                                required:
+                                - broker
+                                type: object
+                              type: array
+                            class:
+                              description: The `ingressClassName` for `ingress`, and the `loadBalancerClass` for `loadbalancer`.
+                              type: string
+                            createBootstrapService:
+                              description: 'For `loadbalancer`: false saves a load balancer, and clients start from the brokers'' addresses.'
+                              type: boolean
+                            externalTrafficPolicy:
+                              description: 'For `nodeport` and `loadbalancer`: the Services'' `externalTrafficPolicy`.'
+                              enum:
+                              - Cluster
+                              - Local
+                              type: string
+                            finalizers:
+                              description: 'For `loadbalancer`: the Services'' finalizers.'
+                              items:
+                                type: string
+                              type: array
+                            hostTemplate:
+                              description: The host of each broker's Ingress, Route or TLSRoute, with `{nodeId}` and `{nodePodName}` filled in.
+                              type: string
+                            ipFamilies:
+                              description: The Services' `ipFamilies`.
+                              items:
+                                type: string
+                              type: array
+                            ipFamilyPolicy:
+                              description: The Services' `ipFamilyPolicy`.
+                              enum:
+                              - SingleStack
+                              - PreferDualStack
+                              - RequireDualStack
+                              type: string
+                            loadBalancerSourceRanges:
+                              description: 'For `loadbalancer`: the CIDR ranges from which clients may connect.'
+                              items:
+                                type: string
+                              type: array
+                            maxConnectionCreationRate:
+                              description: The most connections that a broker accepts on this listener in a second.
+                              format: int32
+                              minimum: 1
+                              type: integer
+                            maxConnections:
+                              description: The most connections that a broker holds on this listener. Further ones wait.
+                              format: int32
+                              minimum: 0
+                              type: integer
+                            parentRefs:
+                              description: 'For `tlsroute`: the Gateways that the routes attach to, as in a TLSRoute''s `parentRefs`.'
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              type: array
+                            perBrokerAnnotationsTemplate:
+                              additionalProperties:
+                                type: string
+                              description: Annotations for each broker's objects, with `{nodeId}` and `{nodePodName}` filled in.
+                              type: object
+                            perBrokerLabelsTemplate:
+                              additionalProperties:
+                                type: string
+                              description: Labels for each broker's objects, with `{nodeId}` and `{nodePodName}` filled in.
+                              type: object
+                            preferredNodePortAddressType:
+                              description: 'For `nodeport`: which of a Kubernetes node''s addresses is advertised, if it has one of that type.'
+                              enum:
+                              - ExternalDNS
+                              - ExternalIP
+                              - InternalDNS
+                              - InternalIP
+                              - Hostname
+                              type: string
+                            publishNotReadyAddresses:
+                              description: Whether the Services also lead to brokers that are not ready. The default is false.
+                              type: boolean
+                            useServiceDnsDomain:
+                              description: 'For `internal` and `cluster-ip`: whether advertised hosts end in the cluster''s DNS domain.'
+                              type: boolean
                           type: object
-                          x-kubernetes-preserve-unknown-fields: true
                         name:
                           description: Up to 11 lower-case letters and digits.
                           maxLength: 11
                           pattern: ^[a-z0-9]{1,11}$
                           type: string
                         networkPolicyPeers:
-                          description: 'Not supported: a cluster that sets this is refused.'
+                          description: Who may connect, as in a NetworkPolicy's `from`. The default is everybody.
                           items:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
@@ -139,10 +420,10 @@ spec:
                           minimum: 9092
                           type: integer
                         tls:
-                          description: Whether connections are encrypted, with a certificate from the cluster CA.
+                          description: Whether connections are encrypted. `ingress` and `route` need it.
                           type: boolean
                         type:
-                          description: From where the listener is reached. Only `internal` is supported; a cluster with another type is refused.
+                          description: How the brokers are reached. Each type but `internal` gives every broker a Service of its own.
                           enum:
                           - internal
                           - cluster-ip
@@ -178,7 +459,9 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   metadataVersion:
-                    description: Accepted with a warning; has no effect.
+                    description: |-
+                      Holds the format level at this number, so that an upgrade can be rolled back. Any of Kafka's versions, such as
+                      4.1-IV1, stands for level 1. The default is the highest level that all nodes support.
                     type: string
                   metricsConfig:
                     description: Accepted with a warning; has no effect. Metrics are always served on port 9404.
@@ -189,19 +472,37 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   rack:
-                    description: Accepted with a warning; has no effect.
+                    description: Spreads the pods, and the replicas of each partition, over zones.
+                    properties:
+                      envVarName:
+                        description: 'For `environment-variable`: the variable, in the container `kafka`.'
+                        type: string
+                      topologyKey:
+                        description: 'For `topology-label`: the label of the Kubernetes nodes, such as `topology.kubernetes.io/zone`.'
+                        type: string
+                      type:
+                        description: Where a broker's rack comes from. The default is `topology-label`.
+                        enum:
+                        - topology-label
+                        - environment-variable
+                        type: string
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   readinessProbe:
                     description: Accepted with a warning; has no effect.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   replicas:
-                    description: The number of nodes, each both broker and controller, of a cluster that has no KafkaNodePool. It cannot change.
+                    description: The number of nodes, each both broker and controller, of a cluster that has no KafkaNodePool.
                     format: int32
                     maximum: 500
                     minimum: 1
                     type: integer
+                  replicationThrottle:
+                    description: |-
+                      The bytes per second that a broker may send, and receive, for replicas that the operator moves. The default is
+                      50Mi, and 0 is no limit.
+                    pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                    x-kubernetes-int-or-string: true
                   resources:
                     description: The CPU and memory of each node whose pool sets none.
                     properties:
@@ -225,7 +526,7 @@ spec:
                         description: The StorageClass of a `persistent-claim`. The default is the Kubernetes cluster's.
                         type: string
                       deleteClaim:
-                        description: Whether a `persistent-claim` is deleted with the Kafka. The default is false.
+                        description: Whether a `persistent-claim` is deleted with the Kafka, and with a node that is removed. The default is false.
                         type: boolean
                       id:
                         description: Names a volume within `jbod` storage.
@@ -249,7 +550,7 @@ spec:
                         description: Labels that the PersistentVolume behind a `persistent-claim` must have.
                         type: object
                       size:
-                        description: The size of a `persistent-claim`, such as 100Gi. A later change is not applied, and raises a warning.
+                        description: The size of a `persistent-claim`, such as 100Gi. It can grow, if the StorageClass allows that.
                         pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
                         x-kubernetes-int-or-string: true
                       sizeLimit:
@@ -274,7 +575,7 @@ spec:
                               description: The StorageClass of a `persistent-claim`. The default is the Kubernetes cluster's.
                               type: string
                             deleteClaim:
-                              description: Whether a `persistent-claim` is deleted with the Kafka. The default is false.
+                              description: Whether a `persistent-claim` is deleted with the Kafka, and with a node that is removed. The default is false.
                               type: boolean
                             id:
                               description: Names a volume within `jbod` storage.
@@ -298,7 +599,7 @@ spec:
                               description: Labels that the PersistentVolume behind a `persistent-claim` must have.
                               type: object
                             size:
-                              description: The size of a `persistent-claim`, such as 100Gi. A later change is not applied, and raises a warning.
+                              description: The size of a `persistent-claim`, such as 100Gi. It can grow, if the StorageClass allows that.
                               pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
                               x-kubernetes-int-or-string: true
                             sizeLimit:
@@ -337,9 +638,93 @@ spec:
                     - message: jbod needs volumes, and no other type takes them
                       rule: (self.type == 'jbod') == has(self.volumes)
                   template:
-                    description: Accepted with a warning; has no effect.
+                    description: What to add to the pods and to the other objects of the cluster.
+                    properties:
+                      bootstrapService:
+                        description: 'In a Kafka: the bootstrap Service''s metadata, ipFamilyPolicy and ipFamilies.'
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      brokersService:
+                        description: 'In a Kafka: the headless Service''s metadata, ipFamilyPolicy and ipFamilies.'
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      clusterCaCert:
+                        description: 'In a Kafka: the metadata of the Secret with the cluster CA''s certificate.'
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      clusterRoleBinding:
+                        description: Accepted with a warning; has no effect.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      externalBootstrapIngress:
+                        description: 'In a Kafka: the bootstrap Ingresses'' metadata.'
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      externalBootstrapRoute:
+                        description: 'In a Kafka: the bootstrap Routes'' metadata.'
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      externalBootstrapService:
+                        description: 'In a Kafka: the metadata of the listeners'' own bootstrap Services.'
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      externalBootstrapTLSRoute:
+                        description: 'In a Kafka: the bootstrap TLSRoutes'' metadata.'
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      initContainer:
+                        description: Accepted with a warning; has no effect.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      jmxSecret:
+                        description: Accepted with a warning; has no effect.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      kafkaContainer:
+                        description: The container's env, securityContext and volumeMounts.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      perBrokerTLSRoute:
+                        description: The metadata of each broker's TLSRoutes.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      perPodIngress:
+                        description: The metadata of each broker's Ingresses.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      perPodRoute:
+                        description: The metadata of each broker's Routes.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      perPodService:
+                        description: The metadata of each broker's Services.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      persistentVolumeClaim:
+                        description: The claims' metadata.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      pod:
+                        description: The pods' metadata, affinity, tolerations, topologySpreadConstraints, nodeSelector, priorityClassName, schedulerName, securityContext, hostUsers, imagePullSecrets, terminationGracePeriodSeconds, hostAliases, dnsPolicy, dnsConfig, enableServiceLinks and volumes.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      podDisruptionBudget:
+                        description: 'In a Kafka: the budget''s metadata.'
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      podSet:
+                        description: The StatefulSets' metadata.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      serviceAccount:
+                        description: 'In a Kafka: the ServiceAccount''s metadata.'
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      statefulset:
+                        description: The older name of podSet.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   tieredStorage:
                     description: Accepted with a warning; has no effect.
                     type: object
@@ -355,7 +740,7 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               maintenanceTimeWindows:
-                description: Accepted with a warning; has no effect.
+                description: 'When certificates that are due may be renewed: Quartz cron expressions, in UTC. The default is at any time.'
                 items:
                   type: string
                 type: array
@@ -367,8 +752,13 @@ spec:
             - kafka
             type: object
           status:
+            default:
+              observedGeneration: -1
             description: The cluster as the operator last saw it.
             properties:
+              certificateRotation:
+                description: What a change of certificates still waits for. Absent once every node uses the newest.
+                type: string
               clusterId:
                 description: The id that the metadata quorum gave the cluster.
                 type: string
@@ -390,13 +780,19 @@ spec:
                       description: True or False.
                       type: string
                     type:
-                      description: Ready, NotReady, Warning, Unmanaged or ReconciliationPaused.
+                      description: Ready, NotReady, Warning, Hibernated, Unmanaged or ReconciliationPaused.
                       type: string
                   required:
                   - status
                   - type
                   type: object
                 type: array
+              image:
+                description: The image that all nodes ran when the cluster was last ready.
+                type: string
+              kafkaMetadataVersion:
+                description: The finalized format level. An image that does not support it cannot run this cluster.
+                type: string
               kafkaNodePools:
                 description: The KafkaNodePools of this cluster.
                 items:
@@ -417,7 +813,7 @@ spec:
                       items:
                         properties:
                           host:
-                            description: A DNS name.
+                            description: A DNS name or an IP address.
                             type: string
                           port:
                             description: A TCP port.
@@ -449,6 +845,39 @@ spec:
                 description: The `metadata.generation` that this status describes.
                 format: int64
                 type: integer
+              operatorLastSuccessfulVersion:
+                description: The version of the operator that last found the cluster ready.
+                type: string
+              scaling:
+                description: How far the adding and removing of brokers has come.
+                properties:
+                  addingBrokers:
+                    description: The brokers that are being given their share of the replicas.
+                    items:
+                      format: int32
+                      type: integer
+                    type: array
+                  bytesLeft:
+                    description: The bytes that have yet to be copied, rounded up.
+                    format: int64
+                    type: integer
+                  partitionsLeft:
+                    description: The partitions that have yet to move.
+                    format: int64
+                    type: integer
+                  removingBrokers:
+                    description: The brokers that are being drained.
+                    items:
+                      format: int32
+                      type: integer
+                    type: array
+                required:
+                - addingBrokers
+                - removingBrokers
+                type: object
+              supportedMetadataVersion:
+                description: The highest format level that the nodes support.
+                type: string
             type: object
         required:
         - spec
@@ -467,6 +896,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Warning")].status
       name: Warnings
       type: string
+    - jsonPath: .status.kafkaMetadataVersion
+      name: Metadata version
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -479,20 +911,47 @@ spec:
             description: The cluster that is wanted.
             properties:
               clientsCa:
-                description: Accepted with a warning; has no effect.
-                type: object
-                x-kubernetes-preserve-unknown-fields: true
-              clusterCa:
-                description: The certificate authority that signs the nodes' certificates.
+                description: The certificate authority that signs the users' certificates.
                 properties:
                   certificateExpirationPolicy:
-                    description: Only `renew-certificate`, the default, is supported; a cluster that asks for `replace-key` is refused.
+                    description: Whether the CA keeps its key when its certificate is due. The default is `renew-certificate`, which does.
                     enum:
                     - renew-certificate
                     - replace-key
                     type: string
                   generateCertificateAuthority:
-                    description: Only true, the default, is supported; a cluster that brings its own CA is refused.
+                    description: False if you supply the CA's Secrets, which the operator then only reads. The default is true.
+                    type: boolean
+                  generateSecretOwnerReference:
+                    description: Whether the CA's Secrets are deleted with the Kafka. The default is true.
+                    type: boolean
+                  renewalDays:
+                    description: How many days before its end a certificate is renewed. The default is 30.
+                    format: int32
+                    maximum: 36500
+                    minimum: 1
+                    type: integer
+                  validityDays:
+                    description: For how many days new certificates are valid. The default is 365.
+                    format: int32
+                    maximum: 36500
+                    minimum: 1
+                    type: integer
+                type: object
+                x-kubernetes-validations:
+                - message: renewalDays (default 30) must be less than validityDays (default 365)
+                  rule: '(has(self.renewalDays) ? self.renewalDays : 30) < (has(self.validityDays) ? self.validityDays : 365)'
+              clusterCa:
+                description: The certificate authority that signs the nodes' certificates.
+                properties:
+                  certificateExpirationPolicy:
+                    description: Whether the CA keeps its key when its certificate is due. The default is `renew-certificate`, which does.
+                    enum:
+                    - renew-certificate
+                    - replace-key
+                    type: string
+                  generateCertificateAuthority:
+                    description: False if you supply the CA's Secrets, which the operator then only reads. The default is true.
                     type: boolean
                   generateSecretOwnerReference:
                     description: Whether the CA's Secrets are deleted with the Kafka. The default is true.
@@ -518,7 +977,7 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               entityOperator:
-                description: Topics are always managed, so an empty `topicOperator` is honoured. Anything else raises a warning.
+                description: Topics and users are always managed. `userOperator.secretPrefix` is honoured, and other fields raise a warning.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               jmxTrans:
@@ -529,7 +988,18 @@ spec:
                 description: What all nodes of the cluster share.
                 properties:
                   authorization:
-                    description: 'Not supported: a cluster that sets this is refused.'
+                    description: What clients may do. Without this, everything.
+                    properties:
+                      superUsers:
+                        description: Users who may do everything, such as `admin` or `CN=admin`.
+                        items:
+                          type: string
+                        type: array
+                      type:
+                        description: '`simple`, for ACLs. A cluster with another type is refused.'
+                        type: string
+                    required:
+                    - type
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   brokerRackInitImage:
@@ -556,20 +1026,260 @@ spec:
                       description: A port that clients connect to.
                       properties:
                         authentication:
-                          description: 'Not supported: a cluster that sets this is refused.'
+                          description: How clients prove who they are. Without this, they are all ANONYMOUS.
+                          properties:
+                            checkAudience:
+                              description: 'For `oauth`: whether a token''s `aud` must hold `clientId`. The default is false.'
+                              type: boolean
+                            checkIssuer:
+                              description: 'For `oauth`: whether `iss` is checked. The default is true.'
+                              type: boolean
+                            clientId:
+                              description: 'For `oauth`: the audience that `checkAudience` asks for.'
+                              type: string
+                            jwksEndpointUri:
+                              description: 'For `oauth`: the http or https address of the keys that sign tokens.'
+                              type: string
+                            jwksRefreshSeconds:
+                              description: 'For `oauth`: how often those keys are fetched again. The default is 300.'
+                              format: int32
+                              minimum: 1
+                              type: integer
+                            maxSecondsWithoutReauthentication:
+                              description: 'For `oauth`: after how long a connection must authenticate again, or be closed.'
+                              format: int32
+                              minimum: 1
+                              type: integer
+                            tlsTrustedCertificates:
+                              description: 'For `oauth`: the certificates to trust for an https address, which needs at least one.'
+                              items:
+                                description: Certificates, in PEM, from a Secret in the Kafka's namespace.
+                                properties:
+                                  certificate:
+                                    description: The key that holds them.
+                                    type: string
+                                  pattern:
+                                    description: 'Instead of `certificate`: every key that matches this, in which `*` stands for any text.'
+                                    type: string
+                                  secretName:
+                                    description: The Secret's name.
+                                    type: string
+                                required:
+                                - secretName
+                                type: object
+                              type: array
+                            type:
+                              description: '`tls`, `scram-sha-512` or `oauth`. A cluster with another type is refused.'
+                              type: string
+                            userNameClaim:
+                              description: 'For `oauth`: the claim that names the user. The default is `sub`.'
+                              type: string
+                            validIssuerUri:
+                              description: 'For `oauth`: what a token''s `iss` must be. Required unless `checkIssuer` is false.'
+                              type: string
+                          required:
+                          - type
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         configuration:
-                          description: A cluster that sets `brokerCertChainAndKey` is refused. Anything else is accepted with a warning.
+                          description: Addresses, and the objects that lead to the brokers. A field that the type does not take is an error.
+                          properties:
+                            advertisedHostTemplate:
+                              description: The host that each broker tells clients, with `{nodeId}` and `{nodePodName}` filled in.
+                              type: string
+                            advertisedPortTemplate:
+                              description: 'The port that each broker tells clients: a number, or a formula such as `9000 + {nodeId}`.'
+                              x-kubernetes-int-or-string: true
+                            allocateLoadBalancerNodePorts:
+                              description: 'For `loadbalancer`: whether the Services get node ports. The default is true.'
+                              type: boolean
+                            bootstrap:
+                              description: The address at which clients find any broker.
+                              properties:
+                                alternativeNames:
+                                  description: Further names and IP addresses for every broker's certificate.
+                                  items:
+                                    type: string
+                                  type: array
+                                annotations:
+                                  additionalProperties:
+                                    type: string
+                                  description: Annotations for the Service, and for its Ingress, Route or TLSRoute.
+                                  type: object
+                                externalIPs:
+                                  description: 'For `nodeport`: the Service''s `externalIPs`.'
+                                  items:
+                                    type: string
+                                  type: array
+                                host:
+                                  description: The host of the Ingress, Route or TLSRoute.
+                                  type: string
+                                labels:
+                                  additionalProperties:
+                                    type: string
+                                  description: Labels for the Service, and for its Ingress, Route or TLSRoute.
+                                  type: object
+                                loadBalancerIP:
+                                  description: 'For `loadbalancer`: the address to ask for.'
+                                  type: string
+                                nodePort:
+                                  description: 'For `nodeport`: the port on the Kubernetes nodes. The default is a free one.'
+                                  format: int32
+                                  maximum: 65535
+                                  minimum: 1
+                                  type: integer
+                              type: object
+                            brokerCertChainAndKey:
+                              description: A certificate of your own, which the listener shows in place of the one from the cluster CA.
+                              properties:
+                                certificate:
+                                  description: The key that holds the certificate, followed by its chain.
+                                  type: string
+                                key:
+                                  description: The key that holds the private key.
+                                  type: string
+                                secretName:
+                                  description: The Secret's name.
+                                  type: string
+                              required:
+                              - certificate
+                              - key
+                              - secretName
+                              type: object
+                            brokers:
+                              description: What holds for single brokers. It goes before the templates.
+                              items:
+                                properties:
+                                  advertisedHost:
+                                    description: The host that the broker tells clients.
+                                    type: string
+                                  advertisedPort:
+                                    description: The port that the broker tells clients.
+                                    format: int32
+                                    maximum: 65535
+                                    minimum: 1
+                                    type: integer
+                                  annotations:
+                                    additionalProperties:
+                                      type: string
+                                    description: Annotations for the Service, and for its Ingress, Route or TLSRoute.
+                                    type: object
+                                  broker:
+                                    description: The broker's node id.
+                                    format: int32
+                                    type: integer
+                                  externalIPs:
+                                    description: 'For `nodeport`: the Service''s `externalIPs`.'
+                                    items:
+                                      type: string
+                                    type: array
+                                  host:
+                                    description: The host of the Ingress, Route or TLSRoute.
+                                    type: string
+                                  labels:
+                                    additionalProperties:
+                                      type: string
+                                    description: Labels for the Service, and for its Ingress, Route or TLSRoute.
+                                    type: object
+                                  loadBalancerIP:
+                                    description: 'For `loadbalancer`: the address to ask for.'
+                                    type: string
+                                  nodePort:
+                                    description: 'For `nodeport`: the port on the Kubernetes nodes. The default is a free one.'
+                                    format: int32
+                                    maximum: 65535
+                                    minimum: 1
+                                    type: integer
+                                required:
+                                - broker
+                                type: object
+                              type: array
+                            class:
+                              description: The `ingressClassName` for `ingress`, and the `loadBalancerClass` for `loadbalancer`.
+                              type: string
+                            createBootstrapService:
+                              description: 'For `loadbalancer`: false saves a load balancer, and clients start from the brokers'' addresses.'
+                              type: boolean
+                            externalTrafficPolicy:
+                              description: 'For `nodeport` and `loadbalancer`: the Services'' `externalTrafficPolicy`.'
+                              enum:
+                              - Cluster
+                              - Local
+                              type: string
+                            finalizers:
+                              description: 'For `loadbalancer`: the Services'' finalizers.'
+                              items:
+                                type: string
+                              type: array
+                            hostTemplate:
+                              description: The host of each broker's Ingress, Route or TLSRoute, with `{nodeId}` and `{nodePodName}` filled in.
+                              type: string
+                            ipFamilies:
+                              description: The Services' `ipFamilies`.
+                              items:
+                                type: string
+                              type: array
+                            ipFamilyPolicy:
+                              description: The Services' `ipFamilyPolicy`.
+                              enum:
+                              - SingleStack
+                              - PreferDualStack
+                              - RequireDualStack
+                              type: string
+                            loadBalancerSourceRanges:
+                              description: 'For `loadbalancer`: the CIDR ranges from which clients may connect.'
+                              items:
+                                type: string
+                              type: array
+                            maxConnectionCreationRate:
+                              description: The most connections that a broker accepts on this listener in a second.
+                              format: int32
+                              minimum: 1
+                              type: integer
+                            maxConnections:
+                              description: The most connections that a broker holds on this listener. Further ones wait.
+                              format: int32
+                              minimum: 0
+                              type: integer
+                            parentRefs:
+                              description: 'For `tlsroute`: the Gateways that the routes attach to, as in a TLSRoute''s `parentRefs`.'
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              type: array
+                            perBrokerAnnotationsTemplate:
+                              additionalProperties:
+                                type: string
+                              description: Annotations for each broker's objects, with `{nodeId}` and `{nodePodName}` filled in.
+                              type: object
+                            perBrokerLabelsTemplate:
+                              additionalProperties:
+                                type: string
+                              description: Labels for each broker's objects, with `{nodeId}` and `{nodePodName}` filled in.
+                              type: object
+                            preferredNodePortAddressType:
+                              description: 'For `nodeport`: which of a Kubernetes node''s addresses is advertised, if it has one of that type.'
+                              enum:
+                              - ExternalDNS
+                              - ExternalIP
+                              - InternalDNS
+                              - InternalIP
+                              - Hostname
+                              type: string
+                            publishNotReadyAddresses:
+                              description: Whether the Services also lead to brokers that are not ready. The default is false.
+                              type: boolean
+                            useServiceDnsDomain:
+                              description: 'For `internal` and `cluster-ip`: whether advertised hosts end in the cluster''s DNS domain.'
+                              type: boolean
                           type: object
-                          x-kubernetes-preserve-unknown-fields: true
                         name:
                           description: Up to 11 lower-case letters and digits.
                           maxLength: 11
                           pattern: ^[a-z0-9]{1,11}$
                           type: string
                         networkPolicyPeers:
-                          description: 'Not supported: a cluster that sets this is refused.'
+                          description: Who may connect, as in a NetworkPolicy's `from`. The default is everybody.
                           items:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
@@ -581,10 +1291,10 @@ spec:
                           minimum: 9092
                           type: integer
                         tls:
-                          description: Whether connections are encrypted, with a certificate from the cluster CA.
+                          description: Whether connections are encrypted. `ingress` and `route` need it.
                           type: boolean
                         type:
-                          description: From where the listener is reached. Only `internal` is supported; a cluster with another type is refused.
+                          description: How the brokers are reached. Each type but `internal` gives every broker a Service of its own.
                           enum:
                           - internal
                           - cluster-ip
@@ -620,7 +1330,9 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   metadataVersion:
-                    description: Accepted with a warning; has no effect.
+                    description: |-
+                      Holds the format level at this number, so that an upgrade can be rolled back. Any of Kafka's versions, such as
+                      4.1-IV1, stands for level 1. The default is the highest level that all nodes support.
                     type: string
                   metricsConfig:
                     description: Accepted with a warning; has no effect. Metrics are always served on port 9404.
@@ -631,19 +1343,37 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   rack:
-                    description: Accepted with a warning; has no effect.
+                    description: Spreads the pods, and the replicas of each partition, over zones.
+                    properties:
+                      envVarName:
+                        description: 'For `environment-variable`: the variable, in the container `kafka`.'
+                        type: string
+                      topologyKey:
+                        description: 'For `topology-label`: the label of the Kubernetes nodes, such as `topology.kubernetes.io/zone`.'
+                        type: string
+                      type:
+                        description: Where a broker's rack comes from. The default is `topology-label`.
+                        enum:
+                        - topology-label
+                        - environment-variable
+                        type: string
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   readinessProbe:
                     description: Accepted with a warning; has no effect.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   replicas:
-                    description: The number of nodes, each both broker and controller, of a cluster that has no KafkaNodePool. It cannot change.
+                    description: The number of nodes, each both broker and controller, of a cluster that has no KafkaNodePool.
                     format: int32
                     maximum: 500
                     minimum: 1
                     type: integer
+                  replicationThrottle:
+                    description: |-
+                      The bytes per second that a broker may send, and receive, for replicas that the operator moves. The default is
+                      50Mi, and 0 is no limit.
+                    pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                    x-kubernetes-int-or-string: true
                   resources:
                     description: The CPU and memory of each node whose pool sets none.
                     properties:
@@ -667,7 +1397,7 @@ spec:
                         description: The StorageClass of a `persistent-claim`. The default is the Kubernetes cluster's.
                         type: string
                       deleteClaim:
-                        description: Whether a `persistent-claim` is deleted with the Kafka. The default is false.
+                        description: Whether a `persistent-claim` is deleted with the Kafka, and with a node that is removed. The default is false.
                         type: boolean
                       id:
                         description: Names a volume within `jbod` storage.
@@ -691,7 +1421,7 @@ spec:
                         description: Labels that the PersistentVolume behind a `persistent-claim` must have.
                         type: object
                       size:
-                        description: The size of a `persistent-claim`, such as 100Gi. A later change is not applied, and raises a warning.
+                        description: The size of a `persistent-claim`, such as 100Gi. It can grow, if the StorageClass allows that.
                         pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
                         x-kubernetes-int-or-string: true
                       sizeLimit:
@@ -716,7 +1446,7 @@ spec:
                               description: The StorageClass of a `persistent-claim`. The default is the Kubernetes cluster's.
                               type: string
                             deleteClaim:
-                              description: Whether a `persistent-claim` is deleted with the Kafka. The default is false.
+                              description: Whether a `persistent-claim` is deleted with the Kafka, and with a node that is removed. The default is false.
                               type: boolean
                             id:
                               description: Names a volume within `jbod` storage.
@@ -740,7 +1470,7 @@ spec:
                               description: Labels that the PersistentVolume behind a `persistent-claim` must have.
                               type: object
                             size:
-                              description: The size of a `persistent-claim`, such as 100Gi. A later change is not applied, and raises a warning.
+                              description: The size of a `persistent-claim`, such as 100Gi. It can grow, if the StorageClass allows that.
                               pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
                               x-kubernetes-int-or-string: true
                             sizeLimit:
@@ -779,9 +1509,93 @@ spec:
                     - message: jbod needs volumes, and no other type takes them
                       rule: (self.type == 'jbod') == has(self.volumes)
                   template:
-                    description: Accepted with a warning; has no effect.
+                    description: What to add to the pods and to the other objects of the cluster.
+                    properties:
+                      bootstrapService:
+                        description: 'In a Kafka: the bootstrap Service''s metadata, ipFamilyPolicy and ipFamilies.'
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      brokersService:
+                        description: 'In a Kafka: the headless Service''s metadata, ipFamilyPolicy and ipFamilies.'
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      clusterCaCert:
+                        description: 'In a Kafka: the metadata of the Secret with the cluster CA''s certificate.'
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      clusterRoleBinding:
+                        description: Accepted with a warning; has no effect.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      externalBootstrapIngress:
+                        description: 'In a Kafka: the bootstrap Ingresses'' metadata.'
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      externalBootstrapRoute:
+                        description: 'In a Kafka: the bootstrap Routes'' metadata.'
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      externalBootstrapService:
+                        description: 'In a Kafka: the metadata of the listeners'' own bootstrap Services.'
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      externalBootstrapTLSRoute:
+                        description: 'In a Kafka: the bootstrap TLSRoutes'' metadata.'
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      initContainer:
+                        description: Accepted with a warning; has no effect.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      jmxSecret:
+                        description: Accepted with a warning; has no effect.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      kafkaContainer:
+                        description: The container's env, securityContext and volumeMounts.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      perBrokerTLSRoute:
+                        description: The metadata of each broker's TLSRoutes.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      perPodIngress:
+                        description: The metadata of each broker's Ingresses.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      perPodRoute:
+                        description: The metadata of each broker's Routes.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      perPodService:
+                        description: The metadata of each broker's Services.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      persistentVolumeClaim:
+                        description: The claims' metadata.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      pod:
+                        description: The pods' metadata, affinity, tolerations, topologySpreadConstraints, nodeSelector, priorityClassName, schedulerName, securityContext, hostUsers, imagePullSecrets, terminationGracePeriodSeconds, hostAliases, dnsPolicy, dnsConfig, enableServiceLinks and volumes.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      podDisruptionBudget:
+                        description: 'In a Kafka: the budget''s metadata.'
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      podSet:
+                        description: The StatefulSets' metadata.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      serviceAccount:
+                        description: 'In a Kafka: the ServiceAccount''s metadata.'
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      statefulset:
+                        description: The older name of podSet.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   tieredStorage:
                     description: Accepted with a warning; has no effect.
                     type: object
@@ -797,7 +1611,7 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               maintenanceTimeWindows:
-                description: Accepted with a warning; has no effect.
+                description: 'When certificates that are due may be renewed: Quartz cron expressions, in UTC. The default is at any time.'
                 items:
                   type: string
                 type: array
@@ -809,8 +1623,13 @@ spec:
             - kafka
             type: object
           status:
+            default:
+              observedGeneration: -1
             description: The cluster as the operator last saw it.
             properties:
+              certificateRotation:
+                description: What a change of certificates still waits for. Absent once every node uses the newest.
+                type: string
               clusterId:
                 description: The id that the metadata quorum gave the cluster.
                 type: string
@@ -832,13 +1651,19 @@ spec:
                       description: True or False.
                       type: string
                     type:
-                      description: Ready, NotReady, Warning, Unmanaged or ReconciliationPaused.
+                      description: Ready, NotReady, Warning, Hibernated, Unmanaged or ReconciliationPaused.
                       type: string
                   required:
                   - status
                   - type
                   type: object
                 type: array
+              image:
+                description: The image that all nodes ran when the cluster was last ready.
+                type: string
+              kafkaMetadataVersion:
+                description: The finalized format level. An image that does not support it cannot run this cluster.
+                type: string
               kafkaNodePools:
                 description: The KafkaNodePools of this cluster.
                 items:
@@ -859,7 +1684,7 @@ spec:
                       items:
                         properties:
                           host:
-                            description: A DNS name.
+                            description: A DNS name or an IP address.
                             type: string
                           port:
                             description: A TCP port.
@@ -891,6 +1716,39 @@ spec:
                 description: The `metadata.generation` that this status describes.
                 format: int64
                 type: integer
+              operatorLastSuccessfulVersion:
+                description: The version of the operator that last found the cluster ready.
+                type: string
+              scaling:
+                description: How far the adding and removing of brokers has come.
+                properties:
+                  addingBrokers:
+                    description: The brokers that are being given their share of the replicas.
+                    items:
+                      format: int32
+                      type: integer
+                    type: array
+                  bytesLeft:
+                    description: The bytes that have yet to be copied, rounded up.
+                    format: int64
+                    type: integer
+                  partitionsLeft:
+                    description: The partitions that have yet to move.
+                    format: int64
+                    type: integer
+                  removingBrokers:
+                    description: The brokers that are being drained.
+                    items:
+                      format: int32
+                      type: integer
+                    type: array
+                required:
+                - addingBrokers
+                - removingBrokers
+                type: object
+              supportedMetadataVersion:
+                description: The highest format level that the nodes support.
+                type: string
             type: object
         required:
         - spec

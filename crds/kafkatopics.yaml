@@ -52,7 +52,7 @@ spec:
                 minimum: 1
                 type: integer
               replicas:
-                description: The copies of each partition, which cannot change. The default is the brokers' `default.replication.factor`.
+                description: The copies of each partition. The default is the brokers' `default.replication.factor`.
                 format: int32
                 maximum: 32767
                 minimum: 1
@@ -66,6 +66,8 @@ spec:
                   rule: self.matches('^[a-zA-Z0-9._-]+$') && self != '.' && self != '..'
             type: object
           status:
+            default:
+              observedGeneration: -1
             description: The topic as the operator last saw it.
             properties:
               conditions:
@@ -86,7 +88,7 @@ spec:
                       description: True or False.
                       type: string
                     type:
-                      description: Ready, NotReady, Warning, Unmanaged or ReconciliationPaused.
+                      description: Ready, NotReady, Warning, Hibernated, Unmanaged or ReconciliationPaused.
                       type: string
                   required:
                   - status
@@ -97,6 +99,27 @@ spec:
                 description: The `metadata.generation` that this status describes.
                 format: int64
                 type: integer
+              replicasChange:
+                description: How far a change of `spec.replicas` has come.
+                properties:
+                  message:
+                    description: What is left to do.
+                    type: string
+                  state:
+                    description: '`pending` until the first replica moves, and then `ongoing`.'
+                    enum:
+                    - pending
+                    - ongoing
+                    type: string
+                  targetReplicas:
+                    description: The number of replicas that each partition is to have.
+                    format: int32
+                    type: integer
+                required:
+                - message
+                - state
+                - targetReplicas
+                type: object
               topicId:
                 description: The id of that topic. Deleting the resource deletes no topic but this one.
                 type: string
@@ -146,7 +169,7 @@ spec:
                 minimum: 1
                 type: integer
               replicas:
-                description: The copies of each partition, which cannot change. The default is the brokers' `default.replication.factor`.
+                description: The copies of each partition. The default is the brokers' `default.replication.factor`.
                 format: int32
                 maximum: 32767
                 minimum: 1
@@ -160,6 +183,8 @@ spec:
                   rule: self.matches('^[a-zA-Z0-9._-]+$') && self != '.' && self != '..'
             type: object
           status:
+            default:
+              observedGeneration: -1
             description: The topic as the operator last saw it.
             properties:
               conditions:
@@ -180,7 +205,7 @@ spec:
                       description: True or False.
                       type: string
                     type:
-                      description: Ready, NotReady, Warning, Unmanaged or ReconciliationPaused.
+                      description: Ready, NotReady, Warning, Hibernated, Unmanaged or ReconciliationPaused.
                       type: string
                   required:
                   - status
@@ -191,6 +216,27 @@ spec:
                 description: The `metadata.generation` that this status describes.
                 format: int64
                 type: integer
+              replicasChange:
+                description: How far a change of `spec.replicas` has come.
+                properties:
+                  message:
+                    description: What is left to do.
+                    type: string
+                  state:
+                    description: '`pending` until the first replica moves, and then `ongoing`.'
+                    enum:
+                    - pending
+                    - ongoing
+                    type: string
+                  targetReplicas:
+                    description: The number of replicas that each partition is to have.
+                    format: int32
+                    type: integer
+                required:
+                - message
+                - state
+                - targetReplicas
+                type: object
               topicId:
                 description: The id of that topic. Deleting the resource deletes no topic but this one.
                 type: string

@@ -57,7 +57,7 @@ impl Admin {
     }
 }
 
-fn alteration(topic: &str, changes: &ConfigChanges) -> AlterConfigsResource {
+pub(crate) fn alteration(topic: &str, changes: &ConfigChanges) -> AlterConfigsResource {
     let configs = changes.clone().into_iter().map(|(name, value)| {
         let config_operation = if value.is_some() { OPERATION_SET } else { OPERATION_DELETE };
         AlterableConfig { name, config_operation, value }

@@ -22,6 +22,7 @@ pub struct Image {
     pub(crate) cluster_configs: Arc<Configs>,
     pub(crate) broker_configs: Arc<BTreeMap<NodeId, Configs>>,
     pub(crate) access: Arc<Access>,
+    pub(crate) group_configs: Arc<BTreeMap<String, Configs>>,
     topics: SharedMap<TopicId, Arc<Topic>>,
     names: SharedMap<Arc<str>, TopicId>,
     /// By name with `.` written as `_`, as in Kafka's metric names.
@@ -109,6 +110,16 @@ impl Image {
     pub fn broker_configs(&self, node: NodeId) -> &Configs {
         static NONE: Configs = Configs::new();
         self.broker_configs.get(&node).unwrap_or(&NONE)
+    }
+
+    /// One group's own settings. They outlive the group, as in Kafka.
+    pub fn group_configs(&self, id: &str) -> &Configs {
+        static NONE: Configs = Configs::new();
+        self.group_configs.get(id).unwrap_or(&NONE)
+    }
+
+    pub fn configured_groups(&self) -> impl Iterator<Item = &String> {
+        self.group_configs.keys()
     }
 
     /// The ISR size below which the high watermark is frozen. Leaders and the controller must both take it from here:
@@ -253,6 +264,11 @@ impl Image {
                 all.insert(*node, configs);
                 all.retain(|_, configs| !configs.is_empty());
                 changes.broker_configs = true;
+            }
+            ConfigResource::Group(id) => {
+                let all = Arc::make_mut(&mut self.group_configs);
+                all.insert(id.clone(), configs);
+                all.retain(|_, configs| !configs.is_empty());
             }
             ConfigResource::Cluster => {
                 self.cluster_configs = Arc::new(configs);

@@ -151,6 +151,7 @@ pub enum ConfigResource {
     Broker(NodeId),
     /// The defaults of every broker.
     Cluster,
+    Group(String),
 }
 
 impl fmt::Display for ConfigResource {
@@ -159,6 +160,7 @@ impl fmt::Display for ConfigResource {
             ConfigResource::Topic(name) => write!(f, "topic {name}"),
             ConfigResource::Broker(node) => write!(f, "broker {node}"),
             ConfigResource::Cluster => f.write_str("all brokers"),
+            ConfigResource::Group(id) => write!(f, "group {id}"),
         }
     }
 }

@@ -74,7 +74,11 @@ impl Node {
     /// What keeps the node from serving, if anything does.
     pub fn readiness(&self) -> Result<(), String> {
         self.control.readiness()?;
-        if self.config.roles.broker { self.partitions.readiness().and_then(|()| self.replication.readiness()) } else { Ok(()) }
+        if self.config.roles.broker {
+            self.partitions.readiness().and_then(|()| self.replication.readiness())
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -107,7 +111,8 @@ pub async fn run(
         .await
         .map_err(|error| NodeError::Quorum(error.to_string()))?;
     let partitions = Partitions::start(env.clone(), config.clone(), control.clone(), storage, updates);
-    let context = Context { env: env.clone(), config: config.clone(), control: control.clone(), partitions: partitions.clone() };
+    let context =
+        Context { env: env.clone(), config: config.clone(), control: control.clone(), partitions: partitions.clone() };
     let groups = groups::start(context.clone());
     let node = Arc::new(Node {
         transactions: Transactions::start(context, groups.clone(), dialer.clone()),
@@ -153,7 +158,12 @@ async fn serve(node: &Node, stop: impl Future<Output = ()>) -> Result<(), NodeEr
 }
 
 /// Binds a listener, which starts to accept once the node is there.
-async fn listen(env: &Env, config: &ListenerConfig, stores: &mut Stores, node: Watch<Option<Arc<Node>>>) -> Result<AbortHandle, NodeError> {
+async fn listen(
+    env: &Env,
+    config: &ListenerConfig,
+    stores: &mut Stores,
+    node: Watch<Option<Arc<Node>>>,
+) -> Result<AbortHandle, NodeError> {
     let tls = config.tls.as_ref().map(|tls| stores.acceptor(env, tls)).transpose()?;
     let sasl = config.sasl.as_ref().map(|sasl| Sasl::start(env, sasl).map(Arc::new)).transpose()?;
     let (report, bound) = oneshot::channel();

@@ -36,6 +36,7 @@ macro_rules! structs {
 
         #[cfg(test)]
         impl crate::tests::Sample for $name {
+            #[allow(unused_variables, reason = "a struct may have no fields")]
             fn sample(s: &mut crate::tests::Sampler) -> Self {
                 Self {
                     $($field: match s.version {

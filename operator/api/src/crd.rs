@@ -54,7 +54,12 @@ pub fn definition(group: &Group, kind: Kind) -> Value {
         Kind::Kafka => (
             "k",
             root::<KafkaSpec, KafkaStatus>("A Kafka cluster.", &["spec"]),
-            vec![("Ready", "string", READY), ("Reason", "string", REASON), ("Warnings", "string", WARNINGS), ("Metadata version", "string", ".status.kafkaMetadataVersion")],
+            vec![
+                ("Ready", "string", READY),
+                ("Reason", "string", REASON),
+                ("Warnings", "string", WARNINGS),
+                ("Metadata version", "string", ".status.kafkaMetadataVersion"),
+            ],
         ),
         Kind::KafkaNodePool => {
             subresources["scale"] = json!({

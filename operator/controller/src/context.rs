@@ -53,7 +53,14 @@ impl Context {
     pub fn new(client: Client, options: &Options, metrics: Arc<Metrics>) -> Context {
         let reporter =
             Reporter { controller: options.api_group.key("operator"), instance: Some(options.identity.clone()) };
-        Context { reporter, client, platform: options.platform(), sentries: Sentries::default(), followed: Followed::default(), metrics }
+        Context {
+            reporter,
+            client,
+            platform: options.platform(),
+            sentries: Sentries::default(),
+            followed: Followed::default(),
+            metrics,
+        }
     }
 
     pub fn group(&self) -> &Group {

@@ -10,7 +10,7 @@ use klamm_client::{Address, Admin};
 use klamm_plan::model::NodeId;
 use klamm_plan::names::{Names, key};
 use klamm_plan::roll::Answer;
-use klamm_plan::{Problem, Reason, RunningPod, running_pods};
+use klamm_plan::{Observed, Problem, Reason, RunningPod, running_pods};
 use kube::Api;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
@@ -38,8 +38,31 @@ impl Nodes {
         let name = names.operator_secret();
         let api = Api::<Secret>::namespaced(context.client.clone(), &names.namespace);
         let secret = api.get(&name).await.doing(format_args!("read Secret {name}"))?;
+        let entry = |key: &str| Some(secret.data.as_ref()?.get(key)?.0.clone());
+        Nodes::with_credentials(context, names, pods, entry)
+    }
+
+    /// From what a pass has read already.
+    pub fn of(context: &Context, observed: &Observed) -> Result<Nodes, Problem> {
+        let names = observed.names();
+        let entry = |key: &str| observed.secret_bytes(&names.operator_secret(), key);
+        Nodes::with_credentials(context, &names, &observed.pods, entry)
+    }
+
+    fn with_credentials(
+        context: &Context,
+        names: &Names,
+        pods: &[Pod],
+        entry: impl Fn(&str) -> Option<Vec<u8>>,
+    ) -> Result<Nodes, Problem> {
+        let name = names.operator_secret();
         let unusable = |error| Reason::InvalidCertificate.because(format!("Secret {name} is unusable: {error}"));
-        Ok(Nodes { tls: Arc::new(tls(&secret).map_err(unusable)?), pods: running_pods(context.group(), names, pods) })
+        Ok(Nodes { tls: Arc::new(tls(entry).map_err(unusable)?), pods: running_pods(context.group(), names, pods) })
+    }
+
+    /// Ready ones first.
+    pub fn running(&self) -> &[RunningPod] {
+        &self.pods
     }
 
     /// A connection to a ready broker: the same one each time, so that a pass sees what the last one did.
@@ -84,22 +107,19 @@ impl Nodes {
     }
 
     /// By address, since DNS may still hold that of the pod's predecessor.
-    async fn dial(&self, pod: &RunningPod) -> Result<Admin, klamm_client::Error> {
+    pub async fn dial(&self, pod: &RunningPod) -> Result<Admin, klamm_client::Error> {
         Admin::connect_as(&Address { host: pod.ip.clone(), port: pod.port }, &pod.host, Some(self.tls.clone())).await
     }
 }
 
-fn tls(secret: &Secret) -> Result<ClientConfig, Box<dyn Error>> {
-    let entry = |key: &str| {
-        let bytes = secret.data.as_ref().and_then(|data| data.get(key));
-        bytes.map(|bytes| bytes.0.as_slice()).ok_or_else(|| format!("it has no {key}"))
-    };
+fn tls(entry: impl Fn(&str) -> Option<Vec<u8>>) -> Result<ClientConfig, Box<dyn Error>> {
+    let entry = |key: &str| entry(key).ok_or_else(|| format!("it has no {key}"));
     let mut roots = RootCertStore::empty();
-    for certificate in CertificateDer::pem_slice_iter(entry(key::CA_CERTIFICATE)?) {
+    for certificate in CertificateDer::pem_slice_iter(&entry(key::CA_CERTIFICATE)?) {
         roots.add(certificate?)?;
     }
-    let chain = CertificateDer::pem_slice_iter(entry(key::OPERATOR_CERTIFICATE)?).collect::<Result<_, _>>()?;
-    let key = PrivateKeyDer::from_pem_slice(entry(key::OPERATOR_KEY)?)?;
+    let chain = CertificateDer::pem_slice_iter(&entry(key::OPERATOR_CERTIFICATE)?).collect::<Result<_, _>>()?;
+    let key = PrivateKeyDer::from_pem_slice(&entry(key::OPERATOR_KEY)?)?;
     #[expect(deprecated, reason = "ring has no post-quantum key exchange, and is the one provider that Klamm links")]
     let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
     Ok(builder

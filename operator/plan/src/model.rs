@@ -8,9 +8,9 @@ use klamm_api::{ListenerConfiguration, ListenerType, Quantity, Resources, Role};
 use serde_json::Value;
 
 use crate::names::Names;
-use crate::security::Security;
 use crate::reach::Reach;
 use crate::scale::Scale;
+use crate::security::Security;
 
 /// A node's `node.id`, which is also its pod's ordinal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

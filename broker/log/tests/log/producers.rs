@@ -64,6 +64,7 @@ fn a_retry_after_a_full_disk_is_written() {
     node.disk.set_capacity(Some(node.disk.used() + 100));
     assert!(matches!(node.log.append_as_leader(&mut batches, LeaderEpoch(0), NOW), Err(LogError::Full { .. })));
     node.disk.set_capacity(None);
+    node.checkpoint();
     assert!(!node.append(&numbered(1)).unwrap().duplicate);
     assert_eq!(node.offsets(), [0, 1]);
 }

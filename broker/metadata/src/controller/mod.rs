@@ -17,8 +17,8 @@ mod topics;
 use std::collections::BTreeSet;
 
 use draft::Draft;
-use klamm_types::NodeId;
 pub use formats::check_support;
+use klamm_types::NodeId;
 pub use leaders::preferred_elections;
 pub use stop::{stop_blockers, stop_blockers_of_any};
 pub use topics::{MAX_PARTITIONS, MAX_PARTITIONS_PER_REQUEST, check_topic_name};

@@ -69,13 +69,13 @@ fn image() -> Image {
 
 #[test]
 fn log_entries_keep_their_bytes() {
-    assert_eq!(Record::decode_batch(&unhex(LOG_ENTRY)), Ok(records()));
-    assert_eq!(Record::encode_batch(&records()), unhex(LOG_ENTRY));
+    assert_eq!(Record::decode_batch(&unhex(LOG_ENTRY), Default::default()), Ok(records()));
+    assert_eq!(Record::encode_batch(&records(), 1), unhex(LOG_ENTRY));
 }
 
 #[test]
 fn snapshots_keep_their_bytes() {
-    assert_eq!(Image::decode(&unhex(SNAPSHOT)), Ok(image()));
+    assert_eq!(Image::decode(&unhex(SNAPSHOT), Default::default()), Ok(image()));
     assert_eq!(image().encode(), unhex(SNAPSHOT));
 }
 
@@ -83,16 +83,16 @@ fn snapshots_keep_their_bytes() {
 fn newer_level_is_refused_with_both_levels_named() {
     let mut bytes = unhex(SNAPSHOT);
     bytes[1] = 2;
-    let message = Image::decode(&bytes).unwrap_err().to_string();
-    assert_eq!(message, "the metadata has format level 2, and this version of Klamm reads up to level 1");
+    let message = Image::decode(&bytes, Default::default()).unwrap_err().to_string();
+    assert!(message.starts_with("the metadata has format level 2, and this version of Klamm reads up to level 1"));
 }
 
 #[test]
 fn unknown_field_is_skipped_but_an_unknown_record_is_refused() {
     // Level 1, and a list of one record: kind 9 with field 1 = 5 and field 15 = 1; then kind 15.
-    let widened = Record::decode_batch(&unhex("0801 1208 0a06 4a04 0805 7801"));
+    let widened = Record::decode_batch(&unhex("0801 1208 0a06 4a04 0805 7801"), Default::default());
     assert_eq!(widened, Ok(vec![Record::ProducerIdsAllocated { next: 5 }]));
-    let unknown = Record::decode_batch(&unhex("0801 1204 0a02 7a00"));
+    let unknown = Record::decode_batch(&unhex("0801 1204 0a02 7a00"), Default::default());
     assert_eq!(unknown, Err(FormatError::UnknownVariant { of: "Record", number: 15 }));
 }
 
@@ -100,12 +100,12 @@ fn unknown_field_is_skipped_but_an_unknown_record_is_refused() {
 fn truncated_bytes_are_refused_and_damaged_ones_do_not_panic() {
     let bytes = unhex(SNAPSHOT);
     for at in 0..bytes.len() {
-        assert!(Image::decode(&bytes[..at]).is_err(), "cut at {at}");
+        assert!(Image::decode(&bytes[..at], Default::default()).is_err(), "cut at {at}");
         for flip in [0x01, 0x80, 0xff] {
             let mut damaged = bytes.clone();
             damaged[at] ^= flip;
-            if let Ok(image) = Image::decode(&damaged) {
-                assert!(Image::decode(&image.encode()).is_ok());
+            if let Ok(image) = Image::decode(&damaged, Default::default()) {
+                assert!(Image::decode(&image.encode(), Default::default()).is_ok());
             }
         }
     }

@@ -284,7 +284,7 @@ fn committed_records_survive_and_the_partition_heals() {
             (sorted(&partition.replicas), &None),
             "{partition:?}"
         );
-        assert_eq!(Image::decode(&model.cluster.image.encode()).as_ref(), Ok(&model.cluster.image));
+        assert_eq!(Image::decode(&model.cluster.image.encode(), Default::default()).as_ref(), Ok(&model.cluster.image));
 
         let steps = || model.history.windows(2);
         committed += model.committed.len();

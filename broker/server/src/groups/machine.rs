@@ -34,7 +34,9 @@ impl Machine for Shard {
     fn replay(loader: &mut Loader, batch: &Batch) -> Result<(), Box<dyn Error>> {
         match (batch.marker(), batch.transaction()) {
             (Some(marker), _) => loader.replay_marker(marker),
-            (None, Some(producer)) => records_of(batch)?.try_for_each(|it| loader.replay_in_transaction(&it, producer))?,
+            (None, Some(producer)) => {
+                records_of(batch)?.try_for_each(|it| loader.replay_in_transaction(&it, producer))?
+            }
             (None, None) => records_of(batch)?.try_for_each(|record| loader.replay(&record))?,
         }
         Ok(())

@@ -83,7 +83,7 @@ fn java_frames(ours: &Codec, version: i16) -> Vec<(Bytes, Fields)> {
     let frames = lines.map(|line| {
         let (hex, fields) = line.split_once(' ').unwrap();
         let bytes = (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap());
-        let fields = fields.split(' ').map(|field| field.split_once('=').unwrap());
+        let fields = fields.split_whitespace().map(|field| field.split_once('=').unwrap());
         (bytes.collect(), fields.map(|(path, value)| (path.to_owned(), value.to_owned())).collect())
     });
     frames.collect()

@@ -8,12 +8,8 @@ use crate::observed::name;
 use crate::requests::{RESTART, WIPE};
 use crate::{ObjectKind, Observed, Warning, WarningReason};
 
-const ANNOTATIONS_WITHOUT_EFFECT: &[&str] = &[
-    "in-place-resizing",
-    "next-node-ids",
-    "remove-node-ids",
-    "skip-broker-scaledown-check",
-];
+const ANNOTATIONS_WITHOUT_EFFECT: &[&str] =
+    &["in-place-resizing", "next-node-ids", "remove-node-ids", "skip-broker-scaledown-check"];
 
 pub(super) fn without_effect(
     group: &Group,

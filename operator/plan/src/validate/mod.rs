@@ -17,10 +17,10 @@ use klamm_api::{KafkaSpec, Kind, spec_of};
 
 pub(crate) use ownership::is_ours;
 
-use crate::scale::record;
-use crate::volumes;
 use crate::model::Cluster;
+use crate::scale::record;
 use crate::security::Security;
+use crate::volumes;
 use crate::{Observed, Platform, Problem, Reason, Warning};
 
 /// Leaves room for `-kafka-bootstrap` in a Service's name.
