@@ -27,8 +27,6 @@ from harness.node import Node
 from harness.schemas import ask
 from harness.wait import wait_for
 
-pytestmark = pytest.mark.filterwarnings("ignore:(read|open)_text is deprecated")
-
 # From the toolbox, the servers, the name and the group protocol to the lines of a report.
 Client = Callable[[Toolbox, str, str, str], Iterable[str]]
 
