@@ -79,6 +79,9 @@ fn offsets_of_an_open_transaction_stay_pending_under_a_new_coordinator() {
             let fetched = stage.client.fetch_offset(transactor.name, TOPIC, coordinator).await;
             stage.expect("a stable offset", fetched, Err(klamm_wire::ErrorCode::UNSTABLE_OFFSET_COMMIT));
             stage.succeed("the end", transactor.end(commits)).await;
+            stage.sleep(1_000).await;
+            let fetched = stage.client.fetch_offset(transactor.name, TOPIC, coordinator).await;
+            stage.expect("whether there is an offset", fetched.map(|offset| offset.is_some()), Ok(commits));
             stage.elect_for(OFFSETS_TOPIC, &[A, B, C]).await;
             stage.last_clients.push(spawn_local(transactor.run(vec![(TOPIC, Kind::Plain)], 200)));
         });
