@@ -90,7 +90,8 @@ def test_kafka_cluster_shows_the_id_and_endpoints_and_unregisters(start_cluster:
     cluster[2].stop()
     wait_for("it to be fenced", lambda: listed()[1]["IsFenced"])
     rows = [line.split()[2:5] for line in tool("list-endpoints", "--include-fenced-brokers").splitlines()[1:]]
-    assert sorted(rows) == [[str(cluster[1].port), "east", "unfenced"], [str(cluster[2].port), "west", "fenced"]]
+    by_rack = sorted(rows, key=lambda row: row[1])
+    assert by_rack == [[str(cluster[1].port), "east", "unfenced"], [str(cluster[2].port), "west", "fenced"]]
     assert "Broker 2 is no longer registered" in tool("unregister", "--id", 2)
     assert [it["BrokerId"] for it in listed()] == [1]
 
