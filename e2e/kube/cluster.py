@@ -2,9 +2,10 @@
 
 import json
 import signal
+import socket
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from confluent_kafka.admin import AdminClient
@@ -13,7 +14,7 @@ from cryptography import x509
 
 from harness import clients
 from harness.paths import TOOLS
-from harness.wait import eventually
+from harness.wait import eventually, wait_for
 from kube.api import PATIENCE, Namespace, Object, is_ready, name_of
 
 
@@ -35,7 +36,22 @@ class Kafka:
         return f"{self.host}:9092"
 
     def settled(self) -> Object:
-        return self.namespace.settled("kafka", self.name)
+        """Waits for Ready, and then for kube-proxy, which learns of ready pods later than the operator does."""
+        resource = self.namespace.settled("kafka", self.name)
+        addresses = [address for each in resource["status"].get("listeners", []) for address in each["addresses"]]
+        if port := next((each["port"] for each in addresses if each["host"] == self.host), None):
+            self.wait_for_service(port)
+        return resource
+
+    def wait_for_service(self, port: int) -> None:
+        # Until kube-proxy has seen the Service, a connection hangs, and librdkafka would wait 30 s for it.
+        def accepts() -> bool:
+            with socket.socket() as probe, suppress(socket.gaierror):
+                probe.settimeout(0.5)
+                return probe.connect_ex((self.host, port)) == 0
+            return False
+
+        wait_for("a connection through the bootstrap Service", accepts, PATIENCE)
 
     def configure(self, config: Object) -> None:
         self.namespace.patch("kafka", self.name, {"spec": {"kafka": {"config": config}}})

@@ -133,12 +133,5 @@ def test_setting_for_the_jvm_is_named_in_a_warning_and_restarts_nothing(kafka: K
 def test_deleted_service_is_made_again(kafka: Kafka) -> None:
     kafka.namespace.delete("service", "my-cluster-kafka-bootstrap")
     wait_for("the bootstrap Service", lambda: kafka.namespace.find("service", "my-cluster-kafka-bootstrap"))
-
-    # Until kube-proxy has seen the Service, a connection hangs, and librdkafka would wait 30 s for it.
-    def accepts() -> bool:
-        with socket.socket() as probe:
-            probe.settimeout(0.5)
-            return probe.connect_ex((kafka.host, 9092)) == 0
-
-    wait_for("a connection through the Service", accepts)
+    kafka.wait_for_service(9092)
     assert sorted(clients.metadata(kafka.bootstrap).brokers) == [0, 1, 2]
