@@ -62,16 +62,15 @@ generate: rust ## Rewrite Kafka's messages, the CRDs and manifests/install.yaml
 	@e2e/tools/install-kubernetes
 	$(WITH_HELM) helm/render-install >manifests/install.yaml
 
-# Everything is fetched and compiled side by side, which keeps all cores busy. Then suites that wait are paired with
-# ones that compute. Without a number, -j starts no job server that would hold Cargo back.
+# Everything is fetched and compiled side by side, which keeps all cores busy. The suite that mostly waits then runs
+# beside the one that only computes. Without a number, -j starts no job server that would hold Cargo back.
 test: rust go ## Install the tools, then lint and run every suite
 	@e2e/kube/run --check
 	@$(MAKE) lint-format
 	@$(MAKE) -j tools binaries load lint-rust build-rust-tests lint-go
 	@$(MAKE) lint-shell lint-python lint-java lint-javascript lint-helm lint-wire test-load test-clients
 	@$(MAKE) -j --output-sync=target test-kube test-rust
-	@$(MAKE) -j --output-sync=target test-local test-differential
-	@$(MAKE) test-faults
+	@$(MAKE) test-local test-differential test-faults
 	@echo "All lints and suites passed."
 
 tools: ## Install the tools of the lints and the suites

@@ -15,7 +15,7 @@ class Roll:
 
     most_down: int = 0
     reasons: set[str] = field(default_factory=set)
-    # The images of the pods, at each moment when all of them were ready.
+    # The images of the ready pods, at each look.
     images: list[set[str]] = field(default_factory=list)
 
 
@@ -47,8 +47,7 @@ def roll(
         down = len(before) - sum(map(is_ready, pods.values()))
         seen.most_down = max(seen.most_down, down)
         seen.reasons.update(each["reason"] for each in conditions(resource, "Ready") if "reason" in each)
-        if not down:
-            seen.images.append(set(map(image_of, pods.values())))
+        seen.images.append({image_of(pod) for pod in pods.values() if is_ready(pod)})
         for name, pod in pods.items():
             uids[name].add(pod["metadata"]["uid"])
         if meanwhile:

@@ -126,6 +126,7 @@ def test_a_consumer_reads_from_the_replica_in_its_rack_while_that_is_in_sync(
     def referral(rack: str) -> int:
         return int(Session(cluster[1], topic, RackId=rack).fetch({0: 100})[0]["PreferredReadReplica"])
 
+    wait_for("the follower's watermark", lambda: Session(cluster[3], topic).fetch({0: 100})[0]["HighWatermark"] == 100)
     assert [referral(rack) for rack in ("a", "b", "c", "elsewhere", "")] == [-1, 2, 3, -1, -1]
     assert values_of(consume(cluster.bootstrap, topic, config={"client.rack": "c"})) == values
     assert brokers_that_served(cluster, topic) == [3]

@@ -97,7 +97,7 @@ def join_group(case: Case) -> None:
     member = Member(
         case, case.pick("member", None, static="instance" if case.version >= FIRST_WITH_INSTANCES else None)
     )
-    if case.maybe("the group has the other protocol"):
+    if existed := case.maybe("the group has the other protocol"):
         Consumer(case).join()
     usual = member.joining()
     request = usual | {
@@ -111,7 +111,9 @@ def join_group(case: Case) -> None:
     error = member.take(case.send(coordinator_or_not(case, member.node), **request))
     if error == MEMBER_ID_REQUIRED:
         error = member.take(case.send(member.node, **request | {"MemberId": member.id}))
-    member.describe()
+    # Whether Kafka shows an empty group after it has refused the first member differs from run to run.
+    if existed or not error:
+        member.describe()
     if (not error and case.variant in ("", "member: static")) or case.variant.startswith("second"):
         _second_member(case, member)
 
