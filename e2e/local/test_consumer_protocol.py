@@ -136,8 +136,8 @@ def test_a_group_has_its_own_timing_within_the_brokers_bounds(quick: Cluster[Nod
     wait_for("the silent member to go", lambda: len(member.partitions) == PARTITIONS, timeout=40)
 
 
-@pytest.mark.like_kafka
-@pytest.mark.parametrize("strategy", ["range", "cooperative-sticky"])
+# Apache Kafka refuses to convert a group whose assignor keeps user data, as librdkafka's sticky one does.
+@pytest.mark.parametrize("strategy", [pytest.param("range", marks=pytest.mark.like_kafka), "cooperative-sticky"])
 def test_a_live_group_changes_its_protocol_and_back(quick: Cluster[Node], join: Join, strategy: str) -> None:
     servers, group = quick.bootstrap, new_group()
     topic, classic = create_topic(servers, partition_count=PARTITIONS), {"partition.assignment.strategy": strategy}
