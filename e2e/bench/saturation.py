@@ -104,7 +104,7 @@ def main(arguments: Sequence[str]) -> None:
     with ExitStack() as stack:
         directory = Path(stack.enter_context(TemporaryDirectory(prefix="klamm-bench-")))
         cluster = stack.enter_context(Klamm(directory / "klamm", Layout()))
-        first_term = cluster.active_controller().metric("klamm_quorum_term")
+        first_term = cluster.active_controller().metric("kafka_server_raftmetrics_current_epoch")
         for _ in os.sched_getaffinity(0):
             stack.enter_context(hog(SPIN))
         stack.enter_context(hog(WRITE, directory / "synced"))
@@ -117,7 +117,7 @@ def main(arguments: Sequence[str]) -> None:
                 break
         after = Counters.read(directory)
         fencings = [line for node in cluster.brokers for line in node.log().splitlines() if " fencing broker" in line]
-        elections = cluster.active_controller().metric("klamm_quorum_term") - first_term
+        elections = cluster.active_controller().metric("kafka_server_raftmetrics_current_epoch") - first_term
         assert all(node.is_running for node in cluster.brokers), f"a node has ended:\n{cluster.log_tails()}"
 
     seconds = after.seconds - before.seconds

@@ -98,7 +98,7 @@ class RemoteCluster(Cluster[RemoteNode]):
     def isr_sizes(self, nodes: list[RemoteNode]) -> list[float]:
         """Of the partitions that these nodes lead."""
         samples = [sample for node in nodes for sample in node.samples()]
-        return [sample.value for sample in samples if sample.name == "klamm_partition_in_sync_replicas"]
+        return [sample.value for sample in samples if sample.name == "kafka_cluster_partition_insyncreplicascount"]
 
     def is_whole(self) -> bool:
         """Every node is ready, which includes having its vote, and every partition has a leader and a full ISR."""
@@ -106,4 +106,6 @@ class RemoteCluster(Cluster[RemoteNode]):
             node.check_alive()
         if not all(node.is_ready() for node in self.brokers):
             return False
-        return self.isr_sizes(self.brokers) == [len(self.brokers)] * int(self[1].metric("klamm_broker_replicas"))
+        return self.isr_sizes(self.brokers) == [len(self.brokers)] * int(
+            self[1].metric("kafka_server_replicamanager_partitioncount")
+        )

@@ -44,7 +44,10 @@ class Run:
 
     def trial(self, fault: Fault) -> None:
         cluster = self.cluster
-        wait_for("every node to lead", lambda: all(node.metric("klamm_broker_leaders") for node in cluster.brokers))
+        wait_for(
+            "every node to lead",
+            lambda: all(node.metric("kafka_server_replicamanager_leadercount") for node in cluster.brokers),
+        )
         end = self.begin(fault)
         if fault.kind is not Kind.KILL_ALL:
             others = [node for node in cluster.brokers if node.id != fault.node]

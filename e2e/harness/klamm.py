@@ -59,7 +59,11 @@ class Klamm(Cluster[KlammNode]):
         """Asks every running controller, so none may be paused."""
 
         def probe() -> KlammNode | None:
-            active = [node for node in self.controllers if node.is_running and node.metric("klamm_controller_active")]
+            active = [
+                node
+                for node in self.controllers
+                if node.is_running and node.metric("kafka_controller_kafkacontroller_activecontrollercount")
+            ]
             return active[0] if len(active) == 1 else None
 
         return wait_for("one active controller", probe)

@@ -114,8 +114,8 @@ def test_brokers_serve_metrics_on_strimzis_port(kafka: Kafka) -> None:
     def check() -> None:
         samples = [sample for pod in kafka.pods().values() for sample in scrape(pod, "tcp-prometheus")]
         assert total(samples, "klamm_ready") == 3
-        assert total(samples, "klamm_controller_active") == 1
-        assert total(samples, "klamm_broker_leaders") >= 3
+        assert total(samples, "kafka_controller_kafkacontroller_activecontrollercount") == 1
+        assert total(samples, "kafka_server_replicamanager_leadercount") >= 3
 
     eventually(check)
 

@@ -18,7 +18,7 @@ RESTART = "klamm.io/manual-rolling-update"
 
 def active_controller(kafka: Kafka) -> Object:
     def check() -> Object:
-        metric = "klamm_controller_active"
+        metric = "kafka_controller_kafkacontroller_activecontrollercount"
         active = [pod for pod in kafka.pods().values() if total(scrape(pod, "tcp-prometheus"), metric)]
         assert len(active) == 1
         return active[0]

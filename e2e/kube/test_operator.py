@@ -11,7 +11,7 @@ WRITES = {"create", "update", "patch", "delete"}
 
 
 def passes(operator: Release) -> float:
-    return total(scrape(operator.leader(), "http"), "klamm_operator_reconciliations_total", kind="Kafka")
+    return total(scrape(operator.leader(), "http"), "strimzi_reconciliations_total", kind="Kafka")
 
 
 def test_one_of_two_replicas_acts_and_another_takes_over(kafka: Kafka, name: str, changed_operator: Release) -> None:

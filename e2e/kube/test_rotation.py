@@ -147,17 +147,21 @@ def test_clients_ca_gets_a_new_key_under_load(cluster: Secured) -> None:
 
 def test_metrics_tell_when_each_kind_of_certificate_ends(cluster: Secured, operator: Release) -> None:
     def check() -> None:
-        samples, name = scrape(operator.leader(), "http"), "klamm_operator_certificate_expiration_timestamp_seconds"
+        samples = scrape(operator.leader(), "http")
         bundles = [bundle for key, bundle in cluster.entries(NODES).items() if key.endswith(".pem")]
         first_ends = {
             "cluster-ca": [cluster.signer("cluster")],
-            "clients-ca": [cluster.signer("clients")],
+            "client-ca": [cluster.signer("clients")],
             "users": [cluster.pair("writer"), cluster.pair("load")],
             "nodes": [operator_pair(cluster), *(Pair.load(bundle, bundle) for bundle in bundles)],
         }
         for kind, pairs in first_ends.items():
             ends = min(pair.certificate.not_valid_after_utc for pair in pairs)
-            assert total(samples, name, kind=kind, namespace=cluster.namespace.name) == ends.timestamp()
+            name, per_second = ("klamm_operator_certificate_expiration_timestamp_seconds", 1)
+            if kind.endswith("-ca"):
+                name, per_second = ("strimzi_certificate_expiration_timestamp_ms", 1000)
+            found = total(samples, name, type=kind, resource_namespace=cluster.namespace.name)
+            assert found == ends.timestamp() * per_second
 
     eventually(check)
 

@@ -30,7 +30,10 @@ def test_ephemeral_replicas_are_copied_again_and_an_only_one_returns_empty(names
         clients.wait_for_isr(kafka.bootstrap, "load", [0, 1, 2])
     assert clients.produce(kafka.bootstrap, alone, [b"new"]) == [0]
     controller = kafka.pods()["scaled-controllers-1000"]
-    assert total(scrape(controller, "tcp-prometheus"), "klamm_controller_unclean_elections_total") == 1
+    assert (
+        total(scrape(controller, "tcp-prometheus"), "kafka_controller_controllerstats_uncleanleaderelections_total")
+        == 1
+    )
     assert f"partition {alone}-0; its disk was replaced" in namespace.kubectl("logs", "scaled-controllers-1000")
 
 

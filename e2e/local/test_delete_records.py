@@ -29,7 +29,7 @@ def test_a_deletion_waits_for_the_isr_and_survives_the_death_of_every_node(start
     assert delete_before(cluster[1], topic, 75) == (Error.NONE, 75)
     cluster.kill()
     cluster.start()
-    assert [cluster[it].metric("klamm_partition_start_offset", topic=topic) for it in (1, 2)] == [75, 75]
+    assert [cluster[it].metric("kafka_log_log_logstartoffset", topic=topic) for it in (1, 2)] == [75, 75]
     wait_for("the space to be freed", lambda: all(int(cluster[it].segments(topic)[0].stem) >= 50 for it in (1, 2)))
     cluster[1].stop()
     wait_for("the follower to lead", lambda: partitions(cluster[2].address, topic)[0].leader == 2)
@@ -37,5 +37,5 @@ def test_a_deletion_waits_for_the_isr_and_survives_the_death_of_every_node(start
 
     assert delete_before(cluster[2], topic, -1) == (Error.NONE, 100)
     cluster[1].start()
-    wait_for("the one that was away", lambda: cluster[1].metric("klamm_partition_start_offset", topic=topic) == 100)
+    wait_for("the one that was away", lambda: cluster[1].metric("kafka_log_log_logstartoffset", topic=topic) == 100)
     assert produce(cluster.bootstrap, topic, [b"next"]) == [100]

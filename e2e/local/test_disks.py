@@ -211,7 +211,7 @@ def test_a_directory_that_fails_takes_only_its_own_partitions_offline(start_clus
         node.start()
     assert clients.produce(servers, shared, PAGES, partition=lost[shared]) == [1]
     wait_for("the partition to go offline", lambda: partitions(node.address, alone)[lost[alone]].leader == -1)
-    assert node.metric("klamm_broker_offline_log_dirs") == 1
+    assert node.metric("kafka_log_logmanager_offlinelogdirectorycount") == 1
     assert [sorted(each.isrs) for each in partitions(node.address, shared) if each.id != lost[shared]] == [[1, 2]]
     assert partitions(node.address, shared)[lost[shared]].isrs == [2]
     assert clients.produce(servers, alone, PAGES, partition=1 - lost[alone]) == [1]

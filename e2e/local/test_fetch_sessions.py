@@ -105,14 +105,18 @@ def test_a_consumer_that_finds_the_cache_full_is_served_without_a_session(start_
     sessions = [Session(cluster[1], topic) for _ in range(3)]
     assert [offsets_in(session.fetch({0: 0})) for session in sessions] == [[(0, [0])]] * 3
     assert [bool(session.id) for session in sessions] == [True, True, False]
-    assert cluster[1].metric("klamm_broker_fetch_sessions") == 2
+    assert cluster[1].metric("kafka_server_fetchsessioncache_numincrementalfetchsessions") == 2
     sessions[0].fetch(SessionEpoch=-1)
     sessions[2].fetch({0: 0})
     assert sessions[2].id
 
 
 def brokers_that_served(cluster: Klamm, topic: str) -> list[int]:
-    return [node.id for node in cluster.brokers if node.metric("klamm_partition_fetched_bytes_total", topic=topic)]
+    return [
+        node.id
+        for node in cluster.brokers
+        if node.metric("kafka_server_brokertopicmetrics_bytesout_total", topic=topic)
+    ]
 
 
 def test_a_consumer_reads_from_the_replica_in_its_rack_while_that_is_in_sync(

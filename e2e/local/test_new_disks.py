@@ -8,7 +8,7 @@ from harness.cluster import Layout
 from harness.klamm import ClusterFactory
 from harness.machine import Machine
 
-LOSSES = "klamm_controller_unclean_elections_total"
+LOSSES = "kafka_controller_controllerstats_uncleanleaderelections_total"
 
 
 def test_an_only_replica_waits_for_a_broken_directory_and_returns_empty_on_a_new_one(
@@ -43,11 +43,11 @@ def test_a_new_directory_with_no_room_at_all_stays_offline_and_the_others_serve(
         node.launcher = machine.launcher
         machine.fill_disk()
         cluster.start()
-        assert node.metric("klamm_broker_offline_log_dirs") == 1
+        assert node.metric("kafka_log_logmanager_offlinelogdirectorycount") == 1
         topic = create_topic(node.address, partition_count=2)
         assert [clients.produce(node.address, topic, [b"one"], partition=index) for index in (0, 1)] == [[0], [0]]
 
         assert node.stop() == 0
         machine.free_disk()
         node.start()
-        assert node.metric("klamm_broker_offline_log_dirs") == 0
+        assert node.metric("kafka_log_logmanager_offlinelogdirectorycount") == 0

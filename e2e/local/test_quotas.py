@@ -134,7 +134,9 @@ def attempt(address: str, stack: ExitStack, source: str = "127.0.0.1") -> str:
 
 
 def wait_for_connections(node: KlammNode, count: int) -> None:
-    wait_for(f"{count} connections", lambda: node.metric("klamm_connections") == count)
+    wait_for(
+        f"{count} connections", lambda: node.metric("kafka_server_socket_server_metrics_connection_count") == count
+    )
 
 
 def test_a_client_over_a_limit_is_reset_and_nodes_still_link(new_cluster: ClusterFactory) -> None:

@@ -47,7 +47,7 @@ def test_acks_all_waits_for_a_slow_follower_while_later_writes_go_ahead(start_cl
         cluster[2].pause()
         responses = [waiting.send(produce(topic, ONE)) for _ in range(5)]
         # Apache Kafka would not read the second request before it had answered the first.
-        wait_for("all five appends", lambda: cluster[1].metric("klamm_partition_end_offset", topic=topic) == 6)
+        wait_for("all five appends", lambda: cluster[1].metric("kafka_log_log_logendoffset", topic=topic) == 6)
 
         assert other.call(produce(topic, ONE, acks=1)) == Produced(Error.NONE, 6)
         assert other.call(produce(topic, ONE, timeout_ms=50)).error == Error.REQUEST_TIMED_OUT
@@ -67,17 +67,19 @@ def test_below_min_insync_replicas_acks_all_is_refused_and_nothing_new_is_readab
     with connect_to_leader(leader.address, topic) as connection:
         cluster[3].stop()
         assert connection.call(produce(topic, ONE)) == Produced(Error.NONE, 0)
-        assert leader.metric("klamm_broker_under_replicated_partitions") == 1
-        assert leader.metric("klamm_broker_under_min_isr_partitions") == 0
+        assert leader.metric("kafka_server_replicamanager_underreplicatedpartitions") == 1
+        assert leader.metric("kafka_server_replicamanager_underminisrpartitioncount") == 0
 
         cluster[2].kill()
-        wait_for("the ISR to shrink", lambda: leader.metric("klamm_broker_under_min_isr_partitions") == 1)
+        wait_for(
+            "the ISR to shrink", lambda: leader.metric("kafka_server_replicamanager_underminisrpartitioncount") == 1
+        )
         assert connection.call(produce(topic, ONE)).error == Error.NOT_ENOUGH_REPLICAS
         assert connection.call(produce(topic, ONE, acks=1)) == Produced(Error.NONE, 1)
         assert connection.call(fetch(topic, {0: 0}))[0].base_offsets == [0]
 
         cluster[3].start()
-        wait_for("the ISR to grow", lambda: leader.metric("klamm_broker_under_min_isr_partitions") == 0)
+        wait_for("the ISR to grow", lambda: leader.metric("kafka_server_replicamanager_underminisrpartitioncount") == 0)
         assert connection.call(produce(topic, ONE)) == Produced(Error.NONE, 2)
         assert connection.call(fetch(topic, {0: 0}))[0].base_offsets == [0, 1, 2]
 

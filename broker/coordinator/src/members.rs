@@ -99,6 +99,10 @@ impl Shard {
         self.groups.iter().map(|(id, group)| group.membership.listing(id))
     }
 
+    pub fn member_count(&self, id: &str) -> Option<usize> {
+        Some(self.groups.get(id)?.membership.member_count())
+    }
+
     /// Whether someone who names a member of a consumer group, or an epoch, may read its offsets.
     pub fn admit_fetch(&self, id: &str, member: Option<&str>, epoch: i32) -> Result<(), ErrorCode> {
         match self.consumer_group(id) {

@@ -40,6 +40,10 @@ impl Membership {
         either!(self, is_empty())
     }
 
+    pub fn member_count(&self) -> usize {
+        either!(self, member_count())
+    }
+
     pub fn is_idle(&self) -> bool {
         either!(self, is_idle())
     }

@@ -11,6 +11,8 @@ pub mod env;
 pub mod fetch_sessions;
 mod groups;
 mod http;
+mod memory;
+mod metrics;
 pub mod net;
 pub mod node;
 pub mod partitions;

@@ -18,6 +18,9 @@ use crate::coordinators::Context;
 use crate::env::{Env, Watch};
 use crate::fetch_sessions::FetchSessions;
 use crate::groups::{self, Groups};
+use crate::memory::Allowances;
+use crate::metrics::Latencies;
+use crate::net::budget::Budget;
 use crate::net::buffers::BufferPool;
 use crate::net::limits::Census;
 use crate::net::listener::Endpoint;
@@ -42,10 +45,13 @@ pub struct Node {
     pub fetch_sessions: FetchSessions,
     pub guard: Guard,
     pub census: Census,
+    pub latencies: Latencies,
     pub dialer: Dialer,
     pub tls: Stores,
     pub pool: BufferPool,
-    pub request_memory: Arc<Semaphore>,
+    pub request_memory: Budget,
+    /// Bounds how many disk threads compress at a time, so that syncs never queue behind that.
+    pub compressors: Semaphore,
     /// Each accepted connection holds a clone.
     pub connections: Arc<()>,
     pub socket_budget: usize,
@@ -89,12 +95,13 @@ pub async fn run(
     published: Watch<Option<Arc<Node>>>,
     stop: impl Future<Output = ()>,
 ) -> Result<(), NodeError> {
+    let allowances = Allowances::within(env.memory_limit());
     let mut stores = Stores::default();
     let mut connector = |tls: Option<&TlsConfig>| tls.map(|tls| stores.connector(&env, tls).map(Arc::new)).transpose();
     let dialer = Dialer {
         env: env.clone(),
         node: config.node_id,
-        pool: BufferPool::default(),
+        pool: BufferPool::new(allowances.spare_buffers),
         control_tls: connector(config.controller_tls.as_ref())?,
         control_login: config.controller_login.clone(),
         replication_login: config.inter_broker_listener().and_then(|it| it.sasl.as_ref()?.node_login.clone()),
@@ -110,20 +117,22 @@ pub async fn run(
     let (control, updates) = Control::start(env.clone(), config.clone(), dialer.clone(), storage.local_state())
         .await
         .map_err(|error| NodeError::Quorum(error.to_string()))?;
-    let partitions = Partitions::start(env.clone(), config.clone(), control.clone(), storage, updates);
+    let partitions = Partitions::start(env.clone(), config.clone(), control.clone(), dialer.pool.clone(), storage, updates);
     let context =
         Context { env: env.clone(), config: config.clone(), control: control.clone(), partitions: partitions.clone() };
     let groups = groups::start(context.clone());
     let node = Arc::new(Node {
         transactions: Transactions::start(context, groups.clone(), dialer.clone()),
         groups,
-        replication: Replication::start(config.clone(), control.clone(), partitions.clone(), dialer.clone()),
-        fetch_sessions: FetchSessions::new(config.fetch_sessions),
+        replication: Replication::start(config.clone(), control.clone(), partitions.clone(), dialer.clone(), allowances.stream),
+        fetch_sessions: FetchSessions::new(config.fetch_sessions, allowances.fetch_sessions),
         tls: stores,
         guard: Guard::start(&control, Meters::new(config.quota_windows)),
         census: Census::new(&config),
+        latencies: Latencies::new(crate::api::keys()),
         pool: dialer.pool.clone(),
-        request_memory: Arc::new(Semaphore::new(config.request_memory)),
+        request_memory: Budget::new(config.request_memory.unwrap_or(allowances.requests)),
+        compressors: Semaphore::new(config.network_threads),
         connections: Arc::default(),
         socket_budget: env.socket_budget(),
         env,

@@ -18,6 +18,7 @@ const DISK_THREADS: usize = 32;
 
 pub fn run_process(config: Config) -> Result<(), NodeError> {
     raise_descriptor_limit();
+    refuse_huge_pages();
     let runtime = |name, threads| {
         let mut builder = Builder::new_multi_thread();
         builder.worker_threads(threads).max_blocking_threads(DISK_THREADS).thread_name(name).enable_all().build()
@@ -29,7 +30,7 @@ pub fn run_process(config: Config) -> Result<(), NodeError> {
         let stop = stop_signal().map_err(NodeError::System)?;
         let published = Watch::new(None);
         if let Some(address) = config.http.clone() {
-            let server = http::serve(address.clone(), published.clone()).await;
+            let server = http::serve(address.clone(), published.clone(), config.metrics.names).await;
             let property = "klamm.http.listener";
             tokio::spawn(server.map_err(|source| NodeError::Listen { property, address, source })?);
         }
@@ -50,6 +51,14 @@ pub(crate) fn stop_signal() -> io::Result<impl Future<Output = ()> + Send> {
             _ = interrupt.recv() => {}
         }
     })
+}
+
+/// Where the kernel hands them out unasked, each corner of the heap and each stack takes 2 MiB. That more than doubles
+/// a node's memory, and clearing one holds a thread up.
+fn refuse_huge_pages() {
+    if let Err(error) = rustix::thread::disable_transparent_huge_pages(true) {
+        tracing::debug!(%error, "transparent huge pages stay as they were");
+    }
 }
 
 /// The soft limit is often 1024, which a few hundred clients and segments would use up.

@@ -125,6 +125,10 @@ impl Classic {
         matches!(self.state, State::Empty { .. })
     }
 
+    pub fn member_count(&self) -> usize {
+        self.members.len()
+    }
+
     /// Empty, and expecting nobody.
     pub fn is_idle(&self) -> bool {
         self.is_empty() && self.invited.is_empty()

@@ -77,6 +77,10 @@ impl Consumer {
         self.members.is_empty()
     }
 
+    pub fn member_count(&self) -> usize {
+        self.members.len()
+    }
+
     /// Empty, with nothing left to write or to answer.
     pub fn is_idle(&self) -> bool {
         self.is_empty() && self.store.is_idle()

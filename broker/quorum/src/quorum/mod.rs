@@ -186,6 +186,15 @@ impl Quorum {
         self.raw.raft.state == StateRole::Leader
     }
 
+    pub fn is_candidate(&self) -> bool {
+        matches!(self.raw.raft.state, StateRole::PreCandidate | StateRole::Candidate)
+    }
+
+    /// The member that this node voted for in the present term.
+    pub fn vote(&self) -> Option<NodeId> {
+        Some(self.membership.as_ref()?.member(RaftId(self.raw.raft.vote))?.identity.node)
+    }
+
     /// Whether this node leads an established quorum, and its machine holds everything from earlier terms.
     pub fn is_active(&self) -> bool {
         self.is_leader() && self.is_current()

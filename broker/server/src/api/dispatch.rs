@@ -52,6 +52,8 @@ pub struct Incoming {
 }
 
 pub enum Reply {
+    /// A produce request whose batches are being checked on another thread. The next must not overtake it.
+    Checking(BoxFuture<'static, produce::Pending>),
     Produce(produce::Pending),
     Other(BoxFuture<'static, Vec<Part>>),
 }
@@ -147,6 +149,10 @@ impl Client {
     }
 }
 
+pub fn keys() -> impl Iterator<Item = ApiKey> {
+    APIS.iter().map(|api| api.key)
+}
+
 pub fn key_of(frame: &[u8]) -> Option<ApiKey> {
     frame.first_chunk().map(|key| ApiKey(i16::from_be_bytes(*key)))
 }
@@ -206,12 +212,16 @@ impl Reply {
     pub fn deadline(&self) -> Option<Instant> {
         match self {
             Reply::Produce(pending) => Some(pending.deadline),
-            Reply::Other(_) => None,
+            Reply::Checking(_) | Reply::Other(_) => None,
         }
     }
 
     pub fn poll_into(&mut self, cx: &mut Context<'_>, now: Instant, output: &mut Output) -> Poll<Result<(), Hangup>> {
         match self {
+            Reply::Checking(checking) => {
+                *self = Reply::Produce(ready!(checking.poll_unpin(cx)));
+                return self.poll_into(cx, now, output);
+            }
             Reply::Produce(pending) => output.push(Part::Bytes(ready!(pending.poll(cx, now))?)),
             Reply::Other(parts) => ready!(parts.poll_unpin(cx)).into_iter().for_each(|part| output.push(part)),
         }

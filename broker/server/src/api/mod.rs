@@ -66,4 +66,4 @@ mod unregister_broker;
 mod update_features;
 mod write_txn_markers;
 
-pub use dispatch::{Call, Client, Hangup, Reply, key_of, start};
+pub use dispatch::{Call, Client, Hangup, Reply, key_of, keys, start};

@@ -12,14 +12,15 @@ use klamm_metadata::access::QuotaKind;
 use klamm_types::Timestamp;
 use klamm_wire::messages::produce::{
     BatchIndexAndErrorMessage, LeaderIdAndEpoch, NodeEndpoint, PartitionProduceData, PartitionProduceResponse,
-    ProduceRequest, ProduceResponse, TopicProduceResponse,
+    ProduceRequest, ProduceResponse, TopicProduceData, TopicProduceResponse,
 };
 use klamm_wire::{ErrorCode, Records, decode_request, encode_response};
 
 use super::dispatch::{Api, Incoming, Served};
 use super::partition_lookup::{self, FIRST_WITH_TOPIC_IDS, FoundTopic, Hints};
 use super::{Call, Hangup, Reply};
-use crate::partitions::{Acks, Claim, ProduceError, Receipt, Written};
+use crate::env;
+use crate::partitions::{Acks, Claim, Partition, ProduceError, Receipt, Written};
 
 pub const API: Api = Api::of::<ProduceRequest>(Served::ByBrokers, start);
 
@@ -42,36 +43,50 @@ pub struct Pending {
     receipts: Vec<(usize, usize, Receipt)>,
 }
 
+/// One partition's part of a request.
+struct Submission {
+    partition: Arc<Partition>,
+    records: Bytes,
+    acks: Acks,
+    claim: Option<Arc<Claim>>,
+}
+
 fn start(call: Call, incoming: Incoming) -> Result<Reply, Hangup> {
     call.throttle.charge(QuotaKind::Produce, incoming.body.len());
     let mut request: ProduceRequest = decode_request(incoming.body, call.version)?;
     let claim = claim(&call, &mut request);
     let (image, now) = (call.node.image(), call.node.env.wall_clock());
-    let (mut response, mut receipts) = (ProduceResponse::default(), Vec::new());
-    for (topic_place, topic) in request.topic_data.into_iter().enumerate() {
-        let found = match call.version {
-            ..FIRST_WITH_TOPIC_IDS => call.topic(Write, &image, &topic.name),
-            _ => call.topic_by_id(Write, &image, topic.topic_id),
-        };
-        let mut answers = Vec::with_capacity(topic.partition_data.len());
-        for (place, data) in topic.partition_data.into_iter().enumerate() {
-            let mut answer = PartitionProduceResponse { index: data.index, base_offset: -1, ..Default::default() };
-            let claim = claim.as_ref().map(Option::as_ref).map_err(|&code| code.into());
-            match claim.and_then(|claim| submit(&call, found, data, (request.acks, claim), now)) {
-                Ok(receipt) => receipts.push((topic_place, place, receipt)),
-                Err(refusal) => refusal.put_into(&mut answer),
-            }
-            answers.push(answer);
-        }
-        let (name, topic_id) = (topic.name, topic.topic_id);
-        response.responses.push(TopicProduceResponse { name, topic_id, partition_responses: answers });
-    }
-    response.throttle_time_ms = call.throttle.announce();
     // The timeout limits only the wait for other replicas.
     let timeout = if request.acks == -1 { request.timeout_ms.max(0) } else { i32::MAX };
-    let deadline = incoming.at + Duration::from_millis(timeout as u64).max(SHORTEST_TIMEOUT);
-    let (correlation_id, is_answered) = (incoming.correlation_id, request.acks != 0);
-    Ok(Reply::Produce(Pending { deadline, call, correlation_id, is_answered, response, receipts }))
+    let mut pending = Pending {
+        deadline: incoming.at + Duration::from_millis(timeout as u64).max(SHORTEST_TIMEOUT),
+        correlation_id: incoming.correlation_id,
+        is_answered: request.acks != 0,
+        response: ProduceResponse { throttle_time_ms: call.throttle.announce(), ..Default::default() },
+        receipts: Vec::with_capacity(1),
+        call,
+    };
+    let mut costly = Vec::new();
+    pending.response.responses.reserve_exact(request.topic_data.len());
+    for (topic_place, TopicProduceData { name, topic_id, partition_data }) in request.topic_data.into_iter().enumerate() {
+        let found = match pending.call.version {
+            ..FIRST_WITH_TOPIC_IDS => pending.call.topic(Write, &image, &name),
+            _ => pending.call.topic_by_id(Write, &image, topic_id),
+        };
+        let unanswered = |index| PartitionProduceResponse { index, base_offset: -1, ..Default::default() };
+        let partition_responses = partition_data.iter().map(|data| unanswered(data.index)).collect();
+        pending.response.responses.push(TopicProduceResponse { name, topic_id, partition_responses });
+        for (place, data) in partition_data.into_iter().enumerate() {
+            let claim = claim.clone().map_err(Refusal::from);
+            match claim.and_then(|claim| address(&pending.call, found, data, request.acks, claim)) {
+                // All that follows goes along, since a request may name a partition twice.
+                Ok(it) if !costly.is_empty() || it.partition.is_costly(&it.records) => costly.push((topic_place, place, it)),
+                Ok(submission) => pending.submit(topic_place, place, submission, now),
+                Err(refusal) => refusal.put_into(&mut pending.response.responses[topic_place].partition_responses[place]),
+            }
+        }
+    }
+    Ok(if costly.is_empty() { Reply::Produce(pending) } else { Reply::Checking(pending.submit_elsewhere(costly, now).boxed()) })
 }
 
 /// `None` if no batch is transactional. A refusal holds for the whole request.
@@ -85,13 +100,13 @@ fn claim(call: &Call, request: &mut ProduceRequest) -> Result<Option<Arc<Claim>>
     Ok(Some(Arc::new(Claim { id, adds: call.version >= FIRST_THAT_ADDS })))
 }
 
-fn submit(
+fn address(
     call: &Call,
     topic: FoundTopic<'_>,
     data: PartitionProduceData,
-    (acks, claim): (i16, Option<&Arc<Claim>>),
-    now: Timestamp,
-) -> Result<Receipt, Refusal> {
+    acks: i16,
+    claim: Option<Arc<Claim>>,
+) -> Result<Submission, Refusal> {
     if let Err(code @ ErrorCode::TOPIC_AUTHORIZATION_FAILED) = topic {
         return Err(code.into());
     }
@@ -114,10 +129,11 @@ fn submit(
     };
     let partition = partition_lookup::replica(call, topic, data.index)
         .inspect_err(|_| call.node.partitions.note_misdirected(data.index, &records))?;
+    partition.traffic.writes.add_one();
     if call.version < FIRST_WITH_ZSTD && klamm_log::holds_zstd(&records) {
         return Err(ErrorCode::UNSUPPORTED_COMPRESSION_TYPE.into());
     }
-    partition.produce(records, acks, claim, now).map_err(|error| refusal(call, &error))
+    Ok(Submission { partition, records, acks, claim })
 }
 
 fn refusal(call: &Call, error: &ProduceError) -> Refusal {
@@ -159,6 +175,26 @@ impl Refusal {
 }
 
 impl Pending {
+    fn submit(&mut self, topic: usize, place: usize, it: Submission, now: Timestamp) {
+        match it.partition.produce(it.records, it.acks, it.claim.as_ref(), now) {
+            Ok(receipt) => self.receipts.push((topic, place, receipt)),
+            Err(error) => refusal(&self.call, &error).put_into(&mut self.response.responses[topic].partition_responses[place]),
+        }
+    }
+
+    /// Compressing a batch can take long enough to hold up a network thread.
+    async fn submit_elsewhere(mut self, submissions: Vec<(usize, usize, Submission)>, now: Timestamp) -> Pending {
+        let node = self.call.node.clone();
+        let _turn = node.compressors.acquire().await;
+        let submit_all = move || {
+            let began = env::now();
+            submissions.into_iter().for_each(|(topic, place, it)| self.submit(topic, place, it, now));
+            self.call.throttle.spend_time(env::now() - began);
+            self
+        };
+        node.env.blocking(submit_all).await
+    }
+
     /// The response frame, which is empty if the producer wants none.
     pub fn poll(&mut self, cx: &mut Context<'_>, now: Instant) -> Poll<Result<Bytes, Hangup>> {
         // From the back, since the last write tends to finish last, and one wake-up then serves for all.
@@ -179,6 +215,9 @@ impl Pending {
         }
         let mut answers = self.response.responses.iter().flat_map(|topic| &topic.partition_responses);
         let failure = answers.find(|answer| answer.error_code != ErrorCode::NONE);
+        if failure.is_some() {
+            self.count_failures();
+        }
         if !self.is_answered {
             let hangup = failure.map(|answer| Hangup::UnansweredFailure(format!("{:?}", answer.error_code)));
             return Poll::Ready(hangup.map_or(Ok(Bytes::new()), Err));
@@ -187,6 +226,15 @@ impl Pending {
             self.point_to_leaders();
         }
         Poll::Ready(Ok(encode_response::<ProduceRequest>(self.correlation_id, self.call.version, &self.response).bytes))
+    }
+
+    fn count_failures(&self) {
+        let (image, traffic) = (self.call.node.image(), self.call.node.partitions.traffic());
+        for topic in &self.response.responses {
+            if let Ok(found) = partition_lookup::by_name_or_id(&self.call, &image, &topic.name, topic.topic_id) {
+                topic.partition_responses.iter().for_each(|it| traffic.note_write_error(found.id, it.error_code));
+            }
+        }
     }
 
     fn point_to_leaders(&mut self) {

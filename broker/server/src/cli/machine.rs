@@ -3,13 +3,14 @@
 //! A node that moves with its file would otherwise register the rack and the addresses of the place that it left.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
 use std::time::Duration;
 
 use anyhow::Context;
 use klamm_types::Address;
 use tokio::runtime::Builder;
 
+use super::logging;
+use crate::config::LogFormat;
 use crate::http;
 use crate::process::stop_signal;
 
@@ -21,11 +22,12 @@ type Properties = BTreeMap<String, String>;
 /// Reads the properties until they are for this machine or for any. `None` if the process is told to stop first.
 pub(super) fn properties_for(
     machine: &str,
+    first: Properties,
     read: impl Fn() -> anyhow::Result<Properties>,
+    log_format: LogFormat,
 ) -> anyhow::Result<Option<Properties>> {
     let fit =
         |properties: &Properties| properties.get(PROPERTY).is_none_or(|meant| meant.is_empty() || meant == machine);
-    let first = read()?;
     if fit(&first) {
         return Ok(Some(first));
     }
@@ -37,7 +39,7 @@ pub(super) fn properties_for(
             let server = http::serve_waiting(&address, reason.clone()).await;
             tokio::spawn(server.with_context(|| format!("klamm.http.listener: cannot listen on {address}"))?);
         }
-        let _ = writeln!(io::stderr(), "{reason}");
+        logging::notice(log_format, &reason);
         loop {
             if tokio::time::timeout(READ_EVERY, &mut stop).await.is_ok() {
                 return Ok(None);

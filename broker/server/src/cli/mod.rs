@@ -2,6 +2,7 @@
 
 mod dev;
 mod inspect;
+mod logging;
 mod machine;
 mod recover;
 mod start;
@@ -14,7 +15,7 @@ use anyhow::Context;
 use clap::{Parser, Subcommand};
 use klamm_metadata::FormatLevels;
 
-use crate::config::{Config, Warning, parse_properties};
+use crate::config::{Config, LogFormat, Warning, parse_properties};
 
 /// A broker for Apache Kafka's clients.
 #[derive(Parser)]
@@ -38,18 +39,19 @@ enum Command {
 
 /// The whole program, as one that supports the format levels `formats`.
 pub fn main(formats: FormatLevels) -> ExitCode {
-    match run(formats) {
+    let mut log_format = LogFormat::Text;
+    match run(formats, &mut log_format) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("klamm-broker: {error:#}");
+            logging::failure(log_format, &error);
             ExitCode::FAILURE
         }
     }
 }
 
-fn run(formats: FormatLevels) -> anyhow::Result<()> {
+fn run(formats: FormatLevels, log_format: &mut LogFormat) -> anyhow::Result<()> {
     match Cli::parse().command {
-        Command::Start(options) => start::run(options, formats),
+        Command::Start(options) => start::run(options, formats, log_format),
         Command::Dev(options) => dev::run(options),
         Command::Inspect(options) => inspect::run(options, formats),
         Command::RecoverQuorum(options) => recover::run(options, formats),

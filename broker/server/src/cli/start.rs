@@ -8,8 +8,8 @@ use klamm_metadata::FormatLevels;
 use rustix::process::{Signal, getpid, kill_process};
 use tracing::warn;
 
-use super::{machine, parse_override, read_properties};
-use crate::config::Config;
+use super::{logging, machine, parse_override, read_properties};
+use crate::config::{Config, LogFormat};
 use crate::process::run_process;
 
 #[derive(clap::Args)]
@@ -28,19 +28,21 @@ pub(super) struct Options {
     stop_when_stdin_closes: bool,
 }
 
-pub(super) fn run(options: Options, formats: FormatLevels) -> anyhow::Result<()> {
+/// Sets `log_format` as soon as it is known, for the caller to report an error in.
+pub(super) fn run(options: Options, formats: FormatLevels, log_format: &mut LogFormat) -> anyhow::Result<()> {
     let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
-    let found =
-        machine::properties_for(options.machine.as_ref().unwrap_or(&host), || read_properties(&options.config))?;
+    let read = || read_properties(&options.config);
+    let first = read()?;
+    *log_format = LogFormat::of(&first.clone().into_iter().chain(options.overrides.clone()).collect())?;
+    let found = machine::properties_for(options.machine.as_ref().unwrap_or(&host), first, read, *log_format)?;
     let Some(mut properties) = found else { return Ok(()) };
     properties.extend(options.overrides);
     let (mut config, warnings) = Config::from_properties(properties)?;
     config.formats = formats;
     config.name_this_host(&host);
 
-    // A closed standard error must not stop the node, and reporting a failed write there would panic.
-    let logger = tracing_subscriber::fmt().log_internal_errors(false).with_writer(io::stderr);
-    logger.with_max_level(config.log_level).with_target(false).init();
+    *log_format = config.log_format;
+    logging::start(config.log_format, config.log_level);
     for warning in warnings {
         warn!("{warning}");
     }

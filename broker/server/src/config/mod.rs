@@ -8,6 +8,7 @@ mod founding;
 mod ignored;
 mod limits;
 mod listeners;
+mod metrics;
 mod oauth;
 mod quorum;
 mod review;
@@ -32,6 +33,7 @@ pub use consumers::{Adjustable, ConsumerGroups};
 pub use file::{SyntaxError, format_properties, parse_properties};
 pub use founding::Founding;
 pub use limits::{ConnectionLimit, ConnectionLimits, QuotaWindows};
+pub use metrics::{ExporterConfig, LogFormat, MetricNames, MetricsConfig, NameFilter};
 pub use oauth::{KeySource, OAuthConfig};
 pub use sasl::{NodeLogin, SaslConfig};
 pub use tls::{ClientAuth, Secret, Source, Store, TlsConfig, TlsVersion};
@@ -59,7 +61,9 @@ pub struct Config {
     pub metadata_dir: PathBuf,
     /// Where health and metrics are served.
     pub http: Option<Address>,
+    pub metrics: MetricsConfig,
     pub log_level: tracing::Level,
+    pub log_format: LogFormat,
     /// As given, secrets included. Topic defaults and DescribeConfigs read these.
     pub properties: BTreeMap<String, String>,
 
@@ -72,7 +76,8 @@ pub struct Config {
     pub network_threads: usize,
     pub max_request_bytes: usize,
     /// The budget for requests that have been read and not yet answered. It may be less than `max_request_bytes`.
-    pub request_memory: usize,
+    /// Unless it is given, it follows the container's limit.
+    pub request_memory: Option<usize>,
     pub idle_timeout: Duration,
     pub fetch_max_bytes: usize,
     pub fetch_sessions: usize,

@@ -86,9 +86,11 @@ impl Lanes {
 
     async fn read(&self, id: LinkId, mut reader: LinkReader) -> io::Result<()> {
         loop {
-            let frame = timeout(self.patience, reader.next()).await??;
+            let frame = reader.next_unless_silent(self.patience).await?;
             // A copy, since an entry stays in memory for long, and would keep a whole pooled buffer there.
             if let Some(content) = Frame::decode(Bytes::copy_from_slice(&frame))?.content {
+                self.control.meters().frames_in.add_one();
+                self.control.meters().bytes_in.add(frame.len() as u64);
                 self.control.tell(Event::Frame(id, content));
             }
         }
@@ -97,7 +99,11 @@ impl Lanes {
     async fn write(&self, mut writer: LinkWriter, mut unsent: Receiver<Bytes>) -> io::Result<()> {
         loop {
             match timeout(self.patience / PINGS_PER_TIMEOUT, unsent.recv()).await {
-                Ok(Some(frame)) => writer.send(&frame).await?,
+                Ok(Some(frame)) => {
+                    writer.send(&frame).await?;
+                    self.control.meters().frames_out.add_one();
+                    self.control.meters().bytes_out.add(frame.len() as u64);
+                }
                 Ok(None) => return Ok(()),
                 Err(_) => writer.send(&[]).await?,
             }

@@ -5,6 +5,7 @@
 mod calls;
 mod controller;
 mod driver;
+mod figures;
 mod frame;
 mod heartbeat;
 mod levels;
@@ -31,6 +32,7 @@ use tokio::sync::oneshot;
 use tokio::time::timeout;
 
 use self::driver::{Driver, Event};
+pub use self::figures::{QuorumFigures, QuorumMeters};
 use self::frame::{Answer, Ask, Seat};
 pub use self::frame::{MemberReport, QuorumReport, SeatRefusal, SeatRefusalKind, StopReport};
 use self::machine::Metadata;
@@ -90,6 +92,7 @@ struct Shared {
     images: Watch<Arc<Image>>,
     status: Watch<Status>,
     unclean_elections: AtomicU64,
+    meters: QuorumMeters,
 }
 
 fn log_path(metadata_dir: &Path) -> PathBuf {
@@ -124,8 +127,8 @@ impl Control {
         let (events, inbox) = mpsc::unbounded_channel();
         let (updates, outbox) = mpsc::unbounded_channel();
         let status = Watch::new(Status { obstacle: Some("starting".to_owned()), ..Status::default() });
-        let (images, unclean_elections) = (Watch::new(Arc::default()), AtomicU64::new(0));
-        let control = Control(Arc::new(Shared { config, events, images, status, unclean_elections }));
+        let (images, unclean_elections, meters) = (Watch::new(Arc::default()), AtomicU64::new(0), Default::default());
+        let control = Control(Arc::new(Shared { config, events, images, status, unclean_elections, meters }));
         let incarnation = env.random_uuid();
         let driver = Driver::new(control.clone(), dialer, incarnation, quorum, log, metadata, updates);
         env.spawn_control(Box::pin(driver.run(inbox)));
@@ -149,6 +152,10 @@ impl Control {
 
     pub fn status(&self) -> &Watch<Status> {
         &self.0.status
+    }
+
+    pub fn meters(&self) -> &QuorumMeters {
+        &self.0.meters
     }
 
     /// How many this process has held as the active controller.

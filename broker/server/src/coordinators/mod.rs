@@ -136,10 +136,21 @@ impl<M: Machine> Coordinators<M> {
 
     /// Visits all that this node coordinates. It fails while some of it is loading, or a tool would miss that.
     pub fn visit(&self, mut visit: impl FnMut(&M)) -> Result<(), ErrorCode> {
+        let mut seats = self.seats().into_iter();
+        seats.try_for_each(|seat| self.coordinator_in(seat)?.with_machine(|machine, _| visit(machine)))
+    }
+
+    /// The same, but it passes over what is loading.
+    pub fn visit_loaded(&self, mut visit: impl FnMut(&M)) {
+        for coordinator in self.seats().into_iter().filter_map(|seat| self.coordinator_in(seat).ok()) {
+            let _ = coordinator.with_machine(|machine, _| visit(machine));
+        }
+    }
+
+    fn seats(&self) -> Vec<Seat> {
         let image = self.context.control.image();
         let partitions = image.topic(M::TOPIC).into_iter().flat_map(|topic| topic.partitions_with_ids());
-        let mut seats = partitions.filter_map(|(id, partition)| self.seat_at(id, partition).ok());
-        seats.try_for_each(|seat| self.coordinator_in(seat)?.with_machine(|machine, _| visit(machine)))
+        partitions.filter_map(|(id, partition)| self.seat_at(id, partition).ok()).collect()
     }
 
     fn seat_at(&self, id: PartitionId, partition: &Partition) -> Result<Seat, ErrorCode> {

@@ -70,8 +70,8 @@ impl Machine for Shard {
         let klamm_coordinator::Work { replies, writes, notices } = self.take_work();
         for (group, notice) in notices {
             match notice {
-                Notice::TooLarge { .. } => warn!(?group, "{notice}"),
-                Notice::Rebalancing { .. } | Notice::Stable { .. } => info!(?group, "{notice}"),
+                Notice::TooLarge { .. } => warn!(group, "{notice}"),
+                Notice::Rebalancing { .. } | Notice::Stable { .. } => info!(group, "{notice}"),
             }
         }
         Work { replies, writes, errands: Vec::new() }

@@ -10,9 +10,8 @@ pub(super) fn write(page: &mut Page, node: &Node) {
             family.sample(&[("listener", &listener.name)], value(node.census.of(listener)));
         }
     };
-    by_listener(page.gauge("klamm_connections", "Open connections, without links between nodes."), |it| {
-        it.open() as u64
-    });
+    let help = "Open connections, without links between nodes.";
+    by_listener(page.gauge("kafka_server_socket_server_metrics_connection_count", help), |it| it.open() as u64);
     let help = "Connections that were reset for being over a limit.";
     by_listener(page.counter("klamm_connections_refused_total", help), |it| it.turned_away.get());
     let help = "Connections that failed TLS or SASL.";

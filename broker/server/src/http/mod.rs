@@ -1,9 +1,17 @@
 //! Health and metrics over HTTP, at `klamm.http.listener`.
 
 mod access;
+mod broker;
+mod cluster;
 mod exposition;
-mod metrics;
+mod groups;
 mod process;
+mod quorum;
+mod requests;
+mod scrape;
+mod topics;
+mod volumes;
+mod window;
 
 use std::io;
 use std::sync::Arc;
@@ -15,21 +23,26 @@ use axum::response::IntoResponse;
 use axum::routing::get;
 use klamm_types::Address;
 
+use crate::config::MetricNames;
 use crate::env::{Watch, bind};
 use crate::node::Node;
-use exposition::Page;
+use scrape::Scraper;
 
 /// Empty until the logs are recovered, which must not count against liveness however long it takes.
 type Subject = Watch<Option<Arc<Node>>>;
 
 /// Binds the address, and returns the server for the caller to spawn.
-pub async fn serve(address: Address, node: Subject) -> io::Result<impl Future<Output = ()> + Send + 'static> {
+pub async fn serve(
+    address: Address,
+    node: Subject,
+    names: MetricNames,
+) -> io::Result<impl Future<Output = ()> + Send + 'static> {
     let listener = bind(&address).await?;
     let routes = Router::new()
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(readiness))
         .route("/metrics", get(scrape))
-        .with_state(node);
+        .with_state(Arc::new(Scraper::new(node, names)));
     Ok(async move {
         if let Err(error) = axum::serve(listener, routes).await {
             tracing::error!("health and metrics are no longer served: {error}");
@@ -52,24 +65,13 @@ fn is_ready(node: &Subject) -> Result<(), String> {
     node.get().map_or_else(|| Err("recovering logs".to_owned()), |node| node.readiness())
 }
 
-async fn readiness(State(node): State<Subject>) -> (StatusCode, String) {
-    match is_ready(&node) {
+async fn readiness(State(scraper): State<Arc<Scraper>>) -> (StatusCode, String) {
+    match is_ready(&scraper.subject) {
         Ok(()) => (StatusCode::OK, "ready\n".to_owned()),
         Err(reason) => (StatusCode::SERVICE_UNAVAILABLE, reason + "\n"),
     }
 }
 
-async fn scrape(State(node): State<Subject>) -> Result<impl IntoResponse, StatusCode> {
-    // A page grows with the number of partitions, so it is written away from the network threads.
-    let page = tokio::task::spawn_blocking(move || {
-        let mut page = Page::default();
-        process::write(&mut page);
-        page.gauge("klamm_ready", "1 if /readyz succeeds.").value(u8::from(is_ready(&node).is_ok()));
-        if let Some(node) = node.get() {
-            metrics::write(&mut page, &node);
-        }
-        page.finish()
-    });
-    let text = page.await.map_err(|_| StatusCode::SERVICE_UNAVAILABLE)?;
-    Ok(([(header::CONTENT_TYPE, exposition::CONTENT_TYPE)], text))
+async fn scrape(State(scraper): State<Arc<Scraper>>) -> impl IntoResponse {
+    ([(header::CONTENT_TYPE, exposition::CONTENT_TYPE)], scraper.page())
 }

@@ -24,11 +24,15 @@ pub(super) fn write(page: &mut Page) {
         page.gauge("process_max_fds", "The limit on open files and sockets.").value(limit);
     }
     if let Some(bytes) = field("/proc/self/io", "read_bytes:") {
-        page.counter("klamm_disk_read_bytes_total", "Bytes read from devices, and so not from the page cache.")
+        page.counter("kafka_server_kafkaserver_linux_disk_read_bytes", "Bytes read from devices, not the page cache.")
             .value(bytes);
     }
     if let Some(bytes) = field("/proc/self/io", "write_bytes:") {
-        page.counter("klamm_disk_written_bytes_total", "Bytes written, or due to be written, to devices.").value(bytes);
+        page.counter(
+            "kafka_server_kafkaserver_linux_disk_write_bytes",
+            "Bytes written, or due to be written, to devices.",
+        )
+        .value(bytes);
     }
 }
 

@@ -9,15 +9,15 @@ use std::io;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use bytes::Bytes;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use klamm_wire::ApiKey;
-use tokio::sync::{AcquireError, OwnedSemaphorePermit};
 use tokio::time::{Sleep, sleep_until};
 
+use super::budget::{Arrival, Share};
 use super::frames::FrameReader;
 use super::login::{Proof, Sasl, Wire};
 use super::output::Output;
@@ -25,8 +25,6 @@ use crate::api::{self, Client, Hangup, Reply};
 use crate::env::{self, Stream};
 
 const MAX_IN_FLIGHT: usize = 128;
-/// A request that stops halfway holds memory that other producers may be waiting for.
-const ARRIVAL_LIMIT: Duration = Duration::from_secs(30);
 /// Heartbeats and fetches must get through while producers have taken the whole budget.
 const ALWAYS_ADMITTED: usize = 4 << 10;
 const MAX_READ_AHEAD: usize = 16;
@@ -43,17 +41,21 @@ pub struct Connection {
     /// It asks to authenticate again, and waits for the replies before it to leave.
     handshake: Option<Bytes>,
     admission: Admission,
-    replies: VecDeque<(Reply, Option<OwnedSemaphorePermit>)>,
+    replies: VecDeque<(Reply, Option<Share>, Started)>,
     output: Output,
     last_active: Instant,
     timer: Pin<Box<Sleep>>,
 }
 
+/// Which request a reply is for, and when that was read.
+struct Started(Option<ApiKey>, Instant);
+
 /// The next request's share of the memory budget, taken before the request is read.
 enum Admission {
     Unasked,
-    Waiting(BoxFuture<'static, Result<OwnedSemaphorePermit, AcquireError>>),
-    Granted(Option<OwnedSemaphorePermit>),
+    Waiting(BoxFuture<'static, Share>),
+    Granted(Share, Arrival),
+    Exempt,
 }
 
 impl Connection {
@@ -101,7 +103,7 @@ impl Connection {
         let handshake = handshake.await?;
         if let Some((sasl, proof)) = &mut self.login {
             let wire = Wire { stream: &mut *self.stream, frames: &mut self.frames };
-            *proof = sasl.authenticate(&mut self.client, wire, Some((handshake, proof))).await?;
+            *proof = Box::pin(sasl.authenticate(&mut self.client, wire, Some((handshake, proof)))).await?;
         }
         Ok(())
     }
@@ -149,9 +151,14 @@ impl Connection {
     }
 
     fn send_replies(&mut self, cx: &mut Context<'_>, now: Instant) -> Result<(), Hangup> {
-        while let Some((reply, _)) = self.replies.front_mut() {
+        while let Some((reply, _, Started(api, began))) = self.replies.front_mut() {
             if reply.poll_into(cx, now, &mut self.output)?.is_pending() {
                 break;
+            }
+            if let Some(api) = *api {
+                // Other handlers do their work inside that poll, so `now` is from before it.
+                let ended = if reply.is_pipelined() { now } else { env::now() };
+                self.client.node.latencies.record(api, ended - *began);
             }
             self.replies.pop_front();
             self.last_active = now;
@@ -166,7 +173,7 @@ impl Connection {
             && self.handshake.is_none()
             && self.client.throttle.muted_until().is_none_or(|until| until <= now)
             && self.replies.len() < MAX_IN_FLIGHT
-            && self.replies.back().is_none_or(|(reply, _)| reply.is_pipelined())
+            && self.replies.back().is_none_or(|(reply, ..)| reply.is_pipelined())
     }
 
     fn poll_request(&mut self, cx: &mut Context<'_>, now: Instant) -> Poll<Result<(), Hangup>> {
@@ -176,22 +183,24 @@ impl Connection {
         let size = ready!(self.frames.poll_size(cx, &mut *self.stream))?;
         loop {
             match &mut self.admission {
-                Admission::Unasked => (self.admission, self.last_active) = (self.ask_for(size), now),
-                Admission::Waiting(permit) => {
-                    self.admission = Admission::Granted(ready!(permit.poll_unpin(cx)).ok());
+                Admission::Unasked => (self.admission, self.last_active) = (self.ask_for(size, now), now),
+                Admission::Waiting(share) => {
+                    self.admission = Admission::Granted(ready!(share.poll_unpin(cx)), Arrival::new(now));
                     self.last_active = now;
                 }
-                Admission::Granted(permit) => {
+                Admission::Granted(..) | Admission::Exempt => {
                     let frame = ready!(self.frames.poll_frame(cx, &mut *self.stream))?;
-                    let permit = permit.take();
-                    self.admission = Admission::Unasked;
-                    return Poll::Ready(self.start(frame, permit, now));
+                    let share = match std::mem::replace(&mut self.admission, Admission::Unasked) {
+                        Admission::Granted(share, _) => Some(share),
+                        _ => None,
+                    };
+                    return Poll::Ready(self.start(frame, share, now));
                 }
             }
         }
     }
 
-    fn start(&mut self, frame: Bytes, permit: Option<OwnedSemaphorePermit>, now: Instant) -> Result<(), Hangup> {
+    fn start(&mut self, frame: Bytes, share: Option<Share>, now: Instant) -> Result<(), Hangup> {
         self.latest = api::key_of(&frame);
         if let Some((_, proof)) = &self.login {
             if self.latest == Some(ApiKey::SASL_HANDSHAKE) {
@@ -203,33 +212,34 @@ impl Connection {
         }
         let reply = api::start(&mut self.client, frame, now)?;
         // Other requests may be parked for minutes, and must not keep producers waiting that long.
-        let permit = permit.filter(|_| reply.is_pipelined());
-        self.replies.push_back((reply, permit));
+        let share = share.filter(|_| self.latest == Some(ApiKey::PRODUCE));
+        self.replies.push_back((reply, share, Started(self.latest, now)));
         Ok(())
     }
 
-    fn ask_for(&self, size: usize) -> Admission {
+    fn ask_for(&self, size: usize, now: Instant) -> Admission {
         if size <= ALWAYS_ADMITTED && self.replies.is_empty() {
-            return Admission::Granted(None);
+            return Admission::Exempt;
         }
-        let node = &self.client.node;
-        // At most half, or one client that stalls inside a huge request would stop every other producer.
-        let share = size.min(node.config.request_memory.div_ceil(2)) as u32;
-        match Arc::clone(&node.request_memory).try_acquire_many_owned(share) {
-            Ok(permit) => Admission::Granted(Some(permit)),
-            Err(_) => Admission::Waiting(Arc::clone(&node.request_memory).acquire_many_owned(share).boxed()),
+        let budget = &self.client.node.request_memory;
+        match budget.try_take(size) {
+            Some(share) => Admission::Granted(share, Arrival::new(now)),
+            None => Admission::Waiting(budget.take(size).boxed()),
         }
     }
 
+    /// When a connection that is owed no reply is next to be looked at, or `None` if its time is up.
+    fn patience(&mut self, now: Instant) -> Option<Instant> {
+        let node = &self.client.node;
+        let idle_at = Some(self.last_active + node.config.idle_timeout).filter(|&at| now < at)?;
+        let Admission::Granted(_, arrival) = &mut self.admission else { return Some(idle_at) };
+        Some(idle_at.min(arrival.review(self.frames.unfinished(), node.request_memory.is_contended(), now)?))
+    }
+
     fn poll_timer(&mut self, cx: &mut Context<'_>, now: Instant) -> Poll<Result<(), Hangup>> {
-        let idle_at = match (&self.admission, self.client.node.config.idle_timeout) {
-            (Admission::Granted(Some(_)), limit) => self.last_active + limit.min(ARRIVAL_LIMIT),
-            (_, limit) => self.last_active + limit,
-        };
         let deadline = match self.replies.front() {
-            Some((reply, _)) => ready!(reply.deadline().map_or(Poll::Pending, Poll::Ready)),
-            None if now >= idle_at => return Poll::Ready(Err(io::Error::from(io::ErrorKind::TimedOut).into())),
-            None => idle_at,
+            Some((reply, ..)) => ready!(reply.deadline().map_or(Poll::Pending, Poll::Ready)),
+            None => self.patience(now).ok_or(io::Error::from(io::ErrorKind::TimedOut))?,
         };
         let unmuted = self.client.throttle.muted_until().filter(|&until| until > now);
         let deadline = unmuted.map_or(deadline, |until| until.min(deadline));

@@ -22,6 +22,7 @@ use crate::access::{Credentials, Session};
 use crate::api::{Client, Hangup};
 use crate::config::ListenerConfig;
 use crate::env::{Listener, Stream};
+use crate::metrics::watermarks;
 use crate::node::Node;
 use crate::tls::Acceptor;
 
@@ -99,6 +100,7 @@ impl Endpoint {
         }
     }
 
+    /// Handshakes and links are boxed, or every client would keep room for them for as long as it stays.
     async fn route(&self, mut stream: Box<dyn Stream>, peer: IpAddr, place: Place) -> Result<(), Hangup> {
         let node = &self.node;
         if let Some(seat) = place.as_ref().ok().filter(|seat| !seat.delay.is_zero()) {
@@ -115,8 +117,8 @@ impl Endpoint {
         let mut client = Client::new(node.clone(), self.config.clone(), peer);
         let mut login = None;
         if let Some(sasl) = &self.sasl {
-            let proof =
-                sasl.authenticate(&mut client, Wire { stream: &mut *stream, frames: &mut frames }, None).await?;
+            let wire = Wire { stream: &mut *stream, frames: &mut frames };
+            let proof = Box::pin(sasl.authenticate(&mut client, wire, None)).await?;
             principal = Principal::user(&proof.identity.user);
             if let (Mechanism::Scram(scram), Some(id)) = (proof.mechanism, proof.identity.scram_id) {
                 credentials.scram = Some((proof.identity.user.clone(), id, scram));
@@ -149,7 +151,7 @@ impl Endpoint {
         let first = timeout(patience, first).await.map_err(io::Error::from)??;
         if let Some(hello) = first.as_deref().and_then(Hello::parse) {
             drop((first, place, client));
-            return Ok(self.link(Caller { hello, stream, frames }, &session.principal, peer).await?);
+            return Ok(Box::pin(self.link(Caller { hello, stream, frames }, &session.principal, peer)).await?);
         }
         let _seat = place.map_err(Hangup::OverLimit)?;
         if self.waits_for_acls(&session.principal) {
@@ -163,7 +165,7 @@ impl Endpoint {
     async fn secure(&self, stream: Box<dyn Stream>) -> Result<(Box<dyn Stream>, Principal, Credentials), Hangup> {
         let Some(tls) = &self.tls else { return Ok((stream, Principal::anonymous(), Credentials::default())) };
         let failed = || self.node.census.of(&self.config).failed_logins.add_one();
-        let accepted = tls.accept(stream).await;
+        let accepted = Box::pin(tls.accept(stream)).await;
         let (stream, certificate) = accepted.inspect_err(|error| {
             if error.kind() == io::ErrorKind::InvalidData {
                 failed();
@@ -226,12 +228,27 @@ impl Endpoint {
             node.control.accept(node.dialer.answer(caller, Some(Lane::Control), None).await?);
             return Ok(());
         }
-        let wanted = if caller.hello.lane() == Lane::Transactions { Lane::Transactions } else { Lane::Replication };
+        let wanted = Some(caller.hello.lane()).filter(|&lane| lane != Lane::Control).unwrap_or(Lane::Replication);
         let lane = self.config.is_inter_broker.then_some(wanted);
         let link = node.dialer.answer(caller, lane, node.image().cluster_id().map(str::to_owned)).await?;
         match wanted {
             Lane::Transactions => node.transactions.serve(link).await,
+            Lane::Watermarks => watermarks::serve(node, link).await,
             _ => node.replication.feed(link).await,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_connection_has_a_small_task() {
+        fn size_of_result<A, B, C, D, R>(_: fn(A, B, C, D) -> R) -> usize {
+            size_of::<R>()
+        }
+        let size = size_of_result(Endpoint::route);
+        assert!(size <= 3 << 10, "{size} bytes");
     }
 }

@@ -37,6 +37,7 @@ pub enum Lane {
     Control = 0,
     Replication = 1,
     Transactions = 2,
+    Watermarks = 3,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -110,6 +111,17 @@ pub struct LinkWriter {
 }
 
 impl LinkReader {
+    /// Gives up only when nothing at all arrives for this long: a large cluster's snapshot may take longer.
+    pub async fn next_unless_silent(&mut self, patience: Duration) -> io::Result<Bytes> {
+        loop {
+            let arrived = self.frames.unfinished();
+            match timeout(patience, self.next()).await {
+                Err(_) if self.frames.unfinished() > arrived => {}
+                outcome => return outcome?,
+            }
+        }
+    }
+
     /// Safe to cancel.
     pub async fn next(&mut self) -> io::Result<Bytes> {
         poll_fn(|cx| self.frames.poll_frame(cx, &mut **self.stream.lock())).await
@@ -182,7 +194,7 @@ impl Dialer {
     async fn greet(&self, mut stream: Box<dyn Stream>, host: &str, own: Hello) -> io::Result<Link> {
         let (tls, login) = match own.lane() {
             Lane::Control => (&self.control_tls, &self.control_login),
-            Lane::Replication | Lane::Transactions => (&self.replication_tls, &self.replication_login),
+            Lane::Replication | Lane::Transactions | Lane::Watermarks => (&self.replication_tls, &self.replication_login),
         };
         if let Some(tls) = tls {
             stream = tls.connect(host, stream).await?;
@@ -234,7 +246,25 @@ impl Dialer {
 
 #[cfg(test)]
 mod tests {
+    use tokio::io::AsyncWriteExt;
+
     use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_frame_may_take_any_time_as_long_as_it_keeps_arriving() {
+        let (patience, (near, mut far)) = (Duration::from_secs(3), tokio::io::duplex(64));
+        let frames = FrameReader::new(BufferPool::default(), MAX_FRAME);
+        let mut reader = LinkReader { stream: Arc::new(Mutex::new(Box::new(near))), frames };
+        let trickle = async {
+            for byte in [0, 0, 0, 3, 7, 8, 9, 0, 0, 0, 2, 1] {
+                tokio::time::sleep(Duration::from_secs(2)).await;
+                far.write_u8(byte).await.unwrap();
+            }
+        };
+        let read = async { (reader.next_unless_silent(patience).await, reader.next_unless_silent(patience).await) };
+        let ((), (whole, cut_off)) = futures::future::join(trickle, read).await;
+        assert_eq!((&whole.unwrap()[..], cut_off.unwrap_err().kind()), (&[7, 8, 9][..], io::ErrorKind::TimedOut));
+    }
 
     fn hello(lane: Lane, node: i32, cluster: Option<&str>) -> Hello {
         Hello::new(lane.into(), NodeId(node), cluster.map(str::to_owned))

@@ -1,5 +1,6 @@
 //! The replicas on this node: their logs, their roles, and the tasks that keep them.
 
+mod agenda;
 mod apply;
 mod directories;
 mod errands;
@@ -34,6 +35,7 @@ use klamm_types::{BrokerEpoch, NodeId, PartitionId};
 use parking_lot::{Mutex, RwLock};
 use tokio::sync::mpsc::UnboundedReceiver;
 
+use agenda::Agenda;
 use errands::Errand;
 pub use feeding::Throttles;
 pub use fetching::{Content, Fetched, Records, Source, Wanted};
@@ -52,6 +54,7 @@ pub use trimming::{Trim, TrimError};
 use crate::config::Config;
 use crate::control::{Control, Update};
 use crate::env::{Env, Watch};
+use crate::metrics::Traffic;
 use crate::net::buffers::BufferPool;
 use crate::queue::Queue;
 use crate::replication::Inlet;
@@ -82,11 +85,13 @@ struct Shared {
     broker_epoch: Mutex<Option<BrokerEpoch>>,
     /// Partitions with writes in their inbox, one queue for each appending task.
     appenders: Vec<Queue<Arc<Partition>>>,
+    agenda: Agenda,
     errands: Queue<Errand>,
     inquiries: Queue<Inquiry>,
     refused_openings: RefusedOpenings,
     inlets: Mutex<BTreeMap<NodeId, Arc<Inlet>>>,
     sessions: AtomicU64,
+    traffic: Traffic,
     /// Partitions whose log may hold a corrupt batch.
     suspects: Queue<Arc<Partition>>,
 }
@@ -102,6 +107,7 @@ impl Partitions {
         env: Env,
         config: Arc<Config>,
         control: Control,
+        pool: BufferPool,
         storage: Storage,
         updates: UnboundedReceiver<Update>,
     ) -> Arc<Partitions> {
@@ -110,13 +116,15 @@ impl Partitions {
             env,
             config,
             control,
-            pool: BufferPool::default(),
+            pool,
             broker_epoch: Mutex::default(),
+            agenda: Agenda::default(),
             errands: Queue::default(),
             inquiries: Queue::default(),
             refused_openings: RefusedOpenings::default(),
             inlets: Mutex::default(),
             sessions: AtomicU64::new(1),
+            traffic: Traffic::default(),
             suspects: Queue::default(),
         });
         let partitions = Arc::new(Partitions {
@@ -177,6 +185,15 @@ impl Partitions {
 
     pub fn stats(&self) -> Vec<PartitionStats> {
         self.all().iter().filter_map(|partition| partition.stats()).collect()
+    }
+
+    /// How often the periodic work has looked at a partition.
+    pub fn visits(&self) -> u64 {
+        self.shared.agenda.visits()
+    }
+
+    pub fn traffic(&self) -> &Traffic {
+        &self.shared.traffic
     }
 
     pub fn offline_dirs(&self) -> usize {

@@ -1,7 +1,6 @@
 //! One replica: its log and its role, under one lock that is never held while waiting for a disk to sync.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use klamm_log::{Log, LogConfig, LogError, StoredPartition};
@@ -9,6 +8,7 @@ use klamm_types::{Offset, PartitionId};
 use parking_lot::Mutex;
 use tracing::error;
 
+use super::agenda::Listing;
 use super::errands::Errand;
 use super::following::Following;
 use super::leading::Leading;
@@ -16,6 +16,7 @@ use super::produce::Write;
 use super::readers::Readers;
 use super::tuning::{Throttled, Tuning};
 use super::{Dir, Shared};
+use crate::metrics::TopicTraffic;
 
 pub struct Partition {
     pub id: PartitionId,
@@ -27,7 +28,7 @@ pub struct Partition {
     pub(super) state: Mutex<State>,
     /// Held for as long as the state is [`State::Lent`].
     pub(super) loan: tokio::sync::Mutex<()>,
-    pub(super) bytes_out: AtomicU64,
+    pub traffic: Arc<TopicTraffic>,
 }
 
 /// Apart from the state, so that producers can check and queue batches while earlier ones are being written.
@@ -50,6 +51,7 @@ pub(super) struct Replica {
     pub throttled: Arc<Throttled>,
     pub role: Role,
     pub readers: Readers,
+    pub listing: Listing,
     pub high_watermark: Offset,
     /// Compaction keeps every tombstone from here on.
     pub tombstone_floor: Offset,
@@ -57,8 +59,6 @@ pub(super) struct Replica {
     pub flushing_since: Option<Instant>,
     /// The log's end at the last two ticks. What lies beyond the older was written just now, and is surely cached.
     pub recent_ends: [Offset; 2],
-    pub bytes_in: u64,
-    pub records_in: u64,
 }
 
 pub(super) enum Role {
@@ -82,9 +82,6 @@ pub struct PartitionStats {
     pub replicas: usize,
     pub in_sync: usize,
     pub min_isr: usize,
-    pub bytes_in: u64,
-    pub records_in: u64,
-    pub bytes_out: u64,
 }
 
 impl Replica {
@@ -113,15 +110,15 @@ impl Partition {
             throttled,
             role: Role::Idle,
             readers: Readers::default(),
+            listing: Listing::default(),
             high_watermark: high_watermark.clamp(log.start_offset(), log.end_offset()),
             tombstone_floor: Offset(0),
             flushing_since: None,
             recent_ends: [log.end_offset(); 2],
-            bytes_in: 0,
-            records_in: 0,
             log,
         };
         Arc::new(Partition {
+            traffic: shared.traffic.share(id.topic),
             id,
             topic,
             shared,
@@ -129,16 +126,29 @@ impl Partition {
             inbox: Mutex::new(Inbox { config, writes: Vec::new() }),
             state: Mutex::new(State::Open(Box::new(replica))),
             loan: tokio::sync::Mutex::default(),
-            bytes_out: AtomicU64::new(0),
         })
     }
 
     /// `None` if the log is not at hand.
     pub(super) fn with<T>(&self, act: impl FnOnce(&mut Replica) -> T) -> Option<T> {
         match &mut *self.state.lock() {
-            State::Open(replica) => Some(act(replica)),
+            State::Open(replica) => Some(act(self.woken(replica))),
             _ => None,
         }
+    }
+
+    /// Like [`Partition::with`], but lets a replica rest. Not for anything that touches the disk.
+    pub(super) fn peek<T>(&self, look: impl FnOnce(&Replica) -> T) -> Option<T> {
+        match &*self.state.lock() {
+            State::Open(replica) => Some(look(replica)),
+            _ => None,
+        }
+    }
+
+    /// Before the replica is used, so that the tick waits for a disk that then hangs, and the node is fenced.
+    pub(super) fn woken<'a>(&self, replica: &'a mut Replica) -> &'a mut Replica {
+        self.shared.agenda.wake(self.id, &mut replica.listing);
+        replica
     }
 
     /// Like [`Partition::with`], but waits for a lent log to return.
@@ -151,7 +161,7 @@ impl Partition {
     pub(super) fn lend(&self, consents: impl FnOnce(&mut Replica) -> bool) -> Option<Box<Replica>> {
         let mut state = self.state.lock();
         let State::Open(replica) = &mut *state else { return None };
-        match consents(replica).then(|| std::mem::replace(&mut *state, State::Lent))? {
+        match consents(self.woken(replica)).then(|| std::mem::replace(&mut *state, State::Lent))? {
             State::Open(replica) => Some(replica),
             _ => None,
         }
@@ -198,7 +208,7 @@ impl Partition {
     }
 
     pub fn stats(&self) -> Option<PartitionStats> {
-        self.with(|replica| {
+        self.peek(|replica| {
             let rules = match &replica.role {
                 Role::Leading(leading) => Some(&leading.rules),
                 _ => None,
@@ -215,9 +225,6 @@ impl Partition {
                 replicas: rules.map_or(0, |rules| rules.replica_count()),
                 in_sync: rules.map_or(0, |rules| rules.in_sync().len()),
                 min_isr: rules.map_or(0, |rules| rules.min_isr()),
-                bytes_in: replica.bytes_in,
-                records_in: replica.records_in,
-                bytes_out: self.bytes_out.load(Ordering::Relaxed),
             }
         })
     }

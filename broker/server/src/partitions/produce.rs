@@ -14,7 +14,7 @@ use tokio::sync::oneshot;
 use super::Shared;
 use super::partition::{Partition, Replica, Role};
 use super::transact::{Claim, Part};
-use crate::env;
+use crate::env::{self, Turn};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Acks {
@@ -117,15 +117,23 @@ fn refuse(answer: Answer, error: ProduceError) {
 impl Shared {
     pub(super) async fn append_in_lane(self: Arc<Self>, lane: usize) {
         loop {
-            for partition in self.appenders[lane].take().await {
+            let first = self.appenders[lane].take().await;
+            env::let_others_go().await;
+            let mut turn = Turn::begin();
+            for partition in first.into_iter().chain(self.appenders[lane].drain()) {
                 partition.append_inbox();
-                tokio::task::coop::consume_budget().await;
+                turn.pause_if_long().await;
             }
         }
     }
 }
 
 impl Partition {
+    /// Whether [`Partition::produce`] should be called away from the network threads.
+    pub fn is_costly(&self, records: &[u8]) -> bool {
+        Batch::is_costly(records, &self.inbox.lock().config)
+    }
+
     /// Checks a producer's batch and queues it. Batches are appended in the order of these calls.
     pub fn produce(
         self: &Arc<Self>,
@@ -255,8 +263,8 @@ impl Partition {
             None => false,
         });
         leading.rules.appended(replica.log.end_offset(), env::now());
-        replica.bytes_in += batches.iter().map(Batch::size).sum::<usize>() as u64;
-        replica.records_in += (replica.log.end_offset() - from) as u64;
+        self.traffic.bytes_in.add(batches.iter().map(Batch::size).sum::<usize>() as u64);
+        self.traffic.records_in.add((replica.log.end_offset() - from) as u64);
         self.feed_new(replica, from, &batches);
         self.flush_if_required(replica);
         self.settle(replica);

@@ -1,7 +1,6 @@
 //! Reads of a partition. Clients see only what is committed, and no read waits for a disk on a network thread.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use bytes::Bytes;
 use klamm_log::{Batch, LogError, Read, Search, Slice};
@@ -15,7 +14,6 @@ use super::produce::ProduceError;
 use super::readers::Bell;
 
 const LOAD_CHUNK: usize = 1 << 20;
-const WARMING_CHUNK: usize = 256 << 10;
 
 /// Whether a reader may see records whose transaction is still open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -116,7 +114,7 @@ impl Replica {
 impl Partition {
     pub(super) fn reading<T>(&self, read: impl FnOnce(&mut Replica) -> Result<T, ReadError>) -> Result<T, ReadError> {
         match &mut *self.state.lock() {
-            State::Open(replica) => read(replica),
+            State::Open(replica) => read(self.woken(replica)),
             State::Failed(_) => Err(ReadError::Disk),
             State::Lent | State::Closed => Err(ReadError::NotLeader),
         }
@@ -167,16 +165,13 @@ impl Partition {
 
     /// Brings a slice into the page cache, from where a network thread can send it without waiting.
     pub async fn warm(&self, slice: &Slice, is_recent: bool) -> Result<(), ReadError> {
-        if is_recent || slice.file.is_cached(slice.position, slice.len) {
+        if is_recent {
             return Ok(());
         }
-        let (Slice { file, position, len, .. }, pool) = (slice.clone(), self.shared.pool.clone());
-        let warm = move || {
-            let mut scratch = pool.take(WARMING_CHUNK);
-            let mut pieces = (0..len).step_by(WARMING_CHUNK);
-            pieces.try_for_each(|at| file.read_at(&mut scratch[..WARMING_CHUNK.min(len - at)], position + at as u64))
-        };
-        self.shared.env.blocking(warm).await.map_err(|error| self.read_of_slice_failed(&error))
+        // Even if it seems cached: whoever touches a page that was read ahead has to start the next read.
+        let Slice { file, position, len, .. } = slice.clone();
+        let preloaded = self.shared.env.blocking(move || file.preload(position, len)).await;
+        preloaded.map_err(|error| self.read_of_slice_failed(&error))
     }
 
     /// The batches that a read from `from` finds, and where they end. `None` if they cannot be read or are corrupt.
@@ -198,7 +193,8 @@ impl Partition {
     }
 
     pub fn count_fetched(&self, bytes: usize) {
-        self.bytes_out.fetch_add(bytes as u64, Ordering::Relaxed);
+        self.traffic.reads.add_one();
+        self.traffic.bytes_out.add(bytes as u64);
     }
 
     pub fn end_of_epoch(

@@ -56,6 +56,7 @@ pub async fn respond(
         let (data, part) = described.unwrap_or_else(|code| {
             interest.told = None;
             let found = partition_lookup::by_name_or_id(call, &image, &topic.name, topic.id);
+            found.into_iter().for_each(|topic| call.node.partitions.traffic().note_read_error(topic.id, code));
             let leader = (call.version >= FIRST_WITH_HINTS).then(|| hints.leader(call, found, index, code));
             (failure(call, code, leader.flatten()), None)
         });

@@ -149,6 +149,7 @@ impl Driver {
             }
         };
         self.peers.dial(&self.quorum);
+        self.control.meters().observe(&self.quorum, now);
         self.publish_status(is_passing_lead, now);
         self.calls.finish(self.quorum.applied_index());
         Ok(())
