@@ -24,18 +24,19 @@ run_alone() {
     fi
 }
 
+apt_as_root() {
+    local as_root=()
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@"
+}
+
 # Installs Debian packages, or says which to install where it cannot.
 install_packages() {
-    local as_root=()
     command -v apt-get >/dev/null || die "install these with your package manager, then run this again: $*"
-    if ((EUID != 0)); then
-        command -v sudo >/dev/null || die "install these as root, then run this again: $*"
-        as_root=(sudo)
-    fi
+    ((EUID == 0)) || command -v sudo >/dev/null || die "install these as root, then run this again: $*"
     say "Installing $*"
-    local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
-    "${apt[@]}" install -y --no-install-recommends "$@" >/dev/null 2>&1 && return
+    apt_as_root install -y --no-install-recommends "$@" >/dev/null 2>&1 && return
     # A new machine has no package lists, or stale ones.
-    "${apt[@]}" update
-    "${apt[@]}" install -y --no-install-recommends "$@" >/dev/null
+    apt_as_root update
+    apt_as_root install -y --no-install-recommends "$@" >/dev/null
 }
