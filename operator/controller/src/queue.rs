@@ -13,6 +13,8 @@ use klamm_plan::names::Names;
 use tokio::sync::mpsc::{self, Receiver};
 use tokio::time::{Instant, sleep, timeout_at};
 
+use crate::context::ApiError;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Round {
     /// Something changed, or is worth trying again.
@@ -27,6 +29,23 @@ pub enum Next {
     Forget,
     Resync,
     Retry(Duration),
+}
+
+impl Next {
+    /// For a pass that cannot begin before a namespace has been listed, of which no event tells if it is empty.
+    pub const WHILE_LISTING: Next = Next::Retry(Duration::from_secs(1));
+}
+
+/// What a pass comes to, from what it had come to and the outcomes for some more of its resources.
+pub fn soonest(so_far: Result<Next, ApiError>, outcomes: Vec<Result<Next, ApiError>>) -> Result<Next, ApiError> {
+    outcomes.into_iter().fold(so_far, |so_far, outcome| match (so_far, outcome) {
+        // Its change brings another pass.
+        (so_far, Err(error)) if error.is_outdated() => so_far,
+        (_, Err(error)) | (Err(error), _) => Err(error),
+        (Ok(Next::Retry(one)), Ok(Next::Retry(other))) => Ok(Next::Retry(one.min(other))),
+        (so_far, Ok(Next::Resync)) => so_far,
+        (Ok(_), sooner) => sooner,
+    })
 }
 
 #[derive(Clone, Copy)]

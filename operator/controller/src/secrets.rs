@@ -4,10 +4,12 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures::future::try_join_all;
+use futures::{Stream, StreamExt, stream};
 use klamm_api::Kind;
 use klamm_plan::ObjectKind;
 use klamm_plan::names::Names;
 use kube::api::{Api, DynamicObject, ObjectMeta};
+use tokio::sync::Notify;
 
 use crate::context::{ApiError, Context, Doing};
 
@@ -16,7 +18,12 @@ pub type SecretName = (String, String);
 
 /// The Secrets on which the passes of each kind depend. A pass names them before it reads them, so no change is lost.
 #[derive(Default)]
-pub struct Followed(RefCell<BTreeMap<(&'static str, Names), Interest>>);
+pub struct Followed {
+    interests: RefCell<BTreeMap<(&'static str, Names), Interest>>,
+    /// The clusters whose users have yet to hear of a change. One watch serves both kinds.
+    due_for_users: RefCell<BTreeSet<Names>>,
+    bell: Notify,
+}
 
 #[derive(Default)]
 struct Interest {
@@ -27,7 +34,7 @@ struct Interest {
 impl Followed {
     /// Gives those that have changed since the last call.
     pub fn set(&self, kind: Kind, names: &Names, secrets: BTreeSet<SecretName>) -> BTreeSet<SecretName> {
-        let (key, mut all) = ((kind.name(), names.clone()), self.0.borrow_mut());
+        let (key, mut all) = ((kind.name(), names.clone()), self.interests.borrow_mut());
         let before = all.remove(&key).unwrap_or_default();
         if !secrets.is_empty() {
             all.insert(key, Interest { secrets, changed: BTreeSet::new() });
@@ -35,17 +42,26 @@ impl Followed {
         before.changed
     }
 
-    /// Notes a change, and gives the clusters that need a pass for it.
-    pub fn touch(&self, kind: Kind, secret: ObjectMeta) -> Vec<Names> {
+    /// Notes a change, and gives the Kafkas that need a pass for it.
+    pub fn touch(&self, secret: ObjectMeta) -> Vec<Names> {
         let secret = (secret.namespace.unwrap_or_default(), secret.name.unwrap_or_default());
         let mut woken = Vec::new();
-        for ((of, names), interest) in self.0.borrow_mut().iter_mut() {
-            if *of == kind.name() && interest.secrets.contains(&secret) {
-                interest.changed.insert(secret.clone());
+        let mut interests = self.interests.borrow_mut();
+        for ((kind, names), interest) in interests.iter_mut().filter(|(_, it)| it.secrets.contains(&secret)) {
+            interest.changed.insert(secret.clone());
+            if *kind == Kind::KafkaUser.name() {
+                self.due_for_users.borrow_mut().insert(names.clone());
+                self.bell.notify_one();
+            } else {
                 woken.push(names.clone());
             }
         }
         woken
+    }
+
+    /// The clusters whose users need a pass for a change. It has one reader.
+    pub fn wakes_for_users(&self) -> impl Stream<Item = Names> + '_ {
+        stream::repeat(()).then(|()| self.bell.notified()).flat_map(|()| stream::iter(self.due_for_users.take()))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The one connection to a broker that a pass over topics or users has.
 
-use klamm_client::{Admin, Error};
+use klamm_client::{Admin, Error, Refusal};
 use klamm_plan::names::Names;
 use klamm_plan::{Problem, Reason};
 
@@ -26,7 +26,7 @@ impl<'a> Session<'a> {
         };
         match request(connection.as_mut().map_err(|problem| problem.clone())?).await {
             Ok(answer) => Ok(answer),
-            Err(Error::Refused(refusal)) => Err(Reason::KafkaError.because(refusal.to_string())),
+            Err(Error::Refused(refusal)) => Err(refused(&refusal)),
             Err(error) => {
                 let problem = not_ready(self.names, &error.to_string());
                 *connection = Err(problem.clone());
@@ -34,6 +34,12 @@ impl<'a> Session<'a> {
             }
         }
     }
+}
+
+/// One that Kafka's clients would retry is no failure of the resource.
+pub fn refused(refusal: &Refusal) -> Problem {
+    let reason = if refusal.code.is_retriable() { Reason::ClusterNotReady } else { Reason::KafkaError };
+    reason.because(refusal.to_string())
 }
 
 async fn connect(context: &Context, names: &Names) -> Result<Admin, Problem> {

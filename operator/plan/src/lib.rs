@@ -5,6 +5,7 @@
 
 pub mod budget;
 mod build;
+pub mod census;
 pub mod complaints;
 pub mod finalizer;
 pub mod formats;
@@ -25,6 +26,8 @@ pub mod scale;
 mod secret;
 pub mod security;
 pub mod status;
+pub mod strimzi;
+pub mod tenancy;
 pub mod topic;
 pub mod user;
 mod validate;
@@ -39,6 +42,7 @@ pub use observed::{Heard, ObjectKind, Observed};
 pub use pods::{Drift, NodeState, Phase, RunningPod, running_pods};
 pub use problem::{Problem, Reason, Warning, WarningReason};
 pub use progress::{Agenda, Progress};
+pub use validate::logging_config_map;
 pub use writes::Write;
 
 use crate::model::Cluster;
@@ -72,6 +76,7 @@ pub struct Plan {
 
 /// A cluster with a problem is left exactly as it is.
 pub fn plan(platform: &Platform, observed: &Observed, now: Timestamp) -> Result<Plan, Problem> {
+    strimzi::await_pools(&platform.group, observed, now)?;
     let (mut cluster, mut warnings) = validate::cluster(platform, observed)?;
     reach::resolve(platform, &mut cluster, observed)?;
     warnings.extend(cluster.reach.warning.clone());

@@ -37,6 +37,12 @@ pub mod key {
     pub const USER_STORE_PASSWORD: &str = "user.password";
     pub const PASSWORD: &str = "password";
     pub const JAAS: &str = "sasl.jaas.config";
+    /// For a user in another namespace than its Kafka. With a dot and a listener's name, the first two are that one's.
+    pub const BOOTSTRAP: &str = "bootstrap.servers";
+    pub const PROTOCOL: &str = "security.protocol";
+    pub const TRUST: &str = "cluster-ca.crt";
+    pub const TRUST_STORE: &str = "cluster-ca.p12";
+    pub const TRUST_STORE_PASSWORD: &str = "cluster-ca.password";
     pub const OPERATOR_CERTIFICATE: &str = "cluster-operator.crt";
     pub const OPERATOR_KEY: &str = "cluster-operator.key";
 }
@@ -56,6 +62,8 @@ pub(crate) mod mark {
     pub const FORCE_REPLACE: &str = "force-replace";
     /// On a Secret with a PKCS#12 store: a hash that shows the store to be current.
     pub const STORE_SEAL: &str = "store-hash";
+    /// The same for the trust store in a user's Secret.
+    pub const TRUST_STORE_SEAL: &str = "trust-store-hash";
     /// On the operator's Secret, until every node has confirmed its newest certificates.
     pub const ROTATION: &str = "certificate-rotation";
     /// On the operator's Secret: the newest clients CA that every node trusts.

@@ -2,14 +2,18 @@
 
 use k8s_openapi::jiff::Timestamp;
 use klamm_api::{
-    Condition, DynamicObject, Group, KafkaNodePoolStatus, KafkaStatus, ListenerAddress, ListenerStatus, PoolReference,
-    status_of,
+    CertificateExpiration, Condition, DynamicObject, Group, KafkaNodePoolStatus, KafkaStatus, ListenerAddress,
+    ListenerStatus, PoolReference, status_of,
 };
+use serde::Deserialize;
 
 use crate::build::labels;
 use crate::formats::Levels;
 use crate::observed::name;
 use crate::{Observed, Plan, Problem, Reason, Warning};
+
+const PAUSED: &str = "ReconciliationPaused";
+const RECONCILING: &str = "Reconciling";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum State {
@@ -45,7 +49,7 @@ pub fn of_kafka(observed: &Observed, outcome: &Outcome, now: Timestamp) -> Kafka
         state => state.clone(),
     };
     let warnings = outcome.plan.map_or(&[][..], |plan| &plan.warnings);
-    status.conditions = Some(conditions(&state, warnings, &status.conditions, now));
+    status.conditions = Some(conditions(&observed.kafka, &state, warnings, now));
     status.observed_generation = observed.kafka.metadata.generation;
     if let Some(levels) = outcome.findings.levels {
         status.kafka_metadata_version = Some(levels.finalized.to_string());
@@ -58,6 +62,9 @@ pub fn of_kafka(observed: &Observed, outcome: &Outcome, now: Timestamp) -> Kafka
     if let Some(plan) = outcome.plan {
         let pools = observed.pools.iter().map(|pool| PoolReference { name: name(&pool.metadata).to_owned() });
         status.kafka_node_pools = Some(pools.collect::<Vec<_>>()).filter(|pools| !pools.is_empty());
+        let ends = plan.certificates.expirations.iter();
+        let ends = ends.map(|(kind, end)| CertificateExpiration { kind: kind.to_string(), not_after: end.to_string() });
+        status.certificate_expirations = Some(ends.collect());
         status.certificate_rotation = plan.certificates.rotation.clone();
         status.scaling = outcome.findings.scaling.clone();
         status.listeners = Some(listeners(plan));
@@ -80,7 +87,7 @@ fn listeners(plan: &Plan) -> Vec<ListenerStatus> {
 /// A pool shares its cluster's state.
 pub fn of_pool(group: &Group, pool: &DynamicObject, outcome: &Outcome, now: Timestamp) -> KafkaNodePoolStatus {
     let mut status: KafkaNodePoolStatus = status_of(pool);
-    status.conditions = Some(conditions(&outcome.state, &[], &status.conditions, now));
+    status.conditions = Some(conditions(pool, &outcome.state, &[], now));
     status.observed_generation = pool.metadata.generation;
     status.cluster_id = outcome.findings.cluster_id.clone().or(status.cluster_id);
     if let Some(Plan { cluster, .. }) = outcome.plan {
@@ -95,17 +102,18 @@ pub fn of_pool(group: &Group, pool: &DynamicObject, outcome: &Outcome, now: Time
 }
 
 /// `Ready` serves `kubectl wait`. Argo CD's checks for Strimzi read `NotReady`, and take it for a failure unless its
-/// reason is `Creating`.
+/// reason is `Creating`. Flux waits while `Reconciling` holds, and gives up at once on `Stalled`.
 pub(crate) fn conditions(
+    resource: &DynamicObject,
     state: &State,
     warnings: &[Warning],
-    previous: &Option<Vec<Condition>>,
     now: Timestamp,
 ) -> Vec<Condition> {
+    let previous = Vec::<Condition>::deserialize(&resource.data["status"]["conditions"]).unwrap_or_default();
     let condition = |kind: &str, holds: bool, cause: Option<(String, &String)>| {
         let status = if holds { "True" } else { "False" };
         let (reason, message) = cause.map(|(reason, message)| (reason, message.clone())).unzip();
-        let same = previous.iter().flatten().find(|previous| {
+        let same = previous.iter().find(|previous| {
             previous.kind == kind && previous.status == status && (kind != "Warning" || previous.reason == reason)
         });
         let since = same.and_then(|same| same.last_transition_time.clone());
@@ -114,14 +122,23 @@ pub(crate) fn conditions(
     };
     let mut conditions = match state {
         State::Ready => vec![condition("Ready", true, None)],
-        State::Paused => vec![condition("ReconciliationPaused", true, None)],
+        State::Paused if was_achieved(resource, &previous) => vec![condition(PAUSED, true, None)],
+        // Flux takes a resource with no Ready condition for healthy, even one that was paused from the start.
+        State::Paused => {
+            let message = "paused before this spec was ready".to_owned();
+            vec![condition(PAUSED, true, None), condition(RECONCILING, true, Some((PAUSED.to_owned(), &message)))]
+        }
         State::Unmanaged => vec![condition("Unmanaged", true, None)],
         State::NotReady(Problem { reason, message }) => {
             let cause = Some((reason.to_string(), message));
             let is_shown_to_argo = reason.is_failure() || *reason == Reason::Creating;
             let not_ready = is_shown_to_argo.then(|| condition("NotReady", true, cause.clone()));
-            let hibernated = (*reason == Reason::Hibernated).then(|| condition("Hibernated", true, None));
-            [condition("Ready", false, cause)].into_iter().chain(not_ready).chain(hibernated).collect()
+            let outlook = match reason {
+                Reason::Hibernated => condition("Hibernated", true, None),
+                _ if reason.is_refusal() => condition("Stalled", true, cause.clone()),
+                _ => condition(RECONCILING, true, cause.clone()),
+            };
+            [condition("Ready", false, cause)].into_iter().chain(not_ready).chain([outlook]).collect()
         }
     };
     let warnings = warnings.iter().map(|warning| Some((warning.reason.to_string(), &warning.message)));
@@ -129,9 +146,24 @@ pub(crate) fn conditions(
     conditions
 }
 
+/// Whether the present spec was ready when it was last acted on.
+fn was_achieved(resource: &DynamicObject, previous: &[Condition]) -> bool {
+    let holds = |kind: &str| previous.iter().any(|condition| condition.kind == kind && condition.status == "True");
+    resource.data["status"]["observedGeneration"].as_i64() == resource.metadata.generation
+        && (holds("Ready") || holds(PAUSED) && !holds(RECONCILING))
+}
+
 /// The `Ready` condition, of which a paused or unmanaged resource has none.
 pub fn ready_condition(conditions: &Option<Vec<Condition>>) -> Option<&Condition> {
     conditions.iter().flatten().find(|condition| condition.kind == "Ready")
+}
+
+/// Whether the status of any kind says that its present spec is ready.
+pub fn is_ready(resource: &DynamicObject) -> bool {
+    let status = &resource.data["status"];
+    let mut conditions = status["conditions"].as_array().into_iter().flatten();
+    status["observedGeneration"].as_i64() == resource.metadata.generation
+        && conditions.any(|condition| condition["type"] == "Ready" && condition["status"] == "True")
 }
 
 /// For a pool or a topic whose cluster label has the value `cluster`, which is empty if there is no such label.

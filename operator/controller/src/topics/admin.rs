@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use klamm_client::{ErrorCode, NewTopic, PerTopic, Refusal, Setting, Topic};
+use klamm_client::{Admin, Error, ErrorCode, NewTopic, PerTopic, Refusal, Setting, Topic};
 use klamm_plan::names::Names;
 use klamm_plan::scale::{Moves, Survey, throttle};
 use klamm_plan::topic::{Change, LiveTopic, WantedTopic};
@@ -10,7 +10,7 @@ use klamm_plan::{Problem, Reason};
 
 use crate::context::Context;
 use crate::nodes::Nodes;
-use crate::session::Session;
+use crate::session::{Session, refused};
 use crate::{moves, unused};
 
 /// By name. A topic that does not exist is left out.
@@ -20,15 +20,32 @@ pub struct Topics<'a> {
     context: &'a Context,
     names: &'a Names,
     session: Session<'a>,
+    /// If not, brokers may still be arriving.
+    is_cluster_ready: bool,
     /// The same for every topic, and so asked once.
     unused_configs: Option<BTreeSet<String>>,
     /// Taken at its first use, and then kept up with what this pass does.
     survey: Option<Survey>,
 }
 
+#[derive(Default)]
+pub struct Orders<'a> {
+    pub creations: Vec<&'a WantedTopic>,
+    pub changes: Vec<(&'a str, &'a Change)>,
+    pub deletions: Vec<&'a str>,
+}
+
+/// What became of [`Orders`], by the topics' names.
+#[derive(Default)]
+pub struct Receipts {
+    ids: BTreeMap<String, String>,
+    failures: BTreeMap<String, Problem>,
+}
+
 impl<'a> Topics<'a> {
-    pub fn new(context: &'a Context, names: &'a Names) -> Topics<'a> {
-        Topics { context, names, session: Session::new(context, names), unused_configs: None, survey: None }
+    pub fn new(context: &'a Context, names: &'a Names, is_cluster_ready: bool) -> Topics<'a> {
+        let session = Session::new(context, names);
+        Topics { context, names, session, is_cluster_ready, unused_configs: None, survey: None }
     }
 
     pub async fn describe(&mut self, names: &[&str]) -> Result<Found, Problem> {
@@ -46,48 +63,87 @@ impl<'a> Topics<'a> {
             topic.as_ref().is_err_and(|refusal| refusal.code == ErrorCode::UNKNOWN_TOPIC_OR_PARTITION)
         };
         let found = described.into_iter().filter(|(_, topic)| !is_missing(topic)).map(|(name, topic)| {
-            let topic = topic.map_err(refused).and_then(|topic| Ok(live(&topic, outcome(&mut configs, &name)?)));
-            (name, topic)
+            let settings = configs.remove(&name).unwrap_or_else(|| Ok(BTreeMap::new()));
+            (name, topic.and_then(|topic| Ok(live(&topic, settings?))).map_err(|refusal| refused(&refusal)))
         });
         Ok(found.collect())
     }
 
-    /// Gives the new topic's id.
-    pub async fn create(&mut self, wanted: &WantedTopic) -> Result<String, Problem> {
-        let WantedTopic { name, partitions, replicas, configs } = wanted.clone();
-        let topic = [NewTopic { name, partitions, replicas, configs }];
-        let mut created = self.session.call(async |admin| admin.create_topics(&topic, false).await).await?;
-        let id = outcome(&mut created, &wanted.name)?;
-        id.map(|id| id.to_string()).ok_or_else(|| Reason::KafkaError.because("the new topic has no id yet"))
+    pub async fn make(&mut self, orders: Orders<'_>) -> Receipts {
+        let mut receipts = Receipts::default();
+        let deletions = orders.deletions.into_iter().map(|name| (name, name));
+        self.send(&mut receipts, deletions, async |admin, names| admin.delete_topics(names).await).await;
+
+        let creations = orders.creations.into_iter().map(|wanted| {
+            let WantedTopic { name, partitions, replicas, configs } = wanted.clone();
+            (wanted.name.as_str(), NewTopic { name, partitions, replicas, configs })
+        });
+        let ids = self.send(&mut receipts, creations, async |admin, new| admin.create_topics(new, false).await).await;
+        receipts.ids.extend(ids.into_iter().filter_map(|(name, id)| Some((name, id?.to_string()))));
+
+        // A topic gets all of its change or none: partitions cannot be taken back, so they are checked first and added
+        // last.
+        let growth = |(name, change): &(&'_ str, &Change)| change.partitions.map(|total| (name.to_string(), total));
+        let with_settings = || orders.changes.iter().filter(|(_, change)| !change.configs.is_empty());
+        self.grow(&mut receipts, with_settings().filter_map(growth).collect(), true).await;
+        let settings = with_settings().map(|(name, change)| (*name, (*name, change.configs.clone())));
+        self.send(&mut receipts, settings, async |admin, all| admin.alter_topic_configs(all, false).await).await;
+        self.grow(&mut receipts, orders.changes.iter().filter_map(growth).collect(), false).await;
+        receipts
     }
 
-    /// All of it or none: partitions cannot be taken back, so they are checked first and added last.
-    pub async fn change(&mut self, name: &str, change: &Change) -> Result<(), Problem> {
-        if !change.configs.is_empty() {
-            self.grow(name, change, true).await?;
-            let configs = [(name, change.configs.clone())];
-            outcome(
-                &mut self.session.call(async |admin| admin.alter_topic_configs(&configs, false).await).await?,
-                name,
-            )?;
+    async fn grow(&mut self, receipts: &mut Receipts, totals: Vec<(String, i32)>, validate_only: bool) {
+        let totals = totals.iter().map(|(name, total)| (name.as_str(), (name.as_str(), *total)));
+        self.send(receipts, totals, async |admin, totals| admin.create_partitions(totals, validate_only).await).await;
+    }
+
+    /// One request for all topics that no earlier step has failed for. Gives the answers that are no refusals.
+    async fn send<'n, Item, Answer>(
+        &mut self,
+        receipts: &mut Receipts,
+        items: impl Iterator<Item = (&'n str, Item)>,
+        request: impl AsyncFn(&mut Admin, &[Item]) -> Result<PerTopic<Answer>, Error>,
+    ) -> BTreeMap<String, Answer> {
+        let (names, items): (Vec<_>, Vec<_>) = items.filter(|(name, _)| !receipts.failures.contains_key(*name)).unzip();
+        let mut answers = BTreeMap::new();
+        let mut parts = Vec::from_iter((!items.is_empty()).then_some(0..items.len()));
+        while let Some(part) = parts.pop() {
+            let outcomes = match self.session.call(async |admin| request(admin, &items[part.clone()]).await).await {
+                Ok(outcomes) => outcomes,
+                Err(problem) => {
+                    receipts.failures.extend(names[part].iter().map(|name| (name.to_string(), problem.clone())));
+                    continue;
+                }
+            };
+            // A request with too many partitions is refused whole, so one huge topic would hold back all beside it.
+            let is_too_large = |outcome: &Result<Answer, Refusal>| {
+                outcome.as_ref().is_err_and(|refusal| refusal.code == ErrorCode::POLICY_VIOLATION)
+            };
+            if part.len() > 1 && outcomes.values().all(is_too_large) {
+                let middle = part.start + part.len() / 2;
+                parts.extend([middle..part.end, part.start..middle]);
+                continue;
+            }
+            for (name, outcome) in outcomes {
+                match outcome {
+                    Ok(answer) => drop(answers.insert(name, answer)),
+                    Err(refusal) => drop(receipts.failures.insert(name, self.problem(&refusal))),
+                }
+            }
         }
-        self.grow(name, change, false).await
+        answers
     }
 
-    async fn grow(&mut self, name: &str, change: &Change, validate_only: bool) -> Result<(), Problem> {
-        let Some(total) = change.partitions else { return Ok(()) };
-        outcome(
-            &mut self
-                .session
-                .call(async |admin| admin.create_partitions(&[(name, total)], validate_only).await)
-                .await?,
-            name,
-        )
+    fn problem(&self, refusal: &Refusal) -> Problem {
+        if refusal.code == ErrorCode::INVALID_REPLICATION_FACTOR && !self.is_cluster_ready {
+            return Reason::ClusterNotReady.because(format!("waiting for Kafka {}: {refusal}", self.names.cluster));
+        }
+        refused(refusal)
     }
 
     /// Those of an existing topic's settings that the brokers accept and do not act on.
     pub async fn unused_configs(&mut self, wanted: &WantedTopic) -> Result<Vec<String>, Problem> {
-        if self.unused_configs.is_none() {
+        if self.unused_configs.is_none() && !wanted.configs.is_empty() {
             self.unused_configs =
                 Some(self.session.call(async |admin| unused::of_topic(admin, &wanted.name).await).await?);
         }
@@ -114,19 +170,18 @@ impl<'a> Topics<'a> {
         }
         refusal.map_or(Ok(()), |refusal| Err(Reason::KafkaError.because(refusal)))
     }
+}
 
-    pub async fn delete(&mut self, name: &str) -> Result<(), Problem> {
-        outcome(&mut self.session.call(async |admin| admin.delete_topics(&[name]).await).await?, name)
+impl Receipts {
+    pub fn check(&self, name: &str) -> Result<(), Problem> {
+        self.failures.get(name).cloned().map_or(Ok(()), Err)
     }
-}
 
-fn refused(refusal: Refusal) -> Problem {
-    Reason::KafkaError.because(refusal.to_string())
-}
-
-fn outcome<T>(outcomes: &mut PerTopic<T>, name: &str) -> Result<T, Problem> {
-    let missing = || Reason::KafkaError.because(format!("the answer leaves out topic {name}"));
-    outcomes.remove(name).ok_or_else(missing)?.map_err(refused)
+    /// Of a topic that was to be created.
+    pub fn id(&mut self, name: &str) -> Result<String, Problem> {
+        self.check(name)?;
+        self.ids.remove(name).ok_or_else(|| Reason::ClusterNotReady.because("the new topic has no id yet"))
+    }
 }
 
 fn live(topic: &Topic, settings: BTreeMap<String, Setting>) -> LiveTopic {

@@ -2,22 +2,34 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use klamm_api::Group;
 use klamm_client::{AclBinding, Admin, Error, Outcomes, ScramCredentialDeletion, ScramCredentialUpsertion};
+use klamm_plan::Problem;
 use klamm_plan::names::Names;
+use klamm_plan::tenancy::Tenancy;
 use klamm_plan::user::{self, Acl, Changes, Grant, LiveUsers};
-use klamm_plan::{Problem, Reason};
 use kube::api::DynamicObject;
 use tracing::info;
 
 use super::BATCH;
 use crate::context::Context;
-use crate::session::Session;
+use crate::session::{Session, refused};
 
 const USER: &str = "User:";
 /// Well below what the controller takes in one request.
 const MOST_CHANGES: usize = 1000;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fate {
+    /// It gets what its resource asks for.
+    Follows,
+    /// It keeps what it has, as far as its namespace is still allowed that.
+    Stays,
+    Leaves,
+}
+
 pub(super) struct Users<'a> {
+    group: &'a Group,
     names: &'a Names,
     session: Session<'a>,
     /// As they were before this pass changed any, or why they could not be read.
@@ -28,7 +40,13 @@ pub(super) struct Users<'a> {
 
 impl<'a> Users<'a> {
     pub fn new(context: &'a Context, names: &'a Names) -> Users<'a> {
-        Users { names, session: Session::new(context, names), live: None, failures: BTreeMap::new() }
+        Users {
+            group: context.group(),
+            names,
+            session: Session::new(context, names),
+            live: None,
+            failures: BTreeMap::new(),
+        }
     }
 
     /// Whether the cluster answers.
@@ -42,16 +60,20 @@ impl<'a> Users<'a> {
     /// Whether the cluster has done all that this pass asked for the resource, under either of its names.
     pub fn outcome(&self, resource: &DynamicObject) -> Result<(), Problem> {
         let unread = self.live.as_ref().and_then(|live| live.as_ref().err());
-        let failure = unread.or_else(|| user::usernames(resource).iter().find_map(|name| self.failures.get(name)));
+        let failure =
+            unread.or_else(|| user::usernames(self.group, resource).iter().find_map(|name| self.failures.get(name)));
         failure.cloned().map_or(Ok(()), Err)
     }
 
-    /// Takes away every user that a resource has owned and none keeps. Gives whether that is complete.
-    pub async fn withdraw_all_but(&mut self, kept: &BTreeSet<String>) -> bool {
+    /// Goes through all users that a resource has owned, and gives whether that is complete.
+    pub async fn review(&mut self, tenancy: &Tenancy, fate: impl Fn(&str) -> Fate) -> bool {
         self.describe().await;
         let Some(Ok(live)) = &self.live else { return false };
-        let leavers: Vec<&str> = user::owned(live).filter(|name| !kept.contains(*name)).map(String::as_str).collect();
-        let batches: Vec<Changes> = leavers.chunks(BATCH).map(|leavers| user::changes(live, &[], leavers)).collect();
+        let those =
+            |wanted| -> Vec<&str> { user::owned(live).map(String::as_str).filter(|it| fate(it) == wanted).collect() };
+        let (leavers, idle) = (those(Fate::Leaves), those(Fate::Stays));
+        let withdrawals = leavers.chunks(BATCH).map(|leavers| user::changes(live, &[], leavers));
+        let batches: Vec<Changes> = withdrawals.chain([user::confinement(live, tenancy, &idle)]).collect();
         for changes in batches {
             changes
                 .entries
@@ -101,9 +123,7 @@ impl<'a> Users<'a> {
             let outcomes = self.session.call(async |admin| request(admin, items.to_vec()).await).await;
             for (place, (name, _)) in items.iter().enumerate() {
                 let failure = match &outcomes {
-                    Ok(outcomes) => {
-                        outcomes[place].as_ref().err().map(|refusal| Reason::KafkaError.because(refusal.to_string()))
-                    }
+                    Ok(outcomes) => outcomes[place].as_ref().err().map(refused),
                     Err(problem) => Some(problem.clone()),
                 };
                 self.failures.extend(failure.map(|failure| (name.clone(), failure)));

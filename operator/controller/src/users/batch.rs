@@ -12,6 +12,7 @@ use kube::api::{DynamicObject, Patch, PatchParams};
 use super::{Job, Memory, RETRY_WHILE_UNREADY, Users, Vault};
 use crate::context::{ApiError, Context, Doing};
 use crate::queue::Next;
+use crate::teardown;
 use crate::watch::cluster_of;
 
 pub(super) struct Batch<'a, 'b> {
@@ -65,8 +66,22 @@ impl Batch<'_, '_> {
                 Task::Sync(_) => {}
                 Task::Withdraw => match users.outcome(resource) {
                     Ok(()) => set_finalizer(context, resource, false).await?,
+                    Err(_) if teardown::gives_up(context, resource).await => {
+                        set_finalizer(context, resource, false).await?;
+                    }
                     Err(problem) => return retry(context, resource, problem).await,
                 },
+                Task::Expel(refusal) => {
+                    // One that never got the finalizer never got any access, and has no cluster to wait for.
+                    let is_guarded = finalizer::patch(context.group(), resource, user::FINALIZER, false).is_some();
+                    if is_guarded && let Err(problem) = users.outcome(resource) {
+                        return retry(context, resource, problem).await;
+                    }
+                    set_finalizer(context, resource, false).await?;
+                    let state = State::NotReady(refusal.clone());
+                    let status = user::status_when_expelled(resource, &state, Timestamp::now());
+                    write(context, resource, &state, &status).await?;
+                }
                 Task::Release => set_finalizer(context, resource, false).await?,
                 Task::Detach(state) => {
                     set_finalizer(context, resource, false).await?;
@@ -99,9 +114,17 @@ async fn report(
     state: &State,
     synced: Option<&WantedUser>,
 ) -> Result<(), ApiError> {
-    let status = user::status(resource, state, synced, Timestamp::now());
+    write(context, resource, state, &user::status(resource, state, synced, Timestamp::now())).await
+}
+
+async fn write(
+    context: &Context,
+    resource: &DynamicObject,
+    state: &State,
+    status: &KafkaUserStatus,
+) -> Result<(), ApiError> {
     let names = cluster_of(context.group(), &resource.metadata);
-    if context.set_status(Kind::KafkaUser, &names, resource, &status).await?.is_some() {
+    if context.set_status(Kind::KafkaUser, &names, resource, status).await?.is_some() {
         let before = status_of::<KafkaUserStatus>(resource).conditions;
         context.announce_failure(Kind::KafkaUser, resource, &before, state).await;
     }

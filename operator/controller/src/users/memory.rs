@@ -19,10 +19,12 @@ pub struct Memories(RefCell<BTreeMap<Names, Memory>>);
 
 #[derive(Default)]
 pub(super) struct Memory {
-    /// The Kafka's uid, generation and cluster id. One with ephemeral storage can come back empty, under a new id.
+    /// The Kafka's uid, generation cluster id and listeners. One with ephemeral storage can come back empty, under a
+    /// new id, and the Secrets in other namespaces have the listeners' addresses and certificates.
     kafka: Option<Value>,
     kept: BTreeSet<String>,
-    /// Whether the cluster may hold a user whose resource has gone, moved, or changed its type.
+    /// Whether the cluster may hold a user whose resource has gone, moved, or changed its type, or who has more
+    /// than its namespace is allowed.
     pub has_leavers: bool,
     /// By username. Salting thousands of passwords again would take seconds of every resync.
     salted: BTreeMap<String, (String, ScramCredentialUpsertion)>,
@@ -41,14 +43,16 @@ impl Memories {
 }
 
 impl Memory {
-    /// Whether the Kafka is another, or has another spec, than at the last pass.
-    pub fn note(&mut self, kafka: Option<&DynamicObject>, kept: &BTreeSet<String>) -> bool {
+    /// Whether the Kafka is another, or has another spec, listeners or reserved topics, than at the last pass.
+    pub fn note(&mut self, kafka: Option<&DynamicObject>, reserved: &[&str], kept: &BTreeSet<String>) -> bool {
         self.has_leavers |= !self.kept.is_subset(kept);
         self.kept.clone_from(kept);
         self.salted.retain(|username, _| kept.contains(username));
         self.ends.retain(|username, _| kafka.is_some() && kept.contains(username));
-        let version = kafka
-            .map(|kafka| json!([kafka.metadata.uid, kafka.metadata.generation, kafka.data["status"]["clusterId"]]));
+        let version = kafka.map(|DynamicObject { metadata, data, .. }| {
+            let status = &data["status"];
+            json!([metadata.uid, metadata.generation, status["clusterId"], status["listeners"], reserved])
+        });
         std::mem::replace(&mut self.kafka, version) != self.kafka
     }
 

@@ -10,16 +10,17 @@ use std::time::Duration;
 
 use klamm_api::Kind;
 use klamm_plan::names::Names;
+use klamm_plan::tenancy::{Standing, Tenancy};
+use klamm_plan::topic;
 use klamm_plan::user::{self, Realm, Task};
 use kube::ResourceExt;
 use kube::api::DynamicObject;
-use kube::runtime::reflector::Store;
 
+use crate::cache::Cache;
 use crate::context::{ApiError, Context};
-use crate::queue::{Next, Round};
+use crate::queue::{self, Next, Round};
 use crate::secrets::SecretName;
-use crate::watch::cluster_of;
-use admin::Users;
+use admin::{Fate, Users};
 use batch::Batch;
 pub use memory::Memories;
 use memory::Memory;
@@ -34,30 +35,40 @@ type Job<'a> = (&'a DynamicObject, Task);
 
 pub async fn pass(
     context: &Context,
-    (store, memories): (&Store<DynamicObject>, &Memories),
+    (cache, topics, memories): (&Cache, &Cache, &Memories),
     names: &Names,
     round: Round,
 ) -> Result<Next, ApiError> {
-    // Before the first listing, every user would seem to have lost its resource.
-    if store.wait_until_ready().await.is_err() {
-        return Ok(Next::Forget);
-    }
     let group = context.group();
-    let bound = store.state_filter(|user| cluster_of(group, &user.metadata) == *names);
-    let kafka = context.kafka(names).await?;
+    let (bound, unlisted) = (cache.bound(names), cache.unlisted());
+    context.metrics.count_resources(Kind::KafkaUser, names, bound.iter().map(|entry| &entry.resource));
+    let kafka = cache.kafka(context, names).await?;
+    if kafka.as_ref().is_some_and(|kafka| klamm_plan::strimzi::runs(group, kafka)) {
+        return Ok(Next::Resync);
+    }
+    let mut tenancy = kafka.as_ref().map(Tenancy::of);
+    if let Some(tenancy) = &mut tenancy {
+        // Before the first listing, every user would seem to have lost its resource, and no topic to have one.
+        if unlisted.includes(&names.namespace) || tenancy.is_shared() && topics.unlisted().includes(&names.namespace) {
+            return Ok(Next::WHILE_LISTING);
+        }
+        reserve(tenancy, topics, names);
+    }
     let realm = kafka.as_ref().map(|kafka| Realm::of(group, names, kafka));
-    let jobs: Vec<Job> = bound.iter().map(|user| (&**user, user::triage(group, user, realm.as_ref()))).collect();
+    let cluster = tenancy.as_ref().zip(realm.as_ref());
+    let jobs: Vec<Job> = bound.iter().map(|it| (&it.resource, user::triage(group, &it.resource, cluster))).collect();
     let realm = realm.as_ref().and_then(|realm| realm.as_ref().ok());
 
     let shared: Vec<SecretName> =
         realm.iter().flat_map(|realm| realm.secrets()).map(|name| (names.namespace.clone(), name)).collect();
     let followed = jobs.iter().flat_map(secrets_of).chain(shared.iter().filter(|_| !jobs.is_empty()).cloned());
     let changed = context.followed.set(Kind::KafkaUser, names, followed.collect());
-    let kept: BTreeSet<String> = jobs.iter().flat_map(|(resource, task)| task.keeps(resource)).collect();
+    let kept: BTreeSet<String> = jobs.iter().flat_map(|(resource, task)| task.keeps(group, resource)).collect();
 
     // It is put back only at the end, so that a pass that fails is followed by one that looks at everything.
     let mut memory = memories.take(names);
-    let is_new = memory.note(kafka.as_ref(), &kept);
+    let reserved = tenancy.as_ref().map(Tenancy::reserved).unwrap_or_default();
+    let is_new = memory.note(kafka.as_ref(), &reserved, &kept);
     let is_full = is_new || round == Round::Everything;
     let is_ca_changed = shared.iter().any(|secret| changed.contains(secret));
     let is_due = |job: &&Job| match &job.1 {
@@ -70,23 +81,27 @@ pub async fn pass(
 
     let mut users = Users::new(context, names);
     // Access is taken away before any is given, so that a user whose type changes never has both.
-    let must_withdraw = is_full || memory.has_leavers || due.iter().any(|(_, task)| matches!(task, Task::Withdraw));
-    if kafka.is_some() && must_withdraw {
-        memory.has_leavers = !users.withdraw_all_but(&kept).await;
+    let must_review = is_full || memory.has_leavers || due.iter().any(|(_, task)| matches!(task, Task::Withdraw));
+    if let Some(tenancy) = tenancy.as_ref().filter(|_| must_review) {
+        let synced = jobs.iter().filter(|(_, task)| matches!(task, Task::Sync(_)));
+        let synced: BTreeSet<String> = synced.flat_map(|(resource, task)| task.keeps(group, resource)).collect();
+        let is_unseen = |namespace: &str| {
+            unlisted.includes(namespace) && matches!(tenancy.standing_of_users(namespace), Standing::Guest(_))
+        };
+        let fate = |username: &str| match () {
+            () if synced.contains(username) => Fate::Follows,
+            () if kept.contains(username) || user::guest_namespace(username).is_some_and(is_unseen) => Fate::Stays,
+            () => Fate::Leaves,
+        };
+        memory.has_leavers = !users.review(tenancy, fate).await;
     }
-    let vault = Vault::open(context, names, realm, &due).await?;
-    let mut next = Ok(Next::Resync);
+    let vault = Vault::open(context, names, realm, &due).await;
+    // A paused user has no retry of its own, and no event tells the users that a reserved topic was handed over.
+    let is_unfinished = (memory.has_leavers || !reserved.is_empty()) && kafka.is_some() && !jobs.is_empty();
+    let mut next = Ok(if is_unfinished { Next::Retry(RETRY_WHILE_UNREADY) } else { Next::Resync });
     for jobs in due.chunks(BATCH) {
         let batch = Batch { context, vault: &vault, users: &mut users, memory: &mut memory };
-        for outcome in batch.run(jobs).await {
-            match outcome {
-                // Its change brings another pass.
-                Err(error) if error.is_outdated() => {}
-                Err(error) => next = Err(error),
-                Ok(Next::Resync) => {}
-                Ok(sooner) => next = next.map(|_| sooner),
-            }
-        }
+        next = queue::soonest(next, batch.run(jobs).await);
     }
     context.metrics.set_expiration(names, EXPIRING, memory.first_end());
     if kafka.is_none() {
@@ -94,6 +109,13 @@ pub async fn pass(
     }
     memories.keep(names, memory);
     next
+}
+
+/// Keeps the topics that the Kafka's own namespace holds from the users of others.
+fn reserve(tenancy: &mut Tenancy, topics: &Cache, names: &Names) {
+    let bound = if tenancy.is_shared() { topics.bound(names) } else { Vec::new() };
+    let at_home = bound.iter().filter(|it| it.resource.metadata.namespace.as_ref() == Some(&names.namespace));
+    at_home.filter_map(|entry| topic::held_by(&entry.resource)).for_each(|topic| tenancy.reserve(topic));
 }
 
 fn secrets_of((resource, task): &Job) -> Vec<SecretName> {

@@ -27,31 +27,31 @@ pub(super) struct Vault<'a> {
 }
 
 impl<'a> Vault<'a> {
-    pub async fn open(
-        context: &'a Context,
-        names: &Names,
-        realm: Option<&'a Realm>,
-        due: &[&Job<'_>],
-    ) -> Result<Vault<'a>, ApiError> {
+    /// What cannot be read fails the users that need it, and holds up no deletion.
+    pub async fn open(context: &'a Context, names: &Names, realm: Option<&'a Realm>, due: &[&Job<'_>]) -> Vault<'a> {
         let unread = Reason::ClusterNotReady.because("the clients CA has not been read");
         let mut vault =
             Vault { context, realm, clients_ca: Err(unread), listed: BTreeMap::new(), turn: Mutex::new(()) };
-        let Some(realm) = realm else { return Ok(vault) };
+        let Some(realm) = realm else { return vault };
         if due.iter().any(|(_, task)| matches!(task, Task::Sync(wanted) if wanted.needs_clients_ca())) {
-            let found = secrets::read(context, &names.namespace, realm.secrets().iter().map(String::as_str)).await?;
-            vault.clients_ca = realm.clients_ca(|name| found.get(name), Timestamp::now());
+            let found = secrets::read(context, &names.namespace, realm.secrets().iter().map(String::as_str)).await;
+            vault.clients_ca = found
+                .map_err(Problem::from)
+                .and_then(|found| realm.clients_ca(|name| found.get(name), Timestamp::now()));
         }
-        if due.len() > BATCH {
-            let params = ListParams::default().labels(&realm.selector());
-            let listed =
-                secrets::api(context, &names.namespace).list(&params).await.doing("list the users' Secrets")?;
-            let slim = |mut secret: DynamicObject| {
+        let mut counts = BTreeMap::<String, usize>::new();
+        for (resource, _) in due.iter().filter(|(_, task)| matches!(task, Task::Sync(_))) {
+            *counts.entry(resource.namespace().unwrap_or_default()).or_default() += 1;
+        }
+        for (namespace, _) in counts.into_iter().filter(|(_, count)| *count > BATCH) {
+            let listed = secrets::api(context, &namespace).list(&ListParams::default().labels(&realm.selector())).await;
+            // Without the listing, each is read by itself, and that reports the error.
+            for mut secret in listed.into_iter().flatten() {
                 secret.metadata.managed_fields = None;
-                ((names.namespace.clone(), secret.name_any()), secret)
-            };
-            vault.listed = listed.into_iter().map(slim).collect();
+                vault.listed.insert((namespace.clone(), secret.name_any()), secret);
+            }
         }
-        Ok(vault)
+        vault
     }
 
     /// Brings a user's Secret up to date, and gives what it then holds.

@@ -11,12 +11,12 @@ use klamm_api::{DynamicObject, Group, KafkaTopicStatus, ReplicasChange, status_o
 use serde_json::Value;
 
 pub use change::{Change, LiveTopic, change};
-pub use triage::{Task, triage};
+pub use triage::{Task, claims, triage};
 
-use crate::status::{State, conditions, ready_condition};
-use crate::{Reason, Warning};
+use crate::status::{State, conditions, is_ready};
+use crate::{Problem, Reason, Warning};
 
-const FINALIZER: &str = "topic-operator";
+pub const FINALIZER: &str = "topic-operator";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct WantedTopic {
@@ -42,17 +42,20 @@ pub struct Synced {
 
 impl HeldTopic {
     fn by(resource: &DynamicObject) -> Option<HeldTopic> {
-        let field = |name| resource.data["status"][name].as_str().map(str::to_owned);
-        Some(HeldTopic { name: field("topicName")?, id: field("topicId")? })
+        let id = resource.data["status"]["topicId"].as_str()?;
+        Some(HeldTopic { name: held_by(resource)?.to_owned(), id: id.to_owned() })
     }
+}
+
+/// The name of the topic that a resource's status says it holds.
+pub fn held_by(resource: &DynamicObject) -> Option<&str> {
+    let status = &resource.data["status"];
+    status["topicId"].as_str().and(status["topicName"].as_str())
 }
 
 /// Whether only a change in the cluster itself could leave anything to do.
 pub fn is_settled(group: &Group, resource: &DynamicObject) -> bool {
-    let status: KafkaTopicStatus = status_of(resource);
-    status.observed_generation == resource.metadata.generation
-        && ready_condition(&status.conditions).is_some_and(|ready| ready.status == "True")
-        && finalizer_patch(group, resource, true).is_none()
+    is_ready(resource) && finalizer_patch(group, resource, true).is_none()
 }
 
 /// Unless `synced`, the resource goes on holding what it did, if it has not given that up or lost it.
@@ -62,13 +65,13 @@ pub fn status(resource: &DynamicObject, state: &State, synced: Option<Synced>, n
     let replicas_change = synced.as_ref().map_or(&previous.replicas_change, |synced| &synced.replicas_change).clone();
     let held = match state {
         State::Unmanaged => None,
-        State::NotReady(problem) if problem.reason == Reason::ResourceConflict => None,
+        State::NotReady(Problem { reason: Reason::ResourceConflict | Reason::NotAllowed, .. }) => None,
         _ => synced.map(|synced| synced.held).or_else(|| HeldTopic::by(resource)),
     };
     let replicas_change = replicas_change.filter(|_| held.is_some());
     let (topic_name, topic_id) = held.map(|held| (held.name, held.id)).unzip();
     KafkaTopicStatus {
-        conditions: Some(conditions(state, warning.as_slice(), &previous.conditions, now)),
+        conditions: Some(conditions(resource, state, warning.as_slice(), now)),
         observed_generation: resource.metadata.generation,
         topic_name,
         topic_id,

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use klamm_api::{DynamicObject, Group, KafkaTopicSpec, spec_of};
 
-use super::{HeldTopic, WantedTopic};
+use super::{HeldTopic, WantedTopic, held_by};
 use crate::observed::name;
-use crate::status::{State, cluster_not_found};
+use crate::status::State;
+use crate::tenancy::{Standing, Tenancy, namespace_of, not_found};
 use crate::{Problem, Reason};
 
 const INTERNAL_TOPICS: &[&str] =
@@ -36,34 +37,51 @@ impl Task {
     }
 }
 
-/// One task for each of `resources`, which are all that are bound to one cluster.
-pub fn triage(group: &Group, resources: &[&DynamicObject], cluster_exists: bool) -> Vec<Task> {
-    let mut tasks: Vec<Task> = resources.iter().map(|resource| alone(group, resource, cluster_exists)).collect();
+/// The topics that a resource asks for or holds. [`triage`] must be given every resource with a claim on one of them.
+pub fn claims(resource: &DynamicObject) -> impl Iterator<Item = &str> {
+    let asked = resource.data["spec"]["topicName"].as_str().unwrap_or(name(&resource.metadata));
+    [asked].into_iter().chain(held_by(resource))
+}
 
-    // One that holds a topic keeps it, even while it is paused or refused. Otherwise the oldest wins.
+/// One task for each of `resources`, which are bound to `kafka`. That is `None` if it does not exist.
+pub fn triage(group: &Group, resources: &[&DynamicObject], kafka: Option<&DynamicObject>) -> Vec<Task> {
+    let Some(kafka) = kafka else { return resources.iter().map(|resource| orphaned(group, resource)).collect() };
+    let tenancy = Tenancy::of(kafka);
+    let mut tasks: Vec<Task> = resources.iter().map(|resource| alone(group, resource, kafka, &tenancy)).collect();
+
+    // One that holds a topic keeps it, even while it is paused or refused. Otherwise the oldest wins. Two namespaces
+    // meet only over a topic that the Kafka's own held before it gave the prefix away.
     let mut order: Vec<usize> = (0..resources.len()).collect();
     order.sort_by_cached_key(|index| {
         let metadata = &resources[*index].metadata;
-        (HeldTopic::by(resources[*index]).is_none(), metadata.creation_timestamp.clone(), name(metadata))
+        let is_guest = metadata.namespace != kafka.metadata.namespace;
+        (held_by(resources[*index]).is_none(), is_guest, &metadata.creation_timestamp, name(metadata))
     });
-    let mut winners: BTreeMap<String, &str> = BTreeMap::new();
+    let mut winners: BTreeMap<String, usize> = BTreeMap::new();
     let mut contested = BTreeSet::new();
     for index in order {
-        let resource = resources[index];
         let topic = match &tasks[index] {
-            Task::Sync(wanted) => Some(wanted.name.clone()),
-            Task::Delete(_) | Task::Report(_) => HeldTopic::by(resource).map(|held| held.name),
+            Task::Sync(wanted) => Some(wanted.name.as_str()),
+            Task::Delete(_) | Task::Report(_) => held_by(resources[index]),
             Task::Release | Task::Detach(_) => None,
         };
-        let Some(topic) = topic else { continue };
-        let winner = *winners.entry(topic.clone()).or_insert(name(&resource.metadata));
-        if winner != name(&resource.metadata) {
-            if matches!(tasks[index], Task::Sync(_)) {
-                let conflict = Reason::ResourceConflict.because(format!("KafkaTopic {winner} manages topic {topic}"));
-                tasks[index] = Task::Detach(State::NotReady(conflict));
-            }
-            contested.insert(topic);
+        let Some(topic) = topic.map(str::to_owned) else { continue };
+        let first = *winners.entry(topic.clone()).or_insert(index);
+        if first == index {
+            continue;
         }
+        let winner = &resources[first].metadata;
+        let is_beside = winner.namespace == resources[index].metadata.namespace;
+        let rival =
+            if is_beside { name(winner).to_owned() } else { format!("{}/{}", namespace_of(winner), name(winner)) };
+        let conflict = Reason::ResourceConflict.because(format!("KafkaTopic {rival} manages topic {topic}"));
+        match tasks[index] {
+            Task::Sync(_) => tasks[index] = Task::Detach(State::NotReady(conflict)),
+            Task::Delete(_) => tasks[index] = Task::Release,
+            _ => {}
+        }
+        // Another namespace must not come by a topic's records just by waiting for its deletion.
+        contested.extend(is_beside.then_some(topic));
     }
 
     // Deleting a topic that another resource wants would only bring it back empty.
@@ -75,25 +93,65 @@ pub fn triage(group: &Group, resources: &[&DynamicObject], cluster_exists: bool)
     tasks
 }
 
-fn alone(group: &Group, resource: &DynamicObject, cluster_exists: bool) -> Task {
+fn is_unmanaged(group: &Group, resource: &DynamicObject) -> bool {
+    group.annotation(&resource.metadata, "managed").is_some_and(|value| value.eq_ignore_ascii_case("false"))
+}
+
+/// With the cluster gone, waiting for it would leave the namespace Terminating for ever.
+fn orphaned(group: &Group, resource: &DynamicObject) -> Task {
+    match resource.metadata.deletion_timestamp {
+        Some(_) => Task::Release,
+        None if is_unmanaged(group, resource) => Task::Detach(State::Unmanaged),
+        None => Task::Detach(State::NotReady(not_found(group, &resource.metadata))),
+    }
+}
+
+fn alone(group: &Group, resource: &DynamicObject, kafka: &DynamicObject, tenancy: &Tenancy) -> Task {
     let metadata = &resource.metadata;
-    let is_unmanaged = group.annotation(metadata, "managed").is_some_and(|value| value.eq_ignore_ascii_case("false"));
-    let is_paused = group.is_paused(metadata);
-    if metadata.deletion_timestamp.is_some() {
-        // With the cluster gone, waiting for it would leave the namespace Terminating for ever.
-        let held = HeldTopic::by(resource).filter(|_| cluster_exists && !is_unmanaged && !is_paused);
-        return held.map_or(Task::Release, Task::Delete);
+    let (is_unmanaged, is_paused) = (is_unmanaged(group, resource), group.is_paused(metadata));
+    let standing = tenancy.standing(namespace_of(metadata));
+    let refusal = refusal(&standing, held_by(resource));
+    if let Some(deleted) = &metadata.deletion_timestamp {
+        // A Kafka that is younger than the deletion was made again, perhaps over kept volumes.
+        let is_successor = kafka.metadata.creation_timestamp.as_ref().is_some_and(|created| created >= deleted);
+        let is_left = is_unmanaged || is_paused || is_successor || refusal.is_some();
+        return HeldTopic::by(resource).filter(|_| !is_left).map_or(Task::Release, Task::Delete);
     }
     if is_unmanaged {
         return Task::Detach(State::Unmanaged);
     }
-    if !cluster_exists {
-        return Task::Detach(State::NotReady(cluster_not_found(group, group.cluster_of(metadata).unwrap_or_default())));
+    // Before the pause, by which a namespace could otherwise hold on to what was taken from it.
+    if let Some(task) = refusal {
+        return task;
     }
     if is_paused {
         return Task::Report(State::Paused);
     }
-    wanted(resource).map_or_else(|problem| Task::Report(State::NotReady(problem)), Task::Sync)
+    let wanted = match wanted(resource) {
+        Ok(wanted) => wanted,
+        Err(problem) => return Task::Report(State::NotReady(problem)),
+    };
+    let topic = &wanted.name;
+    let refusal = match standing {
+        Standing::Guest(allowance) if !allowance.owns(topic) => Some(allowance.refusal(&format!("topic {topic}"))),
+        Standing::Home if held_by(resource).is_none() => tenancy.guest_that_owns(topic).map(|owner| {
+            Reason::NotAllowed.because(format!("topic {topic} starts with a prefix that the Kafka gives to {owner}"))
+        }),
+        _ => None,
+    };
+    refusal.map_or(Task::Sync(wanted), |problem| Task::Detach(State::NotReady(problem)))
+}
+
+/// What becomes of a resource whose namespace may not act, or not on the topic that it holds.
+fn refusal(standing: &Standing, held: Option<&str>) -> Option<Task> {
+    match standing {
+        Standing::Home => None,
+        Standing::Stranger(problem) => Some(Task::Detach(State::NotReady(problem.clone()))),
+        Standing::Guest(allowance) => match held.filter(|topic| !allowance.owns(topic)) {
+            Some(topic) => Some(Task::Detach(State::NotReady(allowance.refusal(&format!("topic {topic}"))))),
+            None => allowance.check().err().map(|problem| Task::Report(State::NotReady(problem))),
+        },
+    }
 }
 
 fn wanted(resource: &DynamicObject) -> Result<WantedTopic, Problem> {

@@ -7,7 +7,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::spec::Login;
-use super::{Proof, WantedUser};
+use super::{Proof, WantedUser, guest_namespace, limits};
+use crate::tenancy::{Standing, Tenancy};
 
 /// Entries of the register, each the time in milliseconds before which a user's certificates are refused.
 const ABSENT: i64 = 0;
@@ -15,6 +16,32 @@ const NOTHING_REVOKED: i64 = 1;
 const ALL_REVOKED: i64 = i64::MAX;
 
 const SCRAM_SHA_512: i8 = 2;
+
+/// The numbers of Kafka's protocol for the parts of an ACL.
+pub(super) mod code {
+    pub const TOPIC: i8 = 2;
+    pub const GROUP: i8 = 3;
+    pub const CLUSTER: i8 = 4;
+    pub const TRANSACTIONAL_ID: i8 = 5;
+
+    pub const LITERAL: i8 = 3;
+    pub const PREFIXED: i8 = 4;
+
+    pub const ALL: i8 = 2;
+    pub const READ: i8 = 3;
+    pub const WRITE: i8 = 4;
+    pub const CREATE: i8 = 5;
+    pub const DELETE: i8 = 6;
+    pub const ALTER: i8 = 7;
+    pub const DESCRIBE: i8 = 8;
+    pub const CLUSTER_ACTION: i8 = 9;
+    pub const DESCRIBE_CONFIGS: i8 = 10;
+    pub const ALTER_CONFIGS: i8 = 11;
+    pub const IDEMPOTENT_WRITE: i8 = 12;
+
+    pub const DENY: i8 = 2;
+    pub const ALLOW: i8 = 3;
+}
 
 /// In the numbers of Kafka's protocol, since the cluster may hold kinds that no resource can name.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -82,6 +109,10 @@ pub fn changes(live: &LiveUsers, grants: &[Grant], withdrawn: &[&str]) -> Change
             (Some(before), Proof::Certificate { starts, .. }) => {
                 before.min(starts.as_millisecond().max(NOTHING_REVOKED))
             }
+            // The operator never sees such a user's certificates, so the resource's own age must tell old from new.
+            (Some(ALL_REVOKED), _) if matches!(user.login, Login::TlsExternal) => {
+                user.created.as_millisecond().max(NOTHING_REVOKED)
+            }
             (None | Some(ALL_REVOKED), _) => NOTHING_REVOKED,
             (Some(before), _) => before,
         };
@@ -92,6 +123,20 @@ pub fn changes(live: &LiveUsers, grants: &[Grant], withdrawn: &[&str]) -> Change
         let Some(held) = live.get(*username).filter(|held| held.registered.is_some()) else { continue };
         changes.add(username, held, &Held { registered: Some(ALL_REVOKED), ..Held::default() });
         changes.exits.extend((!username.starts_with("CN=")).then(|| (username.to_string(), ABSENT)));
+    }
+    changes
+}
+
+/// For users that keep what they had, as a paused or refused one does. If they are from another namespace, that ends
+/// where its allowance now does.
+pub fn confinement(live: &LiveUsers, tenancy: &Tenancy, usernames: &[&str]) -> Changes {
+    let mut changes = Changes::default();
+    for username in usernames {
+        if let Some(held) = live.get(*username).filter(|held| held.registered.is_some_and(|it| it != ALL_REVOKED))
+            && let Some(Standing::Guest(allowance)) = guest_namespace(username).map(|it| tenancy.standing(it))
+        {
+            changes.add(username, held, &limits::confine(allowance, held));
+        }
     }
     changes
 }

@@ -7,6 +7,7 @@ use klamm_api::DynamicObject;
 use ring::{digest, pbkdf2};
 use serde_json::{Map, Value, json};
 
+use super::connection::{self, connection};
 use super::spec::Login;
 use super::{ClientsCa, Realm, WantedUser};
 use crate::build::{Object, hash};
@@ -16,7 +17,7 @@ use crate::pki::{Certificate, Identity, Subject, new_password, store, to_pem};
 use crate::secret::{self, Entries};
 use crate::security::Lifetime;
 use crate::writes::is_current;
-use crate::{ObjectKind, Problem, Reason};
+use crate::{ObjectKind, Problem, Reason, tenancy};
 
 const STRIMZI: &str = "strimzi-user-operator";
 
@@ -79,7 +80,10 @@ pub fn credentials<'a>(
         require_adoptable(user, found)?;
     }
     let stored = live.or(former);
-    let content = match &user.login {
+    let mut content = match &user.login {
+        Login::Other | Login::TlsExternal if user.has_secret() => {
+            Content { entries: Entries::new(), seals: Vec::new(), proof: Proof::None, renewal: None }
+        }
         Login::Other | Login::TlsExternal => {
             let writes = live.filter(is_own).into_iter().chain(former).map(delete).collect();
             return Ok(Credentials { writes, proof: Proof::None, renewal: None });
@@ -96,6 +100,11 @@ pub fn credentials<'a>(
             with_certificate(realm, (user, lifetime), stored, clients_ca.as_ref().map_err(Problem::clone)?, now)?
         }
     };
+    if user.is_guest {
+        let connection = connection(realm, user, stored)?;
+        content.entries.extend(connection.entries);
+        content.seals.extend(connection.seal.map(|seal| (mark::TRUST_STORE_SEAL, seal)));
+    }
 
     let object = object(realm, user, &content);
     let mut writes = Vec::new();
@@ -109,16 +118,21 @@ pub fn credentials<'a>(
 
 struct Content {
     entries: Entries,
-    seal: Option<String>,
+    /// Of the PKCS#12 stores, each with its annotation.
+    seals: Vec<(&'static str, String)>,
     proof: Proof,
     renewal: Option<String>,
+}
+
+fn is_users_key(key: &str) -> bool {
+    KEYS.contains(&key) || connection::is_key(key)
 }
 
 /// Otherwise naming a KafkaUser after any Secret would have the operator overwrite it, and later delete it.
 fn require_adoptable(user: &WantedUser, found: &DynamicObject) -> Result<(), Problem> {
     secret::require_unowned(found, &user.owner.uid, &[USER_MANAGER, STRIMZI])?;
     let is_opaque = found.data["type"].as_str().is_none_or(|kind| kind == "Opaque");
-    if !is_opaque || secret::keys(found).any(|key| !KEYS.contains(&key)) {
+    if !is_opaque || secret::keys(found).any(|key| !is_users_key(key)) {
         let message = format!("Secret {} exists, and holds something other than a user's credentials", user.secret);
         return Err(Reason::ResourceConflict.because(message));
     }
@@ -143,7 +157,7 @@ fn with_password(user: &WantedUser, given: String) -> Result<Content, Problem> {
     );
     let entries = [(key::PASSWORD, password.clone()), (key::JAAS, jaas)];
     let entries = entries.into_iter().map(|(key, text)| (key.to_owned(), text.into_bytes())).collect();
-    Ok(Content { entries, seal: None, proof: Proof::Password(password), renewal: None })
+    Ok(Content { entries, seals: Vec::new(), proof: Proof::Password(password), renewal: None })
 }
 
 /// As Java's `StreamTokenizer`, which reads JAAS lines, takes it between double quotes.
@@ -187,7 +201,8 @@ fn with_certificate(
             return Err(Reason::ClusterNotReady.because(message));
         }
         _ => {
-            let subject = Subject { organization: None, common_name: user.owner.name.clone(), hosts: Vec::new() };
+            let common_name = user.username.trim_start_matches("CN=").to_owned();
+            let subject = Subject { organization: None, common_name, hosts: Vec::new() };
             let identity = authority.signer.issue(&subject, now, lifetime.validity_days)?;
             (key, chain) = (identity.key.to_pem(), to_pem([&identity.certificate]));
             trust = to_pem(&authority.published);
@@ -206,7 +221,7 @@ fn with_certificate(
     let Certificate { starts, ends, .. } = identity.certificate;
     Ok(Content {
         entries: entries.into_iter().map(|(key, content)| (key.to_owned(), content)).collect(),
-        seal: Some(store.seal),
+        seals: vec![(mark::STORE_SEAL, store.seal)],
         proof: Proof::Certificate { starts, ends },
         renewal: renewal.map(|cause| format!("the user has a new certificate, valid until {ends}: {cause}")),
     })
@@ -220,10 +235,11 @@ fn object(realm: &Realm, user: &WantedUser, content: &Content) -> Object {
         (group.key("cluster"), realm.names.cluster.clone()),
         (group.key("kind"), user.owner.kind.clone()),
     ]);
+    labels.extend(user.is_guest.then(|| (group.key(tenancy::LABEL), realm.names.namespace.clone())));
     let mut annotations = user.template.annotations.clone().unwrap_or_default();
     // It would come back with every write, and ask for another.
     annotations.retain(|key, _| !key.ends_with(mark::FORCE_RENEW));
-    annotations.extend(content.seal.clone().map(|seal| (group.key(mark::STORE_SEAL), seal)));
+    annotations.extend(content.seals.iter().map(|(mark, seal)| (group.key(mark), seal.clone())));
     // Of the names only: a hash of the content would let a weak password be guessed from the metadata.
     let shape = json!([labels, annotations, Vec::from_iter(content.entries.keys())]);
     annotations.insert(group.key(mark::APPLIED), hash(&shape));
@@ -244,7 +260,7 @@ fn object(realm: &Realm, user: &WantedUser, content: &Content) -> Object {
 
 /// Removes the credentials of another type, and a request for renewal that has been met.
 fn tidy(live: &DynamicObject, content: &Content) -> Option<SecretWrite> {
-    let surplus = secret::keys(live).filter(|key| KEYS.contains(key) && !content.entries.contains_key(*key));
+    let surplus = secret::keys(live).filter(|key| is_users_key(key) && !content.entries.contains_key(*key));
     let data: Map<String, Value> = surplus.map(|key| (key.to_owned(), Value::Null)).collect();
     let met = content.renewal.as_ref().map(|_| secret::without_annotation(live, mark::FORCE_RENEW)).unwrap_or_default();
     (!data.is_empty() || !met.is_empty()).then(|| SecretWrite::Patch {

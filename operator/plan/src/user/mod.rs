@@ -2,20 +2,24 @@
 //! the cluster holds for all users at once.
 
 mod access;
+mod connection;
 mod credentials;
+mod limits;
 mod spec;
 
 use k8s_openapi::jiff::Timestamp;
 use klamm_api::{DynamicObject, Group, KafkaSpec, KafkaUserStatus, spec_of, status_of};
 
-pub use access::{Acl, Changes, Grant, Held, LiveUsers, changes, owned};
+pub use access::{Acl, Changes, Grant, Held, LiveUsers, changes, confinement, owned};
 pub use credentials::{Credentials, Proof, SecretWrite, credentials, salt, salted_password};
 pub use spec::WantedUser;
+pub(crate) use spec::quotas;
 
 use crate::names::{MANAGED_BY, Names, USER_MANAGER, mark};
 use crate::observed::name;
 use crate::security::{Authority, Role, Security, secret_prefix};
-use crate::status::{State, cluster_not_found, conditions, ready_condition};
+use crate::status::{State, conditions, is_ready};
+use crate::tenancy::{Standing, Tenancy, cluster_of, namespace_of, not_found};
 use crate::{Problem, Reason, finalizer};
 
 pub const FINALIZER: &str = "user-operator";
@@ -26,6 +30,9 @@ pub struct Realm {
     names: Names,
     security: Security,
     secret_prefix: String,
+    doors: Vec<connection::Door>,
+    /// Whether the nodes run the spec that the rest was read from.
+    is_ready: bool,
 }
 
 /// The clients CA, and whether the nodes are ready for certificates from it.
@@ -41,6 +48,8 @@ pub enum Task {
     Withdraw,
     /// The resource is being deleted, and there is no cluster to ask: remove the finalizer.
     Release,
+    /// Its namespace is not allowed: take its access away, then remove the finalizer and report.
+    Expel(Problem),
     /// Remove the finalizer, and report.
     Detach(State),
     /// Only report.
@@ -60,6 +69,8 @@ impl Realm {
             names: names.clone(),
             security,
             secret_prefix: secret_prefix(&spec).to_owned(),
+            doors: connection::doors(&spec, kafka),
+            is_ready: is_ready(kafka),
         })
     }
 
@@ -87,56 +98,74 @@ impl Realm {
     }
 }
 
-/// `realm` is `None` if the cluster does not exist.
-pub fn triage(group: &Group, resource: &DynamicObject, realm: Option<&Result<Realm, Problem>>) -> Task {
+/// `cluster` is `None` if it does not exist.
+pub fn triage(group: &Group, resource: &DynamicObject, cluster: Option<(&Tenancy, &Result<Realm, Problem>)>) -> Task {
     let metadata = &resource.metadata;
-    match (realm, metadata.deletion_timestamp.is_some()) {
+    let (tenancy, realm) = match (cluster, metadata.deletion_timestamp.is_some()) {
         // With the cluster gone, waiting for it would leave the namespace Terminating for ever.
-        (None, true) => Task::Release,
-        (Some(_), true) => Task::Withdraw,
-        (None, false) => {
-            Task::Detach(State::NotReady(cluster_not_found(group, group.cluster_of(metadata).unwrap_or_default())))
-        }
-        (Some(_), false) if group.is_paused(metadata) => Task::Report(State::Paused),
-        (Some(realm), false) => {
-            match realm.as_ref().map_err(Problem::clone).and_then(|realm| WantedUser::of(realm, resource)) {
-                Ok(wanted) => Task::Sync(Box::new(wanted)),
-                Err(problem) => Task::Report(State::NotReady(problem)),
-            }
-        }
+        (None, true) => return Task::Release,
+        (Some(_), true) => return Task::Withdraw,
+        (None, false) => return Task::Detach(State::NotReady(not_found(group, metadata))),
+        (Some(cluster), false) => cluster,
+    };
+    // Before the pause, by which a namespace could otherwise hold on to what was taken from it.
+    let allowance = match tenancy.standing_of_users(namespace_of(metadata)) {
+        Standing::Home => None,
+        Standing::Guest(allowance) => Some(allowance),
+        Standing::Stranger(problem) => return Task::Expel(problem),
+    };
+    if group.is_paused(metadata) {
+        return Task::Report(State::Paused);
     }
+    let wanted = || {
+        allowance.map_or(Ok(()), |allowance| allowance.check())?;
+        WantedUser::of(realm.as_ref().map_err(Problem::clone)?, allowance, resource)
+    };
+    wanted().map_or_else(|problem| Task::Report(State::NotReady(problem)), |wanted| Task::Sync(Box::new(wanted)))
 }
 
 impl Task {
     /// The users in the cluster that must not be taken away. A resource that is paused or refused keeps whichever
     /// it had.
-    pub fn keeps(&self, resource: &DynamicObject) -> Vec<String> {
+    pub fn keeps(&self, group: &Group, resource: &DynamicObject) -> Vec<String> {
         match self {
             Task::Sync(wanted) => vec![wanted.username.clone()],
-            Task::Report(_) | Task::Detach(_) => usernames(resource).into(),
-            Task::Withdraw | Task::Release => Vec::new(),
+            Task::Report(_) | Task::Detach(_) => usernames(group, resource).into(),
+            Task::Withdraw | Task::Release | Task::Expel(_) => Vec::new(),
         }
     }
 }
 
-/// Both names by which a cluster can know the resource's user. No resource's name holds `=`, so none has another's.
-pub fn usernames(resource: &DynamicObject) -> [String; 2] {
-    let name = name(&resource.metadata);
-    [name.to_owned(), format!("CN={name}")]
+/// Both names by which a cluster can know the resource's user. Those from another namespace start with that. No name of
+/// a resource or a namespace holds `=` or `/`, so no resource has another's.
+pub fn usernames(group: &Group, resource: &DynamicObject) -> [String; 2] {
+    let metadata = &resource.metadata;
+    let (namespace, name) = (namespace_of(metadata), name(metadata));
+    let is_guest = cluster_of(group, metadata).namespace != namespace;
+    let name = if is_guest { format!("{namespace}/{name}") } else { name.to_owned() };
+    let subject = format!("CN={name}");
+    [name, subject]
+}
+
+/// The namespace in one of [`usernames`], if it has one.
+pub fn guest_namespace(username: &str) -> Option<&str> {
+    username.trim_start_matches("CN=").split_once('/').map(|(namespace, _)| namespace)
 }
 
 /// Whether only a change in a Secret or in the cluster could leave anything to do.
 pub fn is_settled(group: &Group, resource: &DynamicObject) -> bool {
-    let status: KafkaUserStatus = status_of(resource);
-    status.observed_generation == resource.metadata.generation
-        && ready_condition(&status.conditions).is_some_and(|ready| ready.status == "True")
-        && finalizer::patch(group, resource, FINALIZER, true).is_none()
+    is_ready(resource) && finalizer::patch(group, resource, FINALIZER, true).is_none()
+}
+
+/// For a user whose access has been taken away. Its Secret stays, and works again if the namespace is allowed again.
+pub fn status_when_expelled(resource: &DynamicObject, state: &State, now: Timestamp) -> KafkaUserStatus {
+    KafkaUserStatus { username: None, ..status(resource, state, None, now) }
 }
 
 /// Without `synced`, the names stay as they were.
 pub fn status(resource: &DynamicObject, state: &State, synced: Option<&WantedUser>, now: Timestamp) -> KafkaUserStatus {
     let mut status: KafkaUserStatus = status_of(resource);
-    status.conditions = Some(conditions(state, &[], &status.conditions, now));
+    status.conditions = Some(conditions(resource, state, &[], now));
     status.observed_generation = resource.metadata.generation;
     if let Some(synced) = synced {
         status.username = Some(synced.username.clone());

@@ -4,14 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+use k8s_openapi::jiff::Timestamp;
 use klamm_api::{
     AclOperation, AclPatternType, AclResourceType, AclRule, AclType, DynamicObject, KafkaUserSpec, Kind,
     UserAuthenticationType, UserQuotas, UserSecretMetadata, spec_of,
 };
 
-use super::{Acl, Realm, usernames};
+use super::access::code;
+use super::{Acl, Realm, limits, usernames};
 use crate::names::is_reserved_secret;
 use crate::security::Lifetime;
+use crate::tenancy::Allowance;
 use crate::{Problem, Reason, secret};
 
 /// The limit on a certificate's common name.
@@ -30,6 +33,9 @@ pub struct WantedUser {
     pub(super) template: UserSecretMetadata,
     pub(super) owner: OwnerReference,
     pub(super) namespace: String,
+    pub(super) created: Timestamp,
+    /// Whether its Kafka is in another namespace.
+    pub(super) is_guest: bool,
 }
 
 pub(super) enum Login {
@@ -42,14 +48,20 @@ pub(super) enum Login {
 }
 
 impl WantedUser {
-    pub(super) fn of(realm: &Realm, resource: &DynamicObject) -> Result<WantedUser, Problem> {
+    /// `allowance` is that of its namespace, unless that is the Kafka's own.
+    pub(super) fn of(
+        realm: &Realm,
+        allowance: Option<&Allowance>,
+        resource: &DynamicObject,
+    ) -> Result<WantedUser, Problem> {
         let spec: KafkaUserSpec = spec_of(resource).map_err(|error| invalid(format!("spec: {error}")))?;
-        let [name, subject] = usernames(resource);
+        let name = crate::observed::name(&resource.metadata).to_owned();
+        let [plain, subject] = usernames(&realm.group, resource);
         let login = login(realm, &spec)?;
         let has_certificate = matches!(login, Login::Tls(_) | Login::TlsExternal);
-        if has_certificate && name.len() > MAX_TLS_NAME {
+        if has_certificate && plain.len() > MAX_TLS_NAME {
             return Err(invalid(format!(
-                "the name of a user with a certificate has at most {MAX_TLS_NAME} characters"
+                "the name of a user with a certificate has at most {MAX_TLS_NAME} characters, and {plain} has more"
             )));
         }
         let secret = format!("{}{name}", realm.secret_prefix);
@@ -66,19 +78,35 @@ impl WantedUser {
         }
         let mut acls = BTreeSet::new();
         for (place, rule) in rules.iter().enumerate() {
-            acls.extend(
-                expand(rule).map_err(|problem| invalid(format!("spec.authorization.acls[{place}]: {problem}")))?,
-            );
+            let at = |cause: &str| format!("spec.authorization.acls[{place}]: {cause}");
+            for acl in expand(rule).map_err(|cause| invalid(at(cause)))? {
+                let checked = allowance.map_or(Ok(()), |allowance| limits::check_acl(allowance, &acl));
+                checked.map_err(|problem| problem.reason.because(at(&problem.message)))?;
+                acls.insert(acl);
+            }
+        }
+        let asked =
+            quotas(spec.quotas.unwrap_or_default()).map_err(|cause| invalid(format!("spec.quotas: {cause}")))?;
+        let quotas = match allowance {
+            Some(allowance) => {
+                limits::fence(allowance, &mut acls);
+                limits::quotas(allowance, asked)?
+            }
+            None => asked,
+        };
+        // Until the roll that brings `authorization` is over, some brokers let every user do everything.
+        if allowance.is_some() && !realm.is_ready && resource.data["status"]["username"].is_null() {
+            return Err(Reason::ClusterNotReady.because(format!("waiting for Kafka {} to be ready", realm.names)));
         }
         let kind = realm.group.resource(Kind::KafkaUser);
         let former_secret = resource.data["status"]["secret"].as_str().map(str::to_owned);
         Ok(WantedUser {
-            username: if has_certificate { subject } else { name.clone() },
+            username: if has_certificate { subject } else { plain },
             former_secret: former_secret.filter(|former| *former != secret && secret::is_name(former)),
             secret,
             login,
             acls,
-            quotas: quotas(spec.quotas.unwrap_or_default())?,
+            quotas,
             template: spec.template.and_then(|template| template.secret?.metadata).unwrap_or_default(),
             owner: OwnerReference {
                 api_version: kind.api_version,
@@ -89,11 +117,13 @@ impl WantedUser {
                 block_owner_deletion: None,
             },
             namespace: resource.metadata.namespace.clone().unwrap_or_default(),
+            created: resource.metadata.creation_timestamp.as_ref().map(|time| time.0).unwrap_or_default(),
+            is_guest: allowance.is_some(),
         })
     }
 
     pub(super) fn has_secret(&self) -> bool {
-        matches!(self.login, Login::Tls(_) | Login::Scram(_))
+        self.is_guest || matches!(self.login, Login::Tls(_) | Login::Scram(_))
     }
 
     pub fn needs_clients_ca(&self) -> bool {
@@ -153,33 +183,33 @@ fn expand(rule: &AclRule) -> Result<Vec<Acl>, &'static str> {
     }
     let acl = |operation| Acl {
         resource_type: match resource.kind {
-            AclResourceType::Topic => 2,
-            AclResourceType::Group => 3,
-            AclResourceType::Cluster => 4,
-            AclResourceType::TransactionalId => 5,
+            AclResourceType::Topic => code::TOPIC,
+            AclResourceType::Group => code::GROUP,
+            AclResourceType::Cluster => code::CLUSTER,
+            AclResourceType::TransactionalId => code::TRANSACTIONAL_ID,
         },
         resource_name: name.to_owned(),
-        pattern_type: if pattern == Some(AclPatternType::Prefix) { 4 } else { 3 },
+        pattern_type: if pattern == Some(AclPatternType::Prefix) { code::PREFIXED } else { code::LITERAL },
         host: host.to_owned(),
         operation: match operation {
-            AclOperation::All => 2,
-            AclOperation::Read => 3,
-            AclOperation::Write => 4,
-            AclOperation::Create => 5,
-            AclOperation::Delete => 6,
-            AclOperation::Alter => 7,
-            AclOperation::Describe => 8,
-            AclOperation::ClusterAction => 9,
-            AclOperation::DescribeConfigs => 10,
-            AclOperation::AlterConfigs => 11,
-            AclOperation::IdempotentWrite => 12,
+            AclOperation::All => code::ALL,
+            AclOperation::Read => code::READ,
+            AclOperation::Write => code::WRITE,
+            AclOperation::Create => code::CREATE,
+            AclOperation::Delete => code::DELETE,
+            AclOperation::Alter => code::ALTER,
+            AclOperation::Describe => code::DESCRIBE,
+            AclOperation::ClusterAction => code::CLUSTER_ACTION,
+            AclOperation::DescribeConfigs => code::DESCRIBE_CONFIGS,
+            AclOperation::AlterConfigs => code::ALTER_CONFIGS,
+            AclOperation::IdempotentWrite => code::IDEMPOTENT_WRITE,
         },
-        permission_type: if rule.kind == Some(AclType::Deny) { 2 } else { 3 },
+        permission_type: if rule.kind == Some(AclType::Deny) { code::DENY } else { code::ALLOW },
     };
     Ok(operations.into_iter().map(acl).collect())
 }
 
-fn quotas(given: UserQuotas) -> Result<BTreeMap<String, f64>, Problem> {
+pub(crate) fn quotas(given: UserQuotas) -> Result<BTreeMap<String, f64>, &'static str> {
     let quotas = [
         ("producer_byte_rate", given.producer_byte_rate.map(|rate| rate as f64)),
         ("consumer_byte_rate", given.consumer_byte_rate.map(|rate| rate as f64)),
@@ -188,7 +218,7 @@ fn quotas(given: UserQuotas) -> Result<BTreeMap<String, f64>, Problem> {
     ];
     let quotas: BTreeMap<_, _> = quotas.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect();
     if quotas.values().any(|value| *value <= 0.0) {
-        return Err(invalid("spec.quotas: a quota must be greater than 0".to_owned()));
+        return Err("a quota must be greater than 0");
     }
     Ok(quotas)
 }

@@ -4,22 +4,26 @@ mod changes;
 mod fields;
 mod ids;
 mod listeners;
+mod log4j;
 mod ownership;
 mod pools;
 mod rack;
 mod settings;
 mod shape;
 mod storage;
+mod telemetry;
 mod template;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use klamm_api::{KafkaSpec, Kind, spec_of};
 
 pub(crate) use ownership::is_ours;
+pub use telemetry::logging_config_map;
 
 use crate::model::Cluster;
 use crate::scale::record;
 use crate::security::Security;
+use crate::tenancy::Tenancy;
 use crate::volumes;
 use crate::{Observed, Platform, Problem, Reason, Warning};
 
@@ -31,8 +35,11 @@ pub(crate) fn cluster(platform: &Platform, observed: &Observed) -> Result<(Clust
     let names = observed.names();
     check_name(&names.cluster)?;
     let spec: KafkaSpec = spec_of(&observed.kafka).map_err(|error| invalid(format!("spec: {error}")))?;
+    Tenancy::of(&observed.kafka).check()?;
     let (security, without_effect) = Security::of(&spec)?;
-    let (settings, forbidden) = settings::broker_settings(&spec)?;
+    let (given, forbidden) = settings::broker_settings(&spec)?;
+    let telemetry = telemetry::read(&spec, observed)?;
+    fields::check_spelling(observed)?;
     let listeners = listeners::listeners(&spec)?;
     let records = record::read(group, observed)?;
     let pool_specs = pools::specs(group, &spec, &records, observed)?;
@@ -49,13 +56,13 @@ pub(crate) fn cluster(platform: &Platform, observed: &Observed) -> Result<(Clust
             block_owner_deletion: None,
         },
         names,
-        image: spec.kafka.image.clone().filter(|image| !image.is_empty()).unwrap_or_else(|| platform.image.clone()),
+        image: fields::image(&spec).unwrap_or(&platform.image).clone(),
         format_hold: crate::formats::hold(spec.kafka.metadata_version.as_deref())?,
         listeners,
         reach: Default::default(),
         rack: rack::rack(&spec)?,
         templates,
-        settings,
+        settings: telemetry.settings.into_iter().chain(given).collect(),
         security,
     };
     changes::hold_nodes(group, &mut cluster, &records, observed);
@@ -65,10 +72,14 @@ pub(crate) fn cluster(platform: &Platform, observed: &Observed) -> Result<(Clust
     let mut storage = volumes::keep_sizes(&mut cluster, observed);
     storage.extend(storage::fragile_quorum(&cluster));
     listeners::check_entrances(group, &cluster)?;
-    unused.extend(listeners::unused(&cluster).into_iter().chain(without_effect));
+    unused.extend(listeners::unused(&cluster).into_iter().chain(without_effect).chain(telemetry.unused));
     let no_rack = rack::unset_variable(&cluster);
     let no_effect = fields::without_effect(group, &spec, &pool_specs, observed, unused);
-    Ok((cluster, [no_effect, forbidden, no_rack].into_iter().flatten().chain(storage).collect()))
+    let kept = crate::strimzi::kept_volumes(&cluster.names, observed);
+    Ok((
+        cluster,
+        [no_effect, forbidden, no_rack, telemetry.warning, kept].into_iter().flatten().chain(storage).collect(),
+    ))
 }
 
 fn invalid(message: String) -> Problem {

@@ -29,7 +29,8 @@ fn resources(patches: &[&[&str]]) -> Vec<DynamicObject> {
 
 fn tasks(cluster_exists: bool, patches: &[&[&str]]) -> Vec<String> {
     let resources = resources(patches);
-    let tasks = topic::triage(&Group::default(), &Vec::from_iter(&resources), cluster_exists);
+    let kafka = parse(json!({ "metadata": { "name": "c", "creationTimestamp": "2030-01-15T00:00:00Z" } }));
+    let tasks = topic::triage(&Group::default(), &Vec::from_iter(&resources), cluster_exists.then_some(&kafka));
     let describe = |task| match task {
         Task::Sync(wanted) => format!("sync {}", wanted.name),
         Task::Delete(held) => format!("delete {} {}", held.name, held.id),
@@ -87,6 +88,17 @@ fn without_its_cluster_a_resource_waits_or_is_let_go() {
     assert_eq!(tasks(false, &[&[HOLDS, DELETED], &[]]), ["release", missing]);
     let unlabelled = "ClusterNotFound: the label klamm.io/cluster must name a Kafka";
     assert_eq!(tasks(false, &[&["metadata: {labels: null}"]]), [unlabelled]);
+}
+
+#[test]
+fn a_kafka_that_was_made_after_a_deletion_keeps_the_topic() {
+    assert_eq!(tasks(true, &[&[HOLDS, "metadata: {deletionTimestamp: '2030-01-10T00:00:00Z'}"]]), ["release"]);
+}
+
+#[test]
+fn a_resource_claims_the_topic_that_it_names_and_the_one_that_it_holds() {
+    let resources = resources(&[&["spec: null"], &[HOLDS, "spec: {topicName: other}"]]);
+    assert!(resources.iter().flat_map(topic::claims).eq(["r9", "other", "orders"]));
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use klamm_api::DynamicObject;
 use klamm_plan::status::State;
+use klamm_plan::tenancy::Tenancy;
 use klamm_plan::user::{
     self, Changes, Credentials, Grant, Held, LiveUsers, Proof, Realm, SecretWrite, Task, WantedUser,
 };
@@ -14,27 +15,47 @@ use serde_json::json;
 use crate::fleet::{CLIENTS_CA, CLIENTS_CA_KEY, Files, Fleet, accepts, files, fixture, secret};
 use crate::world::{QUICKSTART, World, merge, parse, yaml};
 
-const SCRAM: &str = "authentication: {type: scram-sha-512}";
-const TLS: &str = "authentication: {type: tls}";
+pub const SCRAM: &str = "authentication: {type: scram-sha-512}";
+pub const TLS: &str = "authentication: {type: tls}";
 const FROM_SECRET: &str =
     "authentication: {type: scram-sha-512, password: {valueFrom: {secretKeyRef: {name: source, key: word}}}}";
 const READER: &str = "authorization: {type: simple, acls: [{resource: {type: topic, name: a}, operation: Read}]}";
 
 /// A cluster, and the Secrets beside it that are not its own.
-struct Site {
-    fleet: Fleet,
-    secrets: BTreeMap<String, DynamicObject>,
+pub struct Site {
+    pub fleet: Fleet,
+    pub secrets: BTreeMap<String, DynamicObject>,
+    /// The topics that the cluster's own namespace holds.
+    pub reserved: Vec<&'static str>,
 }
 
-fn resource(name: &str, spec: &str) -> DynamicObject {
+pub fn resource(name: &str, spec: &str) -> DynamicObject {
     parse(json!({ "metadata": { "name": name, "namespace": "ns", "uid": format!("uid-{name}") }, "spec": yaml(spec) }))
 }
 
 impl Site {
     fn new() -> Site {
+        Site::with("kafka: {authorization: {type: simple}}")
+    }
+
+    pub fn with(spec: &str) -> Site {
         let mut world = World::new(QUICKSTART);
-        world.edit("kafka: {authorization: {type: simple}}");
-        Site { fleet: Fleet::start(world), secrets: BTreeMap::new() }
+        world.edit(spec);
+        Site { fleet: Fleet::start(world), secrets: BTreeMap::new(), reserved: Vec::new() }
+    }
+
+    pub fn tenancy(&self) -> Tenancy {
+        let mut tenancy = Tenancy::of(&self.fleet.world.observed.kafka);
+        self.reserved.iter().for_each(|topic| tenancy.reserve(topic));
+        tenancy
+    }
+
+    pub fn triage(&self, resource: &DynamicObject) -> Task {
+        user::triage(&self.fleet.world.platform.group, resource, Some((&self.tenancy(), &self.realm())))
+    }
+
+    pub fn keeps(&self, resource: &DynamicObject) -> Vec<String> {
+        self.triage(resource).keeps(&self.fleet.world.platform.group, resource)
     }
 
     fn realm(&self) -> Result<Realm, Problem> {
@@ -42,8 +63,8 @@ impl Site {
         Realm::of(&world.platform.group, &world.observed.names(), &world.observed.kafka)
     }
 
-    fn wanted(&self, resource: &DynamicObject) -> Result<WantedUser, String> {
-        match user::triage(&self.fleet.world.platform.group, resource, Some(&self.realm())) {
+    pub fn wanted(&self, resource: &DynamicObject) -> Result<WantedUser, String> {
+        match self.triage(resource) {
             Task::Sync(wanted) => Ok(*wanted),
             Task::Report(State::NotReady(problem)) => Err(problem.to_string()),
             _ => panic!("the user should be synced or refused"),
@@ -51,7 +72,7 @@ impl Site {
     }
 
     /// Makes the writes for one user's Secret.
-    fn settle(&mut self, resource: &DynamicObject) -> Result<Credentials, String> {
+    pub fn settle(&mut self, resource: &DynamicObject) -> Result<Credentials, String> {
         let (realm, world) = (self.realm().unwrap(), &self.fleet.world);
         let find =
             |name: &str| self.secrets.get(name).or(world.observed.objects.get(&(ObjectKind::Secret, name.to_owned())));
@@ -292,20 +313,31 @@ fn only_a_user_that_a_resource_owned_is_taken_away_and_its_certificates_stay_dea
     let mut site = Site::new();
     let Proof::Certificate { starts, .. } = site.settle(&resource("alice", TLS)).unwrap().proof else { panic!() };
     assert_eq!(site.grant(&live, TLS).entries, [("CN=alice".to_owned(), starts.as_millisecond())]);
-    assert_eq!(site.grant(&live, "authentication: {type: tls-external}").entries, [("CN=alice".to_owned(), 1)]);
+}
+
+#[test]
+fn a_tls_external_user_that_is_made_again_revives_no_earlier_certificate() {
+    let mut alice = resource("alice", "authentication: {type: tls-external}");
+    alice.metadata.creation_timestamp = parse(json!("1970-01-01T00:00:07Z"));
+    let wanted = Site::new().wanted(&alice).unwrap();
+    let entries = |registered| {
+        let live = [("CN=alice".to_owned(), Held { registered, ..Held::default() })].into();
+        let changes = user::changes(&live, &[Grant { user: &wanted, proof: Some(&Proof::None) }], &[]);
+        changes.entries.into_iter().map(|(_, before)| before).collect::<Vec<_>>()
+    };
+    assert_eq!([None, Some(i64::MAX), Some(7000)].map(entries), [vec![1], vec![7000], vec![]]);
 }
 
 #[test]
 fn a_paused_or_refused_user_keeps_its_access_and_a_deleted_one_waits_only_for_a_cluster_that_exists() {
     let site = Site::new();
-    let (group, realm) = (&site.fleet.world.platform.group, site.realm());
-    let keeps = |alice: &DynamicObject| user::triage(group, alice, Some(&realm)).keeps(alice);
+    let keeps = |alice: &DynamicObject| site.keeps(alice);
     let mut alice = resource("alice", TLS);
     assert_eq!(keeps(&alice), ["CN=alice"]);
     assert_eq!(keeps(&resource("alice", "quotas: 7")), ["alice", "CN=alice"]);
     alice.metadata.annotations = parse(json!({ "strimzi.io/pause-reconciliation": "true" }));
     assert_eq!(keeps(&alice), ["alice", "CN=alice"]);
     alice.metadata.deletion_timestamp = parse(json!("2030-01-01T00:00:00Z"));
-    assert!(keeps(&alice).is_empty() && matches!(user::triage(group, &alice, Some(&realm)), Task::Withdraw));
-    assert!(matches!(user::triage(group, &alice, None), Task::Release));
+    assert!(keeps(&alice).is_empty() && matches!(site.triage(&alice), Task::Withdraw));
+    assert!(matches!(user::triage(&site.fleet.world.platform.group, &alice, None), Task::Release));
 }
