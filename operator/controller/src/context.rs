@@ -17,11 +17,12 @@ use serde_json::json;
 use tokio::time::{Instant, timeout};
 use tracing::{info, warn};
 
-use crate::cluster::Sentries;
+use crate::cluster::{Sentries, Told};
 use crate::metrics::Metrics;
 use crate::options::Options;
-use crate::queue::Next;
+use crate::queue::{Next, Round};
 use crate::secrets::Followed;
+use crate::teardown::Namespaces;
 
 /// A connection that has gone silent must not hold up a cluster for ever. A pass may be abandoned at any line.
 const PASS_LIMIT: Duration = Duration::from_secs(300);
@@ -34,7 +35,9 @@ pub struct Context {
     pub platform: Platform,
     pub metrics: Arc<Metrics>,
     pub sentries: Sentries,
+    pub told: Told,
     pub followed: Followed,
+    pub namespaces: Namespaces,
     reporter: Reporter,
 }
 
@@ -58,6 +61,8 @@ impl Context {
             client,
             platform: options.platform(),
             sentries: Sentries::default(),
+            told: Told::default(),
+            namespaces: Namespaces::default(),
             followed: Followed::default(),
             metrics,
         }
@@ -76,8 +81,11 @@ impl Context {
         if names.cluster.is_empty() {
             return Ok(None);
         }
-        let kafka = self.api(Kind::Kafka, names).get_opt(&names.cluster).await.doing("read the Kafka")?;
-        Ok(kafka.filter(|kafka| kafka.metadata.deletion_timestamp.is_none()))
+        match self.api(Kind::Kafka, names).get_opt(&names.cluster).await.doing("read the Kafka") {
+            // A watched namespace takes the operator's Role with it, while topics elsewhere may still name its Kafka.
+            Err(error) if error.is_forbidden() => Ok(None),
+            kafka => Ok(kafka?.filter(|kafka| kafka.metadata.deletion_timestamp.is_none())),
+        }
     }
 
     pub fn objects_of(&self, names: &Names) -> ListParams {
@@ -146,13 +154,22 @@ impl Context {
     }
 
     /// Runs a pass under a time limit, and counts it.
-    pub async fn measure(&self, kind: Kind, names: &Names, pass: impl Future<Output = Result<Next, ApiError>>) -> Next {
+    pub async fn measure(
+        &self,
+        kind: Kind,
+        names: &Names,
+        round: Round,
+        pass: impl Future<Output = Result<Next, ApiError>>,
+    ) -> Next {
         let started = Instant::now();
         let outcome = match timeout(PASS_LIMIT, pass).await {
             Ok(outcome) => outcome.map_err(|error| error.to_string()),
             Err(_) => Err(format!("the pass did not end within {PASS_LIMIT:?}")),
         };
-        self.metrics.count_pass(kind, outcome.is_ok(), started.elapsed());
+        match outcome {
+            Ok(Next::Forget) => self.metrics.forget_kind(kind, names),
+            _ => self.metrics.count_pass(kind, names, round, outcome.is_ok(), started.elapsed()),
+        }
         outcome.unwrap_or_else(|error| {
             warn!("{} of {names}: {error}", kind.plural());
             Next::Retry(RETRY_AFTER_ERROR)
@@ -167,6 +184,14 @@ impl<T> Doing<T> for kube::Result<T> {
 }
 
 impl ApiError {
+    pub fn is_forbidden(&self) -> bool {
+        matches!(&*self.cause, kube::Error::Api(status) if status.is_forbidden())
+    }
+
+    pub fn is_not_found(&self) -> bool {
+        matches!(&*self.cause, kube::Error::Api(status) if status.is_not_found())
+    }
+
     /// Whether the object changed or went after it was read, so that another pass has something new to go by.
     pub fn is_outdated(&self) -> bool {
         matches!(&*self.cause, kube::Error::Api(status) if status.is_conflict() || status.is_not_found())

@@ -6,6 +6,7 @@ use clap::builder::NonEmptyStringValueParser;
 use klamm_api::Group;
 use klamm_plan::Platform;
 
+use crate::logging::LogFormat;
 use crate::watch::Scope;
 
 /// Turns Kafka, KafkaNodePool and KafkaTopic resources into running clusters.
@@ -36,6 +37,9 @@ pub struct Options {
     /// error, warn, info, debug or trace
     #[arg(long, env = "KLAMM_LOG_LEVEL", default_value = "info")]
     pub log_level: tracing::Level,
+    /// With json, each line of the log is an object
+    #[arg(long, env = "KLAMM_LOG_FORMAT", default_value = "text")]
+    pub log_format: LogFormat,
     /// The Lease by which replicas of the operator choose a leader
     #[arg(long, env = "KLAMM_LEASE_NAME", default_value = "klamm-operator")]
     pub lease_name: String,
@@ -45,6 +49,12 @@ pub struct Options {
     /// What tells this replica from the others, such as its pod's name
     #[arg(long, env = "KLAMM_IDENTITY", value_parser = NonEmptyStringValueParser::new())]
     pub identity: String,
+    /// The RoleBinding, in each watched namespace, that is kept until the operator's finalizers there are gone
+    #[arg(long, env = "KLAMM_RIGHTS_BINDING", value_parser = NonEmptyStringValueParser::new())]
+    pub rights_binding: Option<String>,
+    /// Only stop the operator that this Deployment runs, and remove all its finalizers
+    #[arg(long, value_name = "DEPLOYMENT", value_parser = NonEmptyStringValueParser::new())]
+    pub uninstall: Option<String>,
     /// The port of /healthz, /readyz and /metrics
     #[arg(long, env = "KLAMM_HTTP_PORT", default_value_t = 8080)]
     pub http_port: u16,

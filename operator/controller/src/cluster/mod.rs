@@ -11,6 +11,7 @@ mod pass;
 mod roll;
 mod scale;
 mod settings;
+mod strimzi;
 mod surroundings;
 
 use std::time::Duration;
@@ -26,6 +27,7 @@ use crate::context::{ApiError, Context};
 use crate::queue::Next;
 pub use budget::Sentries;
 use pass::Pass;
+pub use strimzi::Told;
 
 /// What a roll waits for, a replica catching up, changes nothing that is watched.
 const RETRY_WHILE_POLLING: Duration = Duration::from_secs(1);
@@ -34,15 +36,23 @@ const RETRY_WHILE_UNREADY: Duration = Duration::from_secs(5);
 pub async fn pass(context: &Context, names: &Names) -> Result<Next, ApiError> {
     context.sentries.dismiss(names);
     let unplanned = |state| Outcome { state, plan: None, findings: Findings::default() };
-    let (kafka, pools) = tokio::try_join!(context.kafka(names), observe::pools(context, names))?;
+    let (kafka, pools) = match tokio::join!(context.kafka(names), observe::pools(context, names)) {
+        // The namespace is gone, and the operator's Role with it.
+        (Ok(None), Err(error)) if error.is_forbidden() => (None, Vec::new()),
+        (kafka, pools) => (kafka?, pools?),
+    };
     let Some(kafka) = kafka else {
         context.metrics.forget(names);
+        context.told.forget(names);
         context.followed.set(Kind::Kafka, names, Default::default());
         let state = State::NotReady(status::cluster_not_found(context.group(), &names.cluster));
         report_pools(context, names, &pools, &unplanned(state)).await?;
         return Ok(Next::Forget);
     };
     let mut observed = observe::cluster(context, names, kafka, pools).await?;
+    if strimzi::leaves_alone(context, names, &observed).await? {
+        return Ok(Next::Retry(RETRY_WHILE_UNREADY));
+    }
     if context.group().is_paused(&observed.kafka.metadata) {
         report(context, names, &observed, &unplanned(State::Paused)).await?;
         return Ok(Next::Resync);
@@ -85,6 +95,8 @@ async fn plan_and_apply(context: &Context, names: &Names, observed: &Observed) -
 
 /// The pools go first, so that whoever has waited for the Kafka finds their status current.
 async fn report(context: &Context, names: &Names, observed: &Observed, outcome: &Outcome<'_>) -> Result<(), ApiError> {
+    context.metrics.note_kafka(names, &outcome.state);
+    context.metrics.count_resources(Kind::KafkaNodePool, names, &observed.pools);
     report_pools(context, names, &observed.pools, outcome).await?;
     let kafka = &observed.kafka;
     let status = status::of_kafka(observed, outcome, Timestamp::now());
