@@ -11,7 +11,7 @@ use crate::settings::{MIN_ISR, UNCLEAN_ELECTION, is_true};
 use crate::shared_map::SharedMap;
 use crate::{Broker, BrokerDefaults, Changes, ConfigResource, Configs, Partition, Record, Topic};
 
-/// Cheap to clone: clones share every topic until one of them changes it.
+/// Cheap to clone: clones share every topic, and most partitions of one that changes.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Image {
     pub(crate) cluster_id: Option<String>,
@@ -191,7 +191,7 @@ impl Image {
         self.next_producer_id += i64::from(gap) * PRODUCER_ID_BLOCK;
         let ids: Vec<_> = self.topics().map(|topic| topic.id).collect();
         for id in ids {
-            for partition in self.topic_mut(id).into_iter().flat_map(|topic| &mut topic.partitions) {
+            for partition in self.topic_mut(id).into_iter().flat_map(|topic| topic.partitions.iter_mut()) {
                 partition.leader_epoch.0 = partition.leader_epoch.0.saturating_add(gap);
                 partition.partition_epoch.0 = partition.partition_epoch.0.saturating_add(gap);
                 partition.log_ends.clear();
@@ -234,7 +234,7 @@ impl Image {
     fn add_partitions(&mut self, id: TopicId, added: &[Partition], changes: &mut Changes) {
         let Some(topic) = self.topic_mut(id) else { return };
         let existing = topic.partitions.len();
-        topic.partitions.extend_from_slice(added);
+        topic.partitions.extend(added.iter().cloned());
         changes.partitions.extend(topic.partitions_with_ids().skip(existing).map(|(id, _)| id));
         added.iter().for_each(|partition| self.count(&partition.replicas, 1));
     }

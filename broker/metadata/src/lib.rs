@@ -13,6 +13,7 @@ mod record;
 mod request;
 mod response;
 pub mod settings;
+mod shared_list;
 mod shared_map;
 mod topic;
 
@@ -31,6 +32,7 @@ pub use request::{
 };
 pub use response::{CreatedTopic, DeletedTopic, Outcome, Refusal, RefusalKind, Response};
 pub use settings::{ReplicationRates, ThrottledReplicas, TopicSettings};
+pub use shared_list::SharedList;
 pub use topic::{
     Configs, LogEnd, OFFSETS_TOPIC, Partition, Reassignment, TRANSACTIONS_TOPIC, Topic, is_internal_topic,
 };

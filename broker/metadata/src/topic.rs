@@ -5,6 +5,8 @@ use std::fmt;
 
 use klamm_types::{DirId, LeaderEpoch, NodeId, Offset, PartitionEpoch, PartitionId, TopicId};
 
+use crate::SharedList;
+
 pub const OFFSETS_TOPIC: &str = "__consumer_offsets";
 pub const TRANSACTIONS_TOPIC: &str = "__transaction_state";
 
@@ -21,7 +23,7 @@ pub struct Topic {
     pub name: String,
     pub id: TopicId,
     pub configs: Configs,
-    pub partitions: Vec<Partition>,
+    pub partitions: SharedList<Partition>,
 }
 
 /// `isr`, `eligible` and `last_eligible` never overlap, and every list holds only members of `replicas`.

@@ -9,7 +9,7 @@ use klamm_types::NodeId;
 
 use super::repeated;
 use crate::image::Load;
-use crate::{Image, Outcome, Partition, RefusalKind};
+use crate::{Image, Outcome, Partition, RefusalKind, SharedList};
 
 /// A greedy pass can corner itself at the last partitions; choosing again, with all else in place, evens that out.
 const FOLLOWER_PASSES: usize = 3;
@@ -38,7 +38,12 @@ struct Row {
 }
 
 /// Replica lists for `count` more partitions of a topic that has `existing` ones.
-pub(super) fn place(image: &Image, existing: &[Partition], count: usize, replicas: usize) -> Outcome<Vec<Vec<NodeId>>> {
+pub(super) fn place(
+    image: &Image,
+    existing: &SharedList<Partition>,
+    count: usize,
+    replicas: usize,
+) -> Outcome<Vec<Vec<NodeId>>> {
     let mut brokers = candidates(image, existing);
     let unreachable = |why: String| {
         Err(RefusalKind::InvalidReplicationFactor.because(format!("A replication factor of {replicas} {why}.")))
@@ -57,7 +62,7 @@ pub(super) fn place(image: &Image, existing: &[Partition], count: usize, replica
     Ok(rows.into_iter().map(|row| in_order(&brokers, row)).collect())
 }
 
-fn candidates(image: &Image, existing: &[Partition]) -> Vec<Candidate> {
+fn candidates(image: &Image, existing: &SharedList<Partition>) -> Vec<Candidate> {
     let mut racks = BTreeMap::new();
     let candidate = |broker: &crate::Broker| {
         let next_rack = racks.len();

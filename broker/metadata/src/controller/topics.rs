@@ -6,7 +6,7 @@ use super::{Context, Draft, cordon, placement, repeated};
 use crate::topic::Nodes;
 use crate::{
     CreatedTopic, DeletedTopic, Growth, Image, Layout, NewTopic, Outcome, Partition, Record, Refusal, RefusalKind,
-    Topic, TopicRef, settings,
+    SharedList, Topic, TopicRef, settings,
 };
 
 /// Bounds one entry of the metadata log, and the time for which a request holds up fencing and elections.
@@ -75,7 +75,7 @@ fn create_one(draft: &mut Draft, topic: NewTopic, context: &mut Context) -> Outc
         }
         Layout::Placed { partitions, replication_factor } if partitions > 0 => {
             let replicas = cordon::attainable_replicas(image, &name, replication_factor as usize);
-            placement::place(image, &[], partitions as usize, replicas)?
+            placement::place(image, &SharedList::default(), partitions as usize, replicas)?
         }
         Layout::Manual(assignments) if !assignments.is_empty() => {
             check_assignments(image, &assignments, assignments[0].len())?;
@@ -83,7 +83,7 @@ fn create_one(draft: &mut Draft, topic: NewTopic, context: &mut Context) -> Outc
         }
         _ => return Err(RefusalKind::InvalidPartitions.because("The number of partitions must be at least 1.")),
     };
-    let partitions = new_partitions(image, assignments)?;
+    let partitions = SharedList::from_iter(new_partitions(image, assignments)?);
     let id = unused_id(image, context);
     let replication_factor = partitions[0].replicas.len() as i16;
     let created = CreatedTopic { id, partitions: partitions.len() as i32, replication_factor };

@@ -10,6 +10,7 @@ use klamm_types::{BrokerEpoch, DirId, LeaderEpoch, NodeId, Offset, PartitionEpoc
 use prost::encoding::{WireType, decode_key, decode_varint, encode_key, encode_varint};
 
 use super::FormatError;
+use crate::SharedList;
 
 #[derive(Clone, Copy)]
 pub enum Raw<'a> {
@@ -123,6 +124,16 @@ impl<T: Value> Value for Vec<T> {
 
     fn read(raw: Raw) -> Result<Self, FormatError> {
         raw.fields()?.0.into_iter().map(|(_, item)| T::read(item)).collect()
+    }
+}
+
+impl<T: Value + Clone> Value for SharedList<T> {
+    fn write(&self, tag: u32, out: &mut Vec<u8>) {
+        write_list(tag, self, out);
+    }
+
+    fn read(raw: Raw) -> Result<Self, FormatError> {
+        Vec::read(raw).map(SharedList::from_iter)
     }
 }
 

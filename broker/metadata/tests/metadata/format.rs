@@ -44,7 +44,12 @@ fn records() -> Vec<Record> {
         log_ends: [(NodeId(2), LogEnd { epoch: Some(LeaderEpoch(4)), end: Offset(1 << 40) })].into(),
     };
     let (id, plain) = (TopicId(Uuid(0x71)), Partition { replicas: nodes(&[1]), ..Partition::default() });
-    let topic = Topic { name: "t".to_owned(), id, configs: configs(&[("a", "b")]), partitions: vec![plain.clone()] };
+    let topic = Topic {
+        name: "t".to_owned(),
+        id,
+        configs: configs(&[("a", "b")]),
+        partitions: SharedList::from_iter([plain.clone()]),
+    };
     let set = |resource| Record::ConfigsChanged { resource, configs: configs(&[("c", "d")]) };
     vec![
         Record::ClusterFounded { cluster_id: "golden".to_owned(), format_level: 1 },

@@ -4,6 +4,7 @@ mod configs;
 mod cordon;
 mod elections;
 mod format;
+mod growth;
 mod harness;
 mod invariants;
 mod isr;
