@@ -41,6 +41,10 @@ impl Isr {
             }
     }
 
+    pub fn is_settled(&self) -> bool {
+        matches!(self.change, Change::None)
+    }
+
     pub fn awaits_controller(&self) -> bool {
         matches!(self.change, Change::Proposed { .. })
     }

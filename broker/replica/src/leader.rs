@@ -202,6 +202,14 @@ impl Leader {
         self.followers.iter_mut().for_each(|follower| follower.restart_timer(now));
     }
 
+    /// Whether [`Leader::propose`] will find nothing to do, however much time passes and whichever brokers are active.
+    pub fn is_at_rest(&self) -> bool {
+        let is_at_rest = |follower: &Progress| {
+            if self.in_sync().contains(&follower.node) { follower.has_everything() } else { follower.reached.is_none() }
+        };
+        self.isr.is_settled() && self.followers.iter().all(is_at_rest)
+    }
+
     /// Whether [`Leader::propose`] may find that this follower can join.
     pub fn may_admit(&self, node: NodeId) -> bool {
         !self.isr.must_acknowledge(node)

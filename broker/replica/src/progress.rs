@@ -57,6 +57,10 @@ impl Progress {
         }
     }
 
+    pub fn has_everything(&self) -> bool {
+        self.behind.is_none() && !self.has_withdrawn
+    }
+
     pub fn lag(&self, now: Instant) -> Duration {
         self.behind.map_or(Duration::ZERO, |behind| now.saturating_duration_since(behind.since))
     }

@@ -189,6 +189,10 @@ impl LogDir {
         self.partitions.lock().values().cloned().collect()
     }
 
+    pub fn partition_count(&self) -> usize {
+        self.partitions.lock().len()
+    }
+
     pub fn space(&self) -> Result<Space> {
         self.disk().space(self.path()).at(self.path())
     }
@@ -228,19 +232,31 @@ impl LogDir {
     /// The quick half of a deletion, which frees the name of a log that is closed or was never opened. Returns what is
     /// left for [`LogDir::purge`].
     pub fn detach_log(&self, partition: &StoredPartition) -> Result<Option<PathBuf>> {
-        if !self.holds(partition) {
-            return Ok(None);
+        self.detach_logs(&[partition])?.remove(0)
+    }
+
+    /// Like [`LogDir::detach_log`] for each, with one sync for all of them.
+    pub fn detach_logs(&self, partitions: &[&StoredPartition]) -> Result<Vec<Result<Option<PathBuf>>>> {
+        let moves: Vec<_> = partitions.iter().map(|it| self.holds(it).then(|| self.move_to_bin(it))).collect();
+        if moves.iter().any(Option::is_some) {
+            self.disk().sync_dir(self.path()).at(self.path())?;
         }
+        let finish = |(partition, moved): (&&StoredPartition, Option<Result<Option<PathBuf>>>)| {
+            let Some(moved) = moved.transpose()? else { return Ok(None) };
+            if moved.is_none() {
+                self.purge(&self.path().join(partition.name()))?;
+            }
+            self.partitions.lock().remove(&partition.name());
+            Ok(moved)
+        };
+        Ok(partitions.iter().zip(moves).map(finish).collect())
+    }
+
+    fn move_to_bin(&self, partition: &StoredPartition) -> Result<Option<PathBuf>> {
         let (path, bin, binned) = (self.path().join(partition.name()), self.path().join(DELETED), self.place_in_bin());
         // The rename keeps a crash from leaving half a log. A full disk may have no room for it, and needs the space.
         let moved = self.disk().create_dir_all(&bin).and_then(|()| self.disk().rename(&path, &binned));
-        let moved = unless_full(moved.at(&path))?.map(|()| binned);
-        self.disk().sync_dir(self.path()).at(self.path())?;
-        if moved.is_none() {
-            self.purge(&path)?;
-        }
-        self.partitions.lock().remove(&partition.name());
-        Ok(moved)
+        Ok(unless_full(moved.at(&path))?.map(|()| binned))
     }
 
     fn place_in_bin(&self) -> PathBuf {

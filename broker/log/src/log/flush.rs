@@ -79,15 +79,17 @@ impl Durability {
         }
     }
 
-    fn is_checkpoint_due(&mut self, now: Timestamp) -> bool {
+    /// How long until the next checkpoint, if there is anything to save.
+    fn until_checkpoint(&mut self, now: Timestamp) -> Option<Duration> {
         if self.serial == self.saved_serial {
-            return false;
+            return None;
         }
         let since = self.unsaved_since.get_or_insert(now);
         // A clock that was set back must not put the checkpoint off by as much.
         *since = now.min(*since);
         let interval = if self.unsaved_bytes >= BUSY_BYTES { BUSY_CHECKPOINT_AFTER } else { CHECKPOINT_AFTER };
-        self.urgent_serial > self.saved_serial || now.since(*since) >= interval
+        let is_urgent = self.urgent_serial > self.saved_serial;
+        Some(if is_urgent { Duration::ZERO } else { interval.saturating_sub(now.since(*since)) })
     }
 }
 
@@ -134,18 +136,29 @@ impl Log {
         (self.durability.synced < self.end_offset() || self.durability.has_undone_write()).then(|| self.flush_job(None))
     }
 
-    /// The sync or checkpoint that is due, if any. Meant to be asked about once a second.
+    /// The sync or checkpoint that is due, if any.
     pub fn background_flush(&mut self, now: Timestamp) -> Option<Job> {
-        if self.durability.is_checkpoint_due(now) {
+        if self.durability.until_checkpoint(now) == Some(Duration::ZERO) {
             let snapshot = self.snapshot();
             return Some(self.flush_job(Some(snapshot)));
         }
+        if self.until_sync(now) == Some(Duration::ZERO) { self.flush() } else { None }
+    }
+
+    /// How long [`Log::background_flush`] need not be asked, if the log is left alone. `None` is for ever.
+    pub fn until_background_flush(&mut self, now: Timestamp) -> Option<Duration> {
+        let sync = self.until_sync(now).map(|wait| wait.min(CHECKPOINT_AFTER));
+        sync.into_iter().chain(self.durability.until_checkpoint(now)).min()
+    }
+
+    fn until_sync(&self, now: Timestamp) -> Option<Duration> {
         let (config, unsynced) = (&self.config, (self.end_offset() - self.durability.synced) as u64);
+        if self.durability.has_undone_write() {
+            return Some(Duration::ZERO);
+        }
         let age = self.durability.unsynced_since.map_or(Duration::MAX, |since| now.since(since));
-        let is_due = config.flush_messages.is_some_and(|limit| unsynced >= limit)
-            || config.flush_age.is_some_and(|limit| age >= limit)
-            || self.durability.has_undone_write();
-        if is_due { self.flush() } else { None }
+        let by_count = config.flush_messages.filter(|&limit| unsynced >= limit).map(|_| Duration::ZERO);
+        by_count.or(config.flush_age.map(|limit| limit.saturating_sub(age))).filter(|_| unsynced > 0)
     }
 
     /// The checkpoint that spares the next start any recovery, for [`crate::LogDir::shut_down`].

@@ -141,3 +141,17 @@ fn many_partitions_cost_few_open_files_and_few_syncs() {
     let ends = dir.partitions().into_iter().map(|it| dir.open_log(&it, config.clone(), NOW).unwrap().end_offset().0);
     assert_eq!(ends.sum::<i64>(), 500);
 }
+
+#[test]
+fn deleting_many_logs_takes_one_sync_and_survives_a_power_loss() {
+    let disk = MemoryDisk::new();
+    let (dir, names) = (open_dir(&disk).unwrap(), Vec::from_iter((0..101).map(partition)));
+    names[..100].iter().for_each(|name| drop(dir.create_log(name, Arc::default()).unwrap()));
+    disk.sync_file_system(dir.path()).unwrap();
+    let before = disk.counts().syncs;
+    let remains = dir.detach_logs(&Vec::from_iter(&names[1..])).unwrap();
+    assert_eq!(remains.into_iter().filter_map(Result::unwrap).count(), 99, "the last was never there");
+    assert_eq!((disk.counts().syncs - before, dir.partition_count()), (1, 1));
+    disk.lose_all_unsynced();
+    assert_eq!(open_dir(&disk).unwrap().partitions(), [partition(0)]);
+}

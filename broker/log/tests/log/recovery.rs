@@ -108,3 +108,18 @@ fn a_quiet_log_is_checkpointed_once() {
     assert_eq!(node.log.synced_offset(), Offset(1));
     assert!(node.log.background_flush(after(DAY)).is_none());
 }
+
+#[test]
+fn a_log_knows_how_long_it_can_be_left_alone() {
+    let mut node = Node::new(LogConfig { flush_age: Some(Duration::from_secs(5)), ..LogConfig::default() });
+    assert_eq!(node.log.until_background_flush(NOW), None);
+    node.fill(1, 100);
+    for (asked, due) in [(1_000, 5_000), (5_000, 600_000)] {
+        assert_eq!(node.log.until_background_flush(after(asked)), Some(after(due).since(after(asked))));
+        assert!(node.log.background_flush(after(due - 1)).is_none());
+        let job = node.log.background_flush(after(due));
+        assert!(job.is_some());
+        node.log.complete(job).unwrap();
+    }
+    assert_eq!(node.log.until_background_flush(after(600_000)), None);
+}

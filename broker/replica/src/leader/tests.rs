@@ -232,3 +232,23 @@ fn consumers_are_referred_only_to_an_in_sync_follower_that_has_their_offset() {
     scene.leader.follower_lost(B);
     assert_eq!(scene.leader.best_reader_among(&[B, C], Offset(5)), None);
 }
+
+#[test]
+fn a_leader_rests_only_while_time_can_change_nothing() {
+    let mut scene = Scene::new(&[A, B, C], 2, 0, 0);
+    assert!(!scene.leader.is_at_rest(), "a follower that never calls must leave the ISR");
+    [B, C].into_iter().for_each(|node| scene.reach(node, 0));
+    assert!(scene.leader.is_at_rest());
+    scene.append(1);
+    scene.reach(B, 1);
+    assert!(!scene.leader.is_at_rest(), "C lags");
+    scene.leader.follower_lost(C);
+    scene.wait(31);
+    assert_eq!((scene.proposed_isr(), scene.leader.is_at_rest()), (Some(vec![A, B]), false));
+    scene.commit(1, &[A, B]);
+    assert!(scene.leader.is_at_rest(), "a broker that stays away costs nothing");
+    scene.wait(3_600);
+    assert_eq!(scene.proposed_isr(), None);
+    scene.reach(C, 1);
+    assert!(!scene.leader.is_at_rest(), "C may join once its broker is active");
+}

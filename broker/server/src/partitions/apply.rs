@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use klamm_metadata::{Changes, Image, Topic};
+use klamm_metadata::{Changes, Configs, Image, Topic};
 use klamm_types::{BrokerEpoch, PartitionId, TopicId};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::timeout;
@@ -31,7 +31,8 @@ pub(super) struct Applier {
     pub missing: BTreeSet<PartitionId>,
     /// Replicas that this life has given up on.
     pub offline: BTreeSet<PartitionId>,
-    tunings: BTreeMap<TopicId, Tuning>,
+    /// Under the present image, by the topics' own settings, so that topics which are alike share one.
+    tunings: BTreeMap<Configs, Tuning>,
 }
 
 impl Partitions {
@@ -88,8 +89,11 @@ impl Applier {
     }
 
     pub fn tuning(&mut self, topic: &Topic) -> Tuning {
-        let resolve = || Tuning::resolve(&self.image, topic, &self.partitions.shared.config);
-        self.tunings.entry(topic.id).or_insert_with(resolve).clone()
+        self.tunings.get(&topic.configs).cloned().unwrap_or_else(|| {
+            let tuning = Tuning::resolve(&self.image, topic, &self.partitions.shared.config);
+            self.tunings.insert(topic.configs.clone(), tuning.clone());
+            tuning
+        })
     }
 
     async fn apply(&mut self, Update { image, changes, broker_epoch, .. }: Update) {
@@ -97,9 +101,7 @@ impl Applier {
         self.image = image.clone();
         let is_new_life = std::mem::replace(&mut self.life, broker_epoch) != broker_epoch;
         *partitions.shared.broker_epoch.lock() = broker_epoch;
-        self.tunings.retain(|id, _| {
-            !changes.broker_configs && !changes.topic_configs.contains(id) && !changes.removed_topics.contains_key(id)
-        });
+        self.tunings.clear();
         let Some(life) = broker_epoch else { return self.wait_for_registration(&changes, is_new_life).await };
 
         let mut touched = changes.partitions;
@@ -111,10 +113,13 @@ impl Applier {
             touched.extend(image.partitions().map(|(id, ..)| id));
         }
         let retuned = |topic| is_new_life || changes.broker_configs || changes.topic_configs.contains(&topic);
-        if is_new_life || changes.broker_configs || !changes.topic_configs.is_empty() {
-            touched.extend(partitions.by_id.read().keys().filter(|id| retuned(id.topic)));
+        if is_new_life || changes.broker_configs {
+            touched.extend(partitions.by_id.read().keys());
         }
-        touched.extend(changes.removed_topics.values().flat_map(|topic| topic.partitions_with_ids().map(|(id, _)| id)));
+        let reconfigured = changes.topic_configs.iter().filter_map(|&id| image.topic_by_id(id));
+        for topic in reconfigured.chain(changes.removed_topics.values()) {
+            touched.extend(topic.partitions_with_ids().map(|(id, _)| id));
+        }
 
         // Roles first, since a failover must not wait for directories to be made or removed.
         let mut unwanted = Vec::new();

@@ -15,11 +15,11 @@ const POLLS_PER_SAVE: usize = 5;
 impl Partitions {
     pub(super) async fn watch_dir(self: Arc<Self>, dir: Arc<Dir>) {
         self.has_joined.wait_for(|&joined| joined).await;
-        let mut saved = Vec::new();
+        let (mut saved, mut saved_after_visits) = (Vec::new(), None);
         for poll in (1..).take_while(|_| dir.works()) {
             sleep(POLL).await;
-            let is_suspect = dir.take_suspicion();
-            if !is_suspect && poll % POLLS_PER_SAVE != 0 {
+            let (is_suspect, visits) = (dir.take_suspicion(), Some(self.visits()));
+            if !is_suspect && (poll % POLLS_PER_SAVE != 0 || visits == saved_after_visits) {
                 continue;
             }
             let is_open = self.is_open.read().await;
@@ -28,14 +28,15 @@ impl Partitions {
             }
             let in_dir = self.in_dir(&dir).into_iter();
             let marks: Vec<_> = in_dir
-                .filter_map(|partition| partition.with(|replica| (partition.id, replica.high_watermark)))
+                .filter_map(|partition| partition.peek(|replica| (partition.id, replica.high_watermark)))
                 .collect();
             if marks == saved && !is_suspect {
+                saved_after_visits = visits;
                 continue;
             }
             let (saving, content) = (dir.clone(), marks.clone());
             match self.shared.env.blocking(move || saving.logs.save_high_watermarks(content)).await {
-                Ok(()) => saved = marks,
+                Ok(()) => (saved, saved_after_visits) = (marks, visits),
                 Err(LogError::Full { .. }) => dir.note_full(self.shared.env.wall_clock()),
                 Err(error) => self.lose_dir(&dir, &error).await,
             }

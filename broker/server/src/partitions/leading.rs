@@ -51,7 +51,7 @@ fn release(waiters: &mut VecDeque<Waiter>, upto: Offset) {
 impl Partition {
     /// The epoch in which this node leads, if it does.
     pub fn leader_epoch(&self) -> Option<LeaderEpoch> {
-        self.with(|replica| match &replica.role {
+        self.peek(|replica| match &replica.role {
             Role::Leading(leading) => Some(leading.rules.epoch()),
             _ => None,
         })?

@@ -25,25 +25,47 @@ struct Discard {
 }
 
 impl Discard {
-    /// Frees the log's name, and returns the files that remain to be deleted.
-    fn detach(self) -> Option<(Arc<Dir>, PathBuf)> {
-        self.log.iter().for_each(Log::close);
-        let partition = format!("{}-{}", self.name.topic, self.name.id.index);
-        let outcome = if self.may_delete {
-            self.dir.logs.detach_log(&self.name).inspect(|_| info!(partition, "deleted the log"))
-        } else {
-            self.dir.logs.set_aside(&self.name).map(|path| {
-                warn!(partition, path = %path.display(), "set aside a log that the metadata does not expect here");
-                None
-            })
-        };
-        let remains = outcome.unwrap_or_else(|error| {
-            error!(partition, %error, "cannot remove a log");
-            self.dir.suspect();
-            None
-        });
-        Some((self.dir, remains?))
+    fn label(&self) -> String {
+        format!("{}-{}", self.name.topic, self.name.id.index)
     }
+
+    fn set_aside(&self) {
+        match self.dir.logs.set_aside(&self.name) {
+            Ok(path) => {
+                let (partition, path) = (self.label(), path.display());
+                warn!(partition, %path, "set aside a log that the metadata does not expect here");
+            }
+            Err(error) => self.complain(&error),
+        }
+    }
+
+    fn complain(&self, error: &LogError) {
+        error!(partition = self.label(), %error, "cannot remove a log");
+        self.dir.suspect();
+    }
+}
+
+/// Frees the logs' names, and returns the files that remain to be deleted.
+fn detach(discards: Vec<Discard>) -> Vec<(Arc<Dir>, PathBuf)> {
+    discards.iter().flat_map(|it| &it.log).for_each(Log::close);
+    let (mut doomed, kept): (Vec<_>, Vec<_>) = discards.into_iter().partition(|it| it.may_delete);
+    kept.iter().for_each(Discard::set_aside);
+    doomed.sort_by_key(|it| it.dir.logs.id());
+    let mut remains = Vec::new();
+    for in_dir in doomed.chunk_by(|one, next| Arc::ptr_eq(&one.dir, &next.dir)) {
+        let names: Vec<_> = in_dir.iter().map(|it| &it.name).collect();
+        let outcomes = in_dir[0].dir.logs.detach_logs(&names).inspect_err(|error| in_dir[0].complain(error));
+        for (discard, outcome) in in_dir.iter().zip(outcomes.unwrap_or_default()) {
+            match outcome {
+                Ok(path) => {
+                    info!(partition = discard.label(), "deleted the log");
+                    remains.extend(path.map(|path| (discard.dir.clone(), path)));
+                }
+                Err(error) => discard.complain(&error),
+            }
+        }
+    }
+    remains
 }
 
 fn purge(remains: Vec<(Arc<Dir>, PathBuf)>) {
@@ -122,6 +144,8 @@ impl Applier {
         let mut discards = Vec::new();
         for partition in unwanted {
             self.partitions.by_id.write().remove(&partition.id);
+            // So that its high watermark leaves the directory's record.
+            self.partitions.shared.agenda.keep_awake(partition.id);
             let log = partition.close().await.map(|(log, _)| log);
             discards.push(Discard { dir: partition.dir(), name: partition.name(), log, may_delete: true });
         }
@@ -132,7 +156,7 @@ impl Applier {
         if !discards.is_empty() {
             self.partitions.leadership_changes.set(());
             let env = &self.partitions.shared.env;
-            let remains = env.blocking(move || discards.into_iter().filter_map(Discard::detach).collect()).await;
+            let remains = env.blocking(move || detach(discards)).await;
             // Not awaited: unlinking a large log takes long, and the next update may be a failover.
             env.spawn_blocking(Box::new(move || purge(remains)));
         }
@@ -142,9 +166,7 @@ impl Applier {
     pub(super) async fn create_missing(&mut self) -> Vec<Arc<Partition>> {
         let (image, partitions) = (self.image.clone(), self.partitions.clone());
         let working = partitions.dirs.iter().filter(|dir| dir.works());
-        let mut loads: Vec<_> = working
-            .map(|dir| (if partitions.dirs.len() > 1 { partitions.in_dir(dir).len() } else { 0 }, dir.clone()))
-            .collect();
+        let mut loads: Vec<_> = working.map(|dir| (dir.logs.partition_count(), dir.clone())).collect();
         let mut orders = Vec::new();
         for id in std::mem::take(&mut self.missing) {
             let Some(topic) = image.topic_by_id(id.topic) else { continue };

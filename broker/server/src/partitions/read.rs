@@ -150,9 +150,11 @@ impl Partition {
 
     pub async fn read_slice(&self, slice: &Slice, is_recent: bool) -> Result<Bytes, ReadError> {
         let (Slice { file, position, len, .. }, pool) = (slice.clone(), self.shared.pool.clone());
-        let is_cached = is_recent || file.is_cached(position, len);
+        // A small container's cache holds less than a second of heavy traffic, so recency vouches only for a little.
+        let is_small = len < crate::net::buffers::SMALLEST;
+        let is_cached = (is_recent && is_small) || file.is_cached(position, len);
         let read = move || {
-            if len < crate::net::buffers::SMALLEST {
+            if is_small {
                 let mut bytes = vec![0; len];
                 return file.read_at(&mut bytes, position).map(|()| Bytes::from(bytes));
             }
@@ -165,10 +167,10 @@ impl Partition {
 
     /// Brings a slice into the page cache, from where a network thread can send it without waiting.
     pub async fn warm(&self, slice: &Slice, is_recent: bool) -> Result<(), ReadError> {
-        if is_recent {
+        if is_recent && slice.file.is_cached(slice.position, slice.len) {
             return Ok(());
         }
-        // Even if it seems cached: whoever touches a page that was read ahead has to start the next read.
+        // An old one even if it seems cached: whoever touches a page that was read ahead has to start the next read.
         let Slice { file, position, len, .. } = slice.clone();
         let preloaded = self.shared.env.blocking(move || file.preload(position, len)).await;
         preloaded.map_err(|error| self.read_of_slice_failed(&error))

@@ -10,6 +10,7 @@ use klamm_types::Offset;
 use tokio::time::sleep;
 use tracing::warn;
 
+use super::partition::Replica;
 use super::{Partition, Partitions};
 use crate::replication::Outlet;
 use crate::replication::message::{FromFollower, FromLeader, Session};
@@ -18,6 +19,8 @@ const FIRST_ROUND_AFTER: Duration = Duration::from_secs(3);
 /// A step and its pause hold a round to about 4 MiB/s.
 const STEP_BYTES: u64 = 1 << 20;
 const STEP_PAUSE: Duration = Duration::from_millis(250);
+/// A step costs CPU however little it reads, and a round must not keep a node with many small logs busy.
+const SHORTEST_STEP_PAUSE: Duration = Duration::from_millis(40);
 /// Lets a reader that keeps meeting the same damage cause only so many checks.
 const SUSPECT_PAUSE: Duration = Duration::from_millis(200);
 /// A copy travels as one frame, which must not exhaust memory or hold up the stream for long.
@@ -46,11 +49,12 @@ impl Partitions {
         sleep(FIRST_ROUND_AFTER).await;
         loop {
             // Fixed now, or a round could never get past a partition that grows faster than it is read.
-            let ends = self.all().into_iter().filter_map(|partition| Some((partition.stats()?, partition)));
-            for (stats, partition) in ends.collect::<Vec<_>>() {
-                let pause = STEP_PAUSE.mul_f64(stats.size_bytes.min(STEP_BYTES) as f64 / STEP_BYTES as f64);
-                while partition.scrub_step(stats.high_watermark).await {
-                    sleep(pause).await;
+            let extent = |replica: &Replica| (replica.high_watermark, replica.log.size_bytes());
+            let extents = self.all().into_iter().filter_map(|partition| Some((partition.peek(extent)?, partition)));
+            for ((high_watermark, size), partition) in extents.collect::<Vec<_>>() {
+                let pause = STEP_PAUSE.mul_f64(size.min(STEP_BYTES) as f64 / STEP_BYTES as f64);
+                while partition.scrub_step(high_watermark).await {
+                    sleep(pause.max(SHORTEST_STEP_PAUSE)).await;
                 }
             }
             sleep(self.shared.config.scrub_interval).await;

@@ -11,7 +11,7 @@ use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
 use super::errands::Errand;
-use super::partition::{Replica, Role};
+use super::partition::{Replica, Role, State};
 use super::{Partition, Partitions};
 use crate::env;
 
@@ -79,6 +79,10 @@ impl Partitions {
     async fn compact_each_once(&self) -> bool {
         let mut has_advanced = false;
         for partition in self.all() {
+            tokio::task::coop::consume_budget().await;
+            if !partition.inbox.lock().config.compact {
+                continue;
+            }
             let due = |replica: &mut Replica| {
                 let (from, now) = (replica.log.compacted_to(), self.shared.env.wall_clock());
                 Some((from, replica.log.compaction(replica.high_watermark, replica.tombstone_floor, now)?))
@@ -87,7 +91,6 @@ impl Partitions {
                 partition.run_job(job).await;
                 has_advanced |= partition.with(|replica| replica.log.compacted_to() > from).unwrap_or(false);
             }
-            tokio::task::coop::consume_budget().await;
         }
         has_advanced
     }
@@ -100,8 +103,9 @@ impl Partitions {
             let now = env::now();
             let follows_stall = now - std::mem::replace(&mut last, now) > TICK + STALL;
             let tick = Tick { number, now, wall_clock: self.shared.env.wall_clock(), follows_stall };
-            for partition in self.all() {
-                if let Some((job, urgency)) = partition.with(|replica| partition.tick(replica, tick)).flatten() {
+            let due = self.shared.agenda.take_due(now);
+            for partition in due.iter().filter_map(|&id| self.get(id)) {
+                if let Some((job, urgency)) = partition.visit(tick) {
                     let syncs = syncs.clone();
                     tokio::spawn(async move {
                         let _turn = match urgency {
@@ -113,6 +117,7 @@ impl Partitions {
                 }
                 tokio::task::coop::consume_budget().await;
             }
+            self.shared.agenda.count_visits(due.len());
             self.shared.control.tended();
         }
     }
@@ -124,7 +129,43 @@ enum Urgency {
     Awaited,
 }
 
+impl Replica {
+    /// Whether further ticks would do nothing but wait for the log's next sync.
+    fn is_at_rest(&self) -> bool {
+        let role_rests = match &self.role {
+            Role::Leading(leading) => leading.rules.is_at_rest() && leading.awaiting_trim.is_empty(),
+            Role::Following(following) => !following.is_stalled(),
+            Role::Idle => true,
+        };
+        role_rests
+            && self.recent_ends == [self.log.end_offset(); 2]
+            && self.flushing_since.is_none()
+            && self.log.damage().is_none()
+    }
+}
+
 impl Partition {
+    /// Ticks, and settles when the next tick is needed.
+    fn visit(self: &Arc<Self>, tick: Tick) -> Option<(Job, Urgency)> {
+        let (agenda, mut state) = (&self.shared.agenda, self.state.lock());
+        let replica = match &mut *state {
+            State::Open(replica) => replica,
+            State::Lent => {
+                agenda.keep_awake(self.id);
+                return None;
+            }
+            State::Failed(_) | State::Closed => return None,
+        };
+        let sync = self.tick(replica, tick);
+        if replica.is_at_rest() {
+            let alarm = replica.log.until_background_flush(tick.wall_clock).map(|wait| tick.now + wait);
+            agenda.let_rest(self.id, &mut replica.listing, tick.now, alarm);
+        } else {
+            agenda.keep_awake(self.id);
+        }
+        sync
+    }
+
     /// Returns the sync that is due.
     fn tick(self: &Arc<Self>, replica: &mut Replica, tick: Tick) -> Option<(Job, Urgency)> {
         replica.recent_ends = [replica.recent_ends[1], replica.log.end_offset()];

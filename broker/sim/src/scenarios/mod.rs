@@ -4,6 +4,7 @@ mod disks;
 mod groups;
 mod isr;
 mod quorum;
+mod rest;
 mod retention;
 mod transactions;
 mod truncation;
