@@ -10,6 +10,8 @@ from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, load_pem_private_key
 
 Key = ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey
+# For how long a new certificate has been valid already.
+AGE = timedelta(days=2)
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,11 @@ class Pair:
     def pem(self) -> bytes:
         return self.certificate.public_bytes(Encoding.PEM)
 
-    def issue(self, subject: str, hosts: Sequence[x509.GeneralName] = (), key: Key | None = None) -> "Pair":
+    def issue(
+        self, subject: str, hosts: Sequence[x509.GeneralName] = (), key: Key | None = None, age: timedelta = AGE
+    ) -> "Pair":
         names = [x509.SubjectAlternativeName(hosts)] if hosts else []
-        return _certify(self, subject, key or new_key(), names)
+        return _certify(self, subject, key or new_key(), names, age)
 
     def expired(self, pair: "Pair") -> "Pair":
         """The same certificate, signed by this CA, with a life that ended yesterday."""
@@ -58,9 +62,11 @@ def authority(subject: str, parent: Pair | None = None, key: Key | None = None) 
     return _certify(parent, subject, key or new_key(), [x509.BasicConstraints(True, None), usage])
 
 
-def _certify(issuer: Pair | None, subject: str, key: Key, critical: Sequence[x509.ExtensionType]) -> Pair:
+def _certify(
+    issuer: Pair | None, subject: str, key: Key, critical: Sequence[x509.ExtensionType], age: timedelta = AGE
+) -> Pair:
     name, signer = x509.Name.from_rfc4514_string(subject), issuer.key if issuer else key
-    builder = _builder(issuer.certificate.subject if issuer else name, name, key, timedelta(days=90))
+    builder = _builder(issuer.certificate.subject if issuer else name, name, key, timedelta(days=90), age)
     builder = builder.add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
     for extension in critical:
         builder = builder.add_extension(extension, critical=True)
@@ -70,8 +76,10 @@ def _certify(issuer: Pair | None, subject: str, key: Key, critical: Sequence[x50
     return Pair(key, builder.sign(signer, hashes.SHA256()))
 
 
-def _builder(issuer: x509.Name, subject: x509.Name, key: Key, left: timedelta) -> x509.CertificateBuilder:
+def _builder(
+    issuer: x509.Name, subject: x509.Name, key: Key, left: timedelta, age: timedelta = AGE
+) -> x509.CertificateBuilder:
     now = datetime.now(UTC)
     return x509.CertificateBuilder(
-        issuer, subject, key.public_key(), x509.random_serial_number(), now - timedelta(days=2), now + left
+        issuer, subject, key.public_key(), x509.random_serial_number(), now - age, now + left
     )

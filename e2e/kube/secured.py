@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness import access
 from harness.sasl import Session
 from kube.api import Namespace, Object, manifest, name_of
 from kube.certificates import Pair
@@ -23,6 +24,19 @@ def rule(kind: str, name: str, *operations: str, **more: object) -> Object:
 def secret(name: str, entries: Mapping[str, bytes], kind: str = "Opaque") -> Object:
     data = {key: base64.b64encode(content).decode() for key, content in entries.items()}
     return {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "type": kind, "data": data}
+
+
+def from_secret(name: str) -> Object:
+    return SCRAM | {"password": {"valueFrom": {"secretKeyRef": {"name": name, "key": "word"}}}}
+
+
+def held(admin: Session, user: str) -> tuple[set[tuple[str, int]], dict[str, float]]:
+    """The names and operations of a user's ACLs, and its quotas."""
+    resources = admin.ask("DescribeAcls", **access.acl_filter(PrincipalFilter=f"User:{user}"))["Resources"]
+    named = [{"EntityType": "user", "MatchType": 0, "Match": user}]
+    entries = admin.ask("DescribeClientQuotas", Components=named, Strict=True)["Entries"]
+    acls = {(resource["ResourceName"], acl["Operation"]) for resource in resources for acl in resource["Acls"]}
+    return acls, {each["Key"]: each["Value"] for entry in entries for each in entry["Values"]}
 
 
 @dataclass(frozen=True)
