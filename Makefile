@@ -8,25 +8,26 @@ CARGO ?= cargo
 CARGO_TARGET_DIR ?= target
 export KLAMM_TOOLS ?= $(CURDIR)/.tools
 export KLAMM_BROKER ?= $(CURDIR)/dist/bin/klamm-broker
+export KLAMM_PLUGIN ?= $(CURDIR)/dist/bin/kubectl-klamm
 export KLAMM_CHECKER ?= $(abspath $(CARGO_TARGET_DIR))/debug/klamm-checker
 
 # klamm-next is the broker with one more format level, which the tests upgrade to. No image for users holds it.
-PROGRAMS := klamm-broker klamm-operator klamm-next
+PROGRAMS := klamm-broker klamm-operator kubectl-klamm klamm-next
 HOST = $(shell rustc --print host-tuple)
 ON_LINUX := $(filter Linux,$(shell uname))
 VENV := $(KLAMM_TOOLS)/venv/bin
 # The suites mostly wait, so they run in more processes than there are cores.
 PYTEST := cd e2e && $(VENV)/pytest
 SIDE_BY_SIDE := --numprocesses 4 --dist loadfile
-GO_MODULES := e2e/load e2e/clients/go
+GO_MODULES := e2e/load e2e/clients/go e2e/judge
 WITH_HELM := PATH="$(KLAMM_TOOLS)/kubernetes/bin:$$PATH"
 
-.PHONY: bench bench-speed help demo demo-down binaries image load generate test tools rust go \
-	lint lint-format lint-rust lint-shell lint-python lint-go lint-helm lint-wire \
+.PHONY: bench bench-speed bench-growth help demo demo-down binaries image load generate test tools rust go \
+	lint lint-format lint-rust lint-shell lint-python lint-go lint-helm lint-workflow lint-wire \
 	build-rust-tests test-rust soak soak-sim mutants test-load test-local test-kube \
 	checker test-faults soak-faults soak-saturation bench-failover \
 	lint-java lint-javascript images test-clients test-differential soak-local soak-clients soak-differential \
-	soak-kube bench-operations
+	soak-kube soak-strimzi bench-operations bench-topics
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -68,7 +69,7 @@ test: rust go ## Install the tools, then lint and run every suite
 	@e2e/kube/run --check
 	@$(MAKE) lint-format
 	@$(MAKE) -j tools binaries load lint-rust build-rust-tests lint-go
-	@$(MAKE) lint-shell lint-python lint-java lint-javascript lint-helm lint-wire test-load test-clients
+	@$(MAKE) lint-shell lint-python lint-java lint-javascript lint-helm lint-workflow lint-wire test-load test-clients
 	@$(MAKE) -j --output-sync=target test-kube test-rust
 	@$(MAKE) test-local test-differential test-faults
 	@echo "All lints and suites passed."
@@ -82,7 +83,7 @@ rust:
 go:
 	@command -v go >/dev/null || { echo "Install Go 1.26 or later, then run this again." >&2; exit 1; }
 
-lint: lint-format lint-rust lint-shell lint-python lint-go lint-java lint-javascript lint-helm lint-wire ## Run every lint
+lint: lint-format lint-rust lint-shell lint-python lint-go lint-java lint-javascript lint-helm lint-workflow lint-wire ## Run every lint
 
 lint-format: rust
 	@e2e/tools/install-linters
@@ -119,6 +120,10 @@ lint-helm:
 	$(WITH_HELM) helm/render-install | diff -u manifests/install.yaml - || \
 		{ echo "manifests/install.yaml is out of date: run make generate" >&2; exit 1; }
 
+lint-workflow:
+	@e2e/tools/install-linters && e2e/tools/install-gitops
+	$(KLAMM_TOOLS)/actionlint/bin/actionlint manifests/kind/workflow.yaml
+
 lint-wire: rust
 	@e2e/tools/install-kafka
 	e2e/tools/wire-drift
@@ -150,7 +155,7 @@ test-faults: binaries load checker ## Check real nodes and clients under faults 
 test-kube: images load tools ## Run the demo and the operator's tests on a real Kubernetes (needs root)
 	e2e/kube/run $(PYTEST_ARGS)
 
-soak: soak-local soak-clients soak-differential soak-kube soak-sim soak-faults soak-saturation ## Run the long tests
+soak: soak-strimzi soak-local soak-clients soak-differential soak-kube soak-sim soak-faults soak-saturation ## Run the long tests
 
 soak-local: binaries load tools
 	$(PYTEST) local -m soak $(PYTEST_ARGS)
@@ -163,6 +168,9 @@ soak-differential: binaries tools
 
 soak-kube: images load tools
 	e2e/kube/run --soak $(PYTEST_ARGS)
+
+soak-strimzi:
+	e2e/tools/strimzi-drift
 
 soak-faults: binaries load checker
 	e2e/faults/run --seconds 1800 $(FAULTS_ARGS)
@@ -177,15 +185,22 @@ soak-sim: rust ## Run 10,000 seeds of the simulation, or those in KLAMM_SEEDS
 mutants: rust ## Take safeguards out of a copy of the broker, and show that the simulation notices
 	broker/sim/mutants/run
 
-bench: bench-speed bench-failover bench-operations ## Measure Klamm beside Apache Kafka, on a machine that is otherwise idle
+bench: bench-speed bench-growth bench-failover bench-operations bench-topics ## Measure Klamm beside Apache Kafka, on a machine that is otherwise idle
 
 bench-speed: binaries load
 	@e2e/tools/install-venv && e2e/tools/install-kafka
 	cd e2e && $(VENV)/python -m bench.speed $(BENCH_ARGS)
+
+bench-growth: binaries load
+	@e2e/tools/install-venv && e2e/tools/install-kafka
+	cd e2e && $(VENV)/python -m bench.growth $(GROWTH_ARGS)
 
 bench-failover: binaries load
 	@e2e/tools/install-venv && e2e/tools/install-kafka
 	cd e2e && $(VENV)/python -m bench.failover $(FAILOVER_ARGS)
 
 bench-operations: image load
-	e2e/bench/run-operations $(OPERATIONS_ARGS)
+	e2e/bench/in-sandbox operations $(OPERATIONS_ARGS)
+
+bench-topics: image
+	e2e/bench/in-sandbox topics $(TOPICS_ARGS)

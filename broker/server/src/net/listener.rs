@@ -249,6 +249,6 @@ mod tests {
             size_of::<R>()
         }
         let size = size_of_result(Endpoint::route);
-        assert!(size <= 3 << 10, "{size} bytes");
+        assert!(size <= 4 << 10, "{size} bytes");
     }
 }

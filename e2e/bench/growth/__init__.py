@@ -1,0 +1,1 @@
+"""How Klamm's costs grow with partitions, connections and the size of its logs."""
