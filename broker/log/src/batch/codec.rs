@@ -3,12 +3,13 @@
 use std::cell::{Cell, RefCell};
 use std::io::{self, Read, Write};
 
-use lz4_flex::frame::{BlockSize, FrameDecoder, FrameEncoder, FrameInfo};
+use lz4_flex::frame::{BlockSize, FrameEncoder, FrameInfo};
 use zstd::zstd_safe::{DCtx, ResetDirective};
 
+use super::lz4;
 use crate::Rejected;
 
-const UNDECODABLE: Rejected = Rejected::Invalid("its records cannot be decompressed");
+pub(super) const UNDECODABLE: Rejected = Rejected::Invalid("its records cannot be decompressed");
 const XERIAL_MAGIC: &[u8] = b"\x82SNAPPY\0";
 const XERIAL_VERSIONS: [u8; 8] = [0, 0, 0, 1, 0, 0, 0, 1];
 const XERIAL_BLOCK: usize = 32 << 10;
@@ -60,13 +61,11 @@ impl Codec {
             Codec::None => Ok(body),
             Codec::Gzip => drain(flate2::bufread::MultiGzDecoder::new(body), max, &mut plain),
             Codec::Snappy => unsnap(body, max, &mut plain),
-            Codec::Lz4 if is_portable_lz4(body) => drain(FrameDecoder::new(body), max, &mut plain),
-            Codec::Lz4 => Err(Rejected::Invalid("its records are not one whole LZ4 frame of independent blocks")),
+            Codec::Lz4 => lz4::decompress(body, max, &mut plain),
             Codec::Zstd => unzstd(body, max, &mut plain),
         };
         let result = decoded.and_then(inspect);
         if plain.capacity() <= KEPT_SCRATCH {
-            plain.clear();
             SCRATCH.set(plain);
         }
         result
@@ -105,6 +104,7 @@ impl Codec {
 }
 
 fn drain(decoder: impl Read, max: usize, plain: &mut Vec<u8>) -> Result<&[u8], Rejected> {
+    plain.clear();
     decoder.take(max as u64 + 1).read_to_end(plain).map_err(|_| UNDECODABLE)?;
     if plain.len() > max { Err(Rejected::ExpandsTooFar { max }) } else { Ok(plain) }
 }
@@ -118,6 +118,7 @@ fn unzstd<'a>(body: &[u8], max: usize, plain: &'a mut Vec<u8>) -> Result<&'a [u8
 
 /// librdkafka sends one raw block. Java sends xerial's framing.
 fn unsnap<'a>(body: &[u8], max: usize, plain: &'a mut Vec<u8>) -> Result<&'a [u8], Rejected> {
+    plain.clear();
     let mut append = |block: &[u8]| {
         let (start, len) = (plain.len(), snap::raw::decompress_len(block).map_err(|_| UNDECODABLE)?);
         if start + len > max {
@@ -143,22 +144,4 @@ fn unsnap<'a>(body: &[u8], max: usize, plain: &'a mut Vec<u8>) -> Result<&'a [u8
         }
     }
     Ok(plain)
-}
-
-/// Our decoder forgives linked blocks and a missing end mark. A Java consumer would be stuck on such a batch for good.
-fn is_portable_lz4(frame: &[u8]) -> bool {
-    let end = || {
-        let flags = *frame.strip_prefix(&[0x04, 0x22, 0x4d, 0x18])?.first()?;
-        let bytes_if = |bit: u8, bytes: usize| if flags & (1 << bit) == 0 { 0 } else { bytes };
-        let (content_size, block_checksum, content_checksum) = (bytes_if(3, 8), bytes_if(4, 4), bytes_if(2, 4));
-        let is_independent = flags & (1 << 5) != 0;
-        let mut position = 7 + content_size;
-        loop {
-            match u32::from_le_bytes(*frame.get(position..)?.first_chunk()?) {
-                0 => return is_independent.then_some(position + 4 + content_checksum),
-                len => position += 4 + (len & 0x7fff_ffff) as usize + block_checksum,
-            }
-        }
-    };
-    end() == Some(frame.len())
 }

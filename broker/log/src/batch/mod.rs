@@ -1,7 +1,9 @@
 //! Kafka's record batch, format 2: the unit that is produced, stored, replicated and fetched.
 
+mod client;
 mod codec;
 mod header;
+mod lz4;
 pub(crate) mod marker;
 mod produced;
 mod records;
@@ -9,6 +11,7 @@ mod records;
 use bytes::{Buf, Bytes};
 use klamm_types::{LeaderEpoch, Offset, Timestamp};
 
+pub use self::client::RecordHeader;
 pub use self::codec::{Codec, Levels};
 pub use self::header::Stamp;
 pub(crate) use self::header::{HEADER_BYTES, Header, NO_TIMESTAMP};

@@ -9,8 +9,18 @@ use super::{Batch, Codec, Header, NO_TIMESTAMP, records};
 use crate::{LogConfig, Rejected};
 
 const MIN_EXPANSION_LIMIT: usize = 64 << 20;
+/// Some hundred microseconds of work, which is well above the cost of handing it to another thread.
+const COSTLY_FROM: usize = 64 << 10;
 
 impl Batch {
+    /// Whether [`Batch::from_producer`] has to compress, or to undo much of a slow codec's work.
+    pub fn is_costly(bytes: &[u8], config: &LogConfig) -> bool {
+        Header::parse(bytes).ok().and_then(|header| header.codec()).is_some_and(|codec| {
+            config.compression.is_some_and(|wanted| wanted != codec && wanted != Codec::None)
+                || (matches!(codec, Codec::Gzip | Codec::Zstd) && bytes.len() >= COSTLY_FROM)
+        })
+    }
+
     /// Checks the one batch in `bytes`. The records are copied only if the topic wants another codec.
     pub fn from_producer(mut bytes: Bytes, config: &LogConfig, now: Timestamp) -> Result<Batch, Rejected> {
         if bytes.is_empty() {

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use klamm_log::{Batch, Codec, LogConfig, Rejected};
-use lz4_flex::frame::{BlockMode, FrameEncoder, FrameInfo};
+use lz4_flex::frame::{BlockMode, BlockSize, FrameEncoder, FrameInfo};
 
 use crate::harness::*;
 
@@ -78,7 +78,10 @@ fn the_size_limit_holds_before_and_after_recompression() {
 fn a_compression_bomb_is_refused() {
     let frame = zstd::encode_all(&vec![0; 1 << 20][..], 1).unwrap();
     let snappy_claim = vec![0x80, 0x80, 0x80, 0x80, 0x04, 0];
-    for (attributes, body) in [(4, frame.repeat(100)), (2, snappy_claim)] {
+    let one_block = lz4(&vec![0; 1 << 20], FrameInfo::new().block_size(BlockSize::Max1MB));
+    let (start, block) = one_block[..one_block.len() - 4].split_at(7);
+    let many_blocks = [start, &block.repeat(100), &[0; 4]].concat();
+    for (attributes, body) in [(4, frame.repeat(100)), (2, snappy_claim), (3, many_blocks)] {
         let refusal = check(Sent { attributes, body, ..three() }.bytes()).unwrap_err();
         assert_eq!(refusal, Rejected::ExpandsTooFar { max: 64 << 20 });
     }
@@ -92,6 +95,59 @@ fn compressed_records_that_a_consumer_could_not_read_are_refused() {
         sent.body.truncate(sent.body.len() - 4);
         assert_eq!(check(sent.bytes()).unwrap_err().code(), 87, "codec {}", sent.attributes);
     }
+}
+
+#[test]
+fn lz4_is_read_in_blocks_of_every_size_whether_they_shrank_or_not() {
+    let noise =
+        (1..=100_000u64).map(|it| char::from(b'!' + (it.pow(3).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58) as u8));
+    let sent = Sent::of("a", &noise.collect::<String>()).record(None, Some(&"x".repeat(300_000)), 0);
+    for size in [BlockSize::Max64KB, BlockSize::Max256KB, BlockSize::Max1MB, BlockSize::Max4MB] {
+        let body = lz4(&sent.body, FrameInfo::new().block_size(size).content_checksum(true));
+        assert_eq!(
+            check(Sent { attributes: 3, body, ..sent.clone() }.bytes()).unwrap().records(),
+            sent.batch().records()
+        );
+    }
+}
+
+#[test]
+fn no_byte_of_an_lz4_frame_with_checksums_can_change_unnoticed() {
+    let sent = Sent::of("a", &"x".repeat(100));
+    let checked = FrameInfo::new().block_checksums(true).content_checksum(true);
+    let frame = lz4(&sent.body, checked.content_size(Some(sent.body.len() as u64)));
+    for (at, bit) in (0..frame.len()).flat_map(|at| (0..8).map(move |bit| (at, bit))) {
+        let mut body = frame.clone();
+        body[at] ^= 1 << bit;
+        assert!(check(Sent { attributes: 3, body, ..sent.clone() }.bytes()).is_err(), "bit {bit} of byte {at}");
+    }
+}
+
+#[test]
+fn an_lz4_block_cannot_copy_what_an_earlier_batch_left_in_the_buffer() {
+    let sent = Sent::of("a", &"x".repeat(100));
+    let earlier = lz4(&sent.body, FrameInfo::new());
+    check(Sent { attributes: 3, body: earlier.clone(), ..sent.clone() }.bytes()).unwrap();
+    for distance in [0, 1] {
+        // One match that stands for all but the last byte, and then that byte.
+        let block = [0x0f, distance, 0, sent.body.len() as u8 - 20, 0x10, 0];
+        let body = [&earlier[..7], &(block.len() as u32).to_le_bytes(), &block, &[0; 4]].concat();
+        let refusal = check(Sent { attributes: 3, body, ..sent.clone() }.bytes()).unwrap_err();
+        assert!(refusal.to_string().contains("cannot be decompressed"), "{refusal}");
+    }
+}
+
+#[test]
+fn a_batch_is_costly_if_it_must_be_compressed_or_is_large_and_slow_to_read() {
+    let is_costly = |attributes, size, compression| {
+        let sent = Sent { attributes, body: vec![0; size], ..three() };
+        Batch::is_costly(&sent.bytes(), &LogConfig { compression, ..LogConfig::default() })
+    };
+    assert!(
+        is_costly(0, 100, Some(Codec::Gzip)) && is_costly(3, 100, Some(Codec::Zstd)) && is_costly(1, 100_000, None)
+    );
+    assert!(!is_costly(1, 100, Some(Codec::Gzip)) && !is_costly(3, 100_000, Some(Codec::None)));
+    assert!(!is_costly(0, 1 << 20, None) && !Batch::is_costly(b"short", &LogConfig::default()));
 }
 
 #[test]
