@@ -2,6 +2,9 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from functools import partial
+from pathlib import Path
+from select import select
 
 from harness import clients
 from harness.batches import Sender, encode_batch
@@ -9,7 +12,7 @@ from harness.clients import consume, create_topic, numbered, values_of
 from harness.cluster import Layout
 from harness.klamm import ClusterFactory
 from harness.protocol import Error, api_versions, connect_to_leader, fetch, produce
-from harness.wait import wait_for
+from harness.wait import PATIENCE, wait_for
 from harness.wire import Connection, pack
 
 
@@ -29,15 +32,48 @@ def test_producers_that_exceed_the_request_memory_wait_and_replication_goes_on(s
     assert [node.metric("klamm_broker_request_memory_bytes") for node in cluster.brokers] == [0, 0]
 
 
-def test_a_client_that_stalls_inside_a_huge_request_does_not_stop_other_writes(start_cluster: ClusterFactory) -> None:
+def stall(stack: ExitStack, address: str, size: int) -> Connection:
+    """A connection that has sent only the start of a request."""
+    connection = stack.enter_context(Connection(address))
+    connection.call(api_versions())
+    connection.socket.sendall(pack("i", size) + bytes(1000))
+    return connection
+
+
+def test_clients_that_stall_inside_requests_do_not_stop_other_writes(start_cluster: ClusterFactory) -> None:
+    budget = 1 << 20
+    cluster = start_cluster(Layout(brokers=1, overrides={"queued.max.request.bytes": budget}))
+    topic, in_use = create_topic(cluster.bootstrap), partial(cluster[1].metric, "klamm_broker_request_memory_bytes")
+    with ExitStack() as stack:
+        producer = stack.enter_context(connect_to_leader(cluster.bootstrap, topic))
+        stalled = [stall(stack, cluster.bootstrap, 100_000_000)]
+        wait_for("the huge request to be admitted", lambda: in_use() == budget / 2)
+        assert producer.call(produce(topic, encode_batch([b"x" * 10_000]))).error == Error.NONE
+        assert in_use() == budget / 2, "the write waited for the other's end"
+
+        stalled += [stall(stack, cluster.bootstrap, budget // 8) for _ in range(4)]
+        wait_for("the whole budget to be taken", lambda: in_use() == budget)
+        assert producer.call(produce(topic, encode_batch([b"x" * 10_000]))).error == Error.NONE
+        closed, _, _ = select([each.socket for each in stalled], [], [], PATIENCE)
+        assert closed
+
+
+def test_writes_keep_their_order_when_some_are_compressed_on_other_threads(start_cluster: ClusterFactory) -> None:
     cluster = start_cluster(Layout(brokers=1))
-    topic = create_topic(cluster.bootstrap)
-    with Connection(cluster.bootstrap) as stalled, connect_to_leader(cluster.bootstrap, topic) as other:
-        stalled.call(api_versions())
-        stalled.socket.sendall(pack("i", 100_000_000) + bytes(1000))
-        wait_for("the request to be admitted", lambda: cluster[1].metric("klamm_broker_request_memory_bytes"))
-        assert other.call(produce(topic, encode_batch([b"x" * 10_000]))).error == Error.NONE
-        assert cluster[1].metric("klamm_broker_request_memory_bytes") > 1 << 20, "the write waited for the other's end"
+    topic = create_topic(cluster.bootstrap, config={"compression.type": "gzip"})
+    values = numbered(60, size=200)
+    with connect_to_leader(cluster.bootstrap, topic) as connection:
+        batches = [encode_batch([value], codec="gzip" if at % 3 else "none") for at, value in enumerate(values)]
+        answers = [connection.send(produce(topic, batch)) for batch in batches]
+        assert [answer().base_offset for answer in answers] == list(range(len(values)))
+        [fetched] = connection.call(fetch(topic, {0: 0}))
+    assert {batch.codec for batch in fetched.batches} == {"gzip"}
+    assert values_of(consume(cluster.bootstrap, topic)) == values
+
+
+def test_a_node_takes_no_huge_pages(start_cluster: ClusterFactory) -> None:
+    node = start_cluster(Layout(brokers=1))[1]
+    assert "THP_enabled:\t0" in Path(f"/proc/{node.pid}/status").read_text().splitlines()
 
 
 def test_an_idle_connection_is_closed_but_not_one_that_waits_for_records(start_cluster: ClusterFactory) -> None:

@@ -22,18 +22,15 @@ THREE_BROKERS = Layout(controllers=1, overrides={"min.insync.replicas": 2})
 
 
 @pytest.fixture(scope="module", autouse=True)
-def stalled(run_cluster: RunCluster) -> Iterator[tuple[KlammNode, str, list[Connection]]]:
-    """A node whose request memory is all held by half-sent requests. Their 30 s pass while the other tests run."""
-    budget = 1 << 20
-    with run_cluster(Layout(brokers=1, overrides={"queued.max.request.bytes": budget})) as cluster:
+def stalled(run_cluster: RunCluster) -> Iterator[tuple[KlammNode, Connection]]:
+    """A node with a half-sent request, whose 30 s pass while the other tests run."""
+    with run_cluster(Layout(brokers=1)) as cluster:
         node, topic = cluster[1], create_topic(cluster.bootstrap)
         assert isinstance(node, KlammNode)
-        with connect_to_leader(node.address, topic) as one, connect_to_leader(node.address, topic) as other:
-            request = produce(topic, bytes(budget)).frame()
-            for connection in (one, other):
-                connection.socket.sendall(request[:1000])
-            wait_for("the memory to be taken", lambda: node.metric("klamm_broker_request_memory_bytes") == budget)
-            yield node, topic, [one, other]
+        with connect_to_leader(node.address, topic) as connection:
+            connection.socket.sendall(produce(topic, bytes(1 << 20)).frame()[:1000])
+            wait_for("the memory to be taken", lambda: node.metric("klamm_broker_request_memory_bytes"))
+            yield node, connection
 
 
 def state(node: KlammNode, topic: str) -> Fields:
@@ -182,10 +179,7 @@ def test_a_partition_that_the_cluster_does_not_know_is_set_aside_whole(start_clu
     assert stored_batches(node.segments("namesake") + node.segments("unknown")) == []
 
 
-def test_half_sent_requests_do_not_block_other_producers_for_good(
-    stalled: tuple[KlammNode, str, list[Connection]],
-) -> None:
-    node, topic, connections = stalled
-    write_one_by_one(node, topic, [bytes(100_000)])
-    assert all(connection.is_closed_without_a_response() for connection in connections)
-    assert values_of(consume(node.address, topic)) == [bytes(100_000)]
+def test_a_half_sent_request_does_not_keep_its_memory_for_good(stalled: tuple[KlammNode, Connection]) -> None:
+    node, connection = stalled
+    assert connection.is_closed_without_a_response()
+    wait_for("the memory to be free", lambda: not node.metric("klamm_broker_request_memory_bytes"))

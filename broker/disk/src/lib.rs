@@ -3,6 +3,8 @@
 //! Every call blocks. The server makes the slow ones (syncs, cold reads, deletions) away from its network threads.
 
 mod memory;
+// The kubectl plugin reads batches with `klamm-log`, and also builds on systems that lack these calls.
+#[cfg(target_os = "linux")]
 mod os;
 
 use std::fmt::Debug;
@@ -12,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use memory::{Counts, MemoryDisk};
+#[cfg(target_os = "linux")]
 pub use os::OsDisk;
 
 pub trait Disk: Debug + Send + Sync + 'static {
@@ -63,6 +66,10 @@ pub trait File: Debug + Send + Sync + 'static {
     fn read_at(&self, buffer: &mut [u8], position: u64) -> io::Result<()>;
     /// Whether reading this range is expected not to wait for the device.
     fn is_cached(&self, position: u64, len: usize) -> bool;
+    /// Brings a range into the cache, from where it can be sent without waiting. Fails as `read_at` does.
+    fn preload(&self, position: u64, len: usize) -> io::Result<()> {
+        read_and_discard(self, position, len)
+    }
     /// Writes all of `parts`. After an error, any prefix of them may be in the file.
     fn write_at(&self, parts: &mut [IoSlice<'_>], position: u64) -> io::Result<()>;
     fn set_size(&self, size: u64) -> io::Result<()>;
@@ -72,6 +79,12 @@ pub trait File: Debug + Send + Sync + 'static {
     fn drop_cache(&self, position: u64);
     /// The descriptor, where the kernel can send the file to a socket itself.
     fn descriptor(&self) -> Option<BorrowedFd<'_>>;
+}
+
+fn read_and_discard(file: &(impl File + ?Sized), position: u64, len: usize) -> io::Result<()> {
+    const PIECE: usize = 256 << 10;
+    let mut scratch = vec![0; PIECE.min(len)];
+    (0..len).step_by(PIECE).try_for_each(|at| file.read_at(&mut scratch[..PIECE.min(len - at)], position + at as u64))
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -6,13 +6,15 @@ use std::io::{self, IoSlice};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rustix::io::Errno;
 
-use crate::{Disk, Entry, File, Space};
+use crate::{Disk, Entry, File, Space, read_and_discard};
 
 const PAGE: u64 = 4096;
+
+static NOWHERE: LazyLock<Option<fs::File>> = LazyLock::new(|| fs::File::options().write(true).open("/dev/null").ok());
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct OsDisk;
@@ -26,13 +28,20 @@ fn read_write() -> fs::OpenOptions {
     options
 }
 
+/// The kernel would update the inode for every read that follows a write, which at a log's end is every read.
+fn without_access_times(file: fs::File) -> Arc<dyn File> {
+    // Only a file's owner may ask for this.
+    let _ = rustix::fs::fcntl_setfl(&file, rustix::fs::OFlags::NOATIME);
+    Arc::new(OsFile(file))
+}
+
 impl Disk for OsDisk {
     fn open(&self, path: &Path) -> io::Result<Arc<dyn File>> {
-        Ok(Arc::new(OsFile(read_write().open(path)?)))
+        read_write().open(path).map(without_access_times)
     }
 
     fn create(&self, path: &Path) -> io::Result<Arc<dyn File>> {
-        Ok(Arc::new(OsFile(read_write().create(true).truncate(true).open(path)?)))
+        read_write().create(true).truncate(true).open(path).map(without_access_times)
     }
 
     fn create_dir_all(&self, path: &Path) -> io::Result<()> {
@@ -118,6 +127,20 @@ impl File for OsFile {
     fn is_cached(&self, position: u64, len: usize) -> bool {
         let last = position + len.saturating_sub(1) as u64;
         self.holds_page_at(last) && (position / PAGE == last / PAGE || self.holds_page_at(position))
+    }
+
+    /// Sending the range to `/dev/null` waits for its pages, and copies none of them.
+    fn preload(&self, mut position: u64, len: usize) -> io::Result<()> {
+        let end = position + len as u64;
+        while position < end {
+            let left = (end - position) as usize;
+            let sent = NOWHERE.as_ref().map(|sink| rustix::fs::sendfile(sink, &self.0, Some(&mut position), left));
+            if !matches!(sent, Some(Ok(1..))) {
+                // Only a plain read tells the file's own faults from a system that does not allow this.
+                return read_and_discard(self, position, left);
+            }
+        }
+        Ok(())
     }
 
     fn write_at(&self, mut parts: &mut [IoSlice<'_>], mut position: u64) -> io::Result<()> {

@@ -17,6 +17,8 @@ fn keeps_the_contract(disk: &dyn Disk, root: &Path) {
     file.write_at(&mut parts, 0).unwrap();
     assert_eq!(disk.read(&dir.join("z")).unwrap().unwrap(), b"xxy".repeat(1000));
     assert_eq!(file.read_at(&mut [0; 2], 2999).unwrap_err().kind(), ErrorKind::UnexpectedEof);
+    file.preload(1, 2999).unwrap();
+    assert_eq!(file.preload(1, 3000).unwrap_err().kind(), ErrorKind::UnexpectedEof);
 
     disk.replace(&dir.join("z"), b"new").unwrap();
     assert_eq!(file.size().unwrap(), 3000, "an open file outlives its name");
@@ -38,6 +40,18 @@ fn keeps_the_contract(disk: &dyn Disk, root: &Path) {
 fn both_disks_behave_alike() {
     keeps_the_contract(&OsDisk, tempfile::tempdir().unwrap().path());
     keeps_the_contract(&MemoryDisk::new(), Path::new("/"));
+}
+
+#[test]
+fn reading_a_file_does_not_change_its_inode() {
+    let root = tempfile::tempdir().unwrap();
+    let path = root.path().join("file");
+    let file = OsDisk.create(&path).unwrap();
+    write(&*file, b"x", 0).unwrap();
+    let long_ago = std::time::UNIX_EPOCH;
+    std::fs::File::open(&path).unwrap().set_times(std::fs::FileTimes::new().set_accessed(long_ago)).unwrap();
+    file.read_at(&mut [0], 0).unwrap();
+    assert_eq!(path.metadata().unwrap().accessed().unwrap(), long_ago);
 }
 
 #[test]

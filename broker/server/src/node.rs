@@ -117,14 +117,21 @@ pub async fn run(
     let (control, updates) = Control::start(env.clone(), config.clone(), dialer.clone(), storage.local_state())
         .await
         .map_err(|error| NodeError::Quorum(error.to_string()))?;
-    let partitions = Partitions::start(env.clone(), config.clone(), control.clone(), dialer.pool.clone(), storage, updates);
+    let partitions =
+        Partitions::start(env.clone(), config.clone(), control.clone(), dialer.pool.clone(), storage, updates);
     let context =
         Context { env: env.clone(), config: config.clone(), control: control.clone(), partitions: partitions.clone() };
     let groups = groups::start(context.clone());
     let node = Arc::new(Node {
         transactions: Transactions::start(context, groups.clone(), dialer.clone()),
         groups,
-        replication: Replication::start(config.clone(), control.clone(), partitions.clone(), dialer.clone(), allowances.stream),
+        replication: Replication::start(
+            config.clone(),
+            control.clone(),
+            partitions.clone(),
+            dialer.clone(),
+            allowances.stream,
+        ),
         fetch_sessions: FetchSessions::new(config.fetch_sessions, allowances.fetch_sessions),
         tls: stores,
         guard: Guard::start(&control, Meters::new(config.quota_windows)),

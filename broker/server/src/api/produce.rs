@@ -68,7 +68,8 @@ fn start(call: Call, incoming: Incoming) -> Result<Reply, Hangup> {
     };
     let mut costly = Vec::new();
     pending.response.responses.reserve_exact(request.topic_data.len());
-    for (topic_place, TopicProduceData { name, topic_id, partition_data }) in request.topic_data.into_iter().enumerate() {
+    for (topic_place, TopicProduceData { name, topic_id, partition_data }) in request.topic_data.into_iter().enumerate()
+    {
         let found = match pending.call.version {
             ..FIRST_WITH_TOPIC_IDS => pending.call.topic(Write, &image, &name),
             _ => pending.call.topic_by_id(Write, &image, topic_id),
@@ -80,13 +81,21 @@ fn start(call: Call, incoming: Incoming) -> Result<Reply, Hangup> {
             let claim = claim.clone().map_err(Refusal::from);
             match claim.and_then(|claim| address(&pending.call, found, data, request.acks, claim)) {
                 // All that follows goes along, since a request may name a partition twice.
-                Ok(it) if !costly.is_empty() || it.partition.is_costly(&it.records) => costly.push((topic_place, place, it)),
+                Ok(it) if !costly.is_empty() || it.partition.is_costly(&it.records) => {
+                    costly.push((topic_place, place, it))
+                }
                 Ok(submission) => pending.submit(topic_place, place, submission, now),
-                Err(refusal) => refusal.put_into(&mut pending.response.responses[topic_place].partition_responses[place]),
+                Err(refusal) => {
+                    refusal.put_into(&mut pending.response.responses[topic_place].partition_responses[place])
+                }
             }
         }
     }
-    Ok(if costly.is_empty() { Reply::Produce(pending) } else { Reply::Checking(pending.submit_elsewhere(costly, now).boxed()) })
+    Ok(if costly.is_empty() {
+        Reply::Produce(pending)
+    } else {
+        Reply::Checking(pending.submit_elsewhere(costly, now).boxed())
+    })
 }
 
 /// `None` if no batch is transactional. A refusal holds for the whole request.
@@ -178,7 +187,9 @@ impl Pending {
     fn submit(&mut self, topic: usize, place: usize, it: Submission, now: Timestamp) {
         match it.partition.produce(it.records, it.acks, it.claim.as_ref(), now) {
             Ok(receipt) => self.receipts.push((topic, place, receipt)),
-            Err(error) => refusal(&self.call, &error).put_into(&mut self.response.responses[topic].partition_responses[place]),
+            Err(error) => {
+                refusal(&self.call, &error).put_into(&mut self.response.responses[topic].partition_responses[place])
+            }
         }
     }
 

@@ -2,7 +2,9 @@
 //!
 //! The simulation replaces [`Host`] and runs all the rest unchanged. Timers are tokio's, which it also controls.
 
+mod cgroup;
 mod os;
+mod turns;
 mod watch;
 
 use std::io::{self, IoSlice};
@@ -19,6 +21,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::oneshot;
 
 pub use os::{OsHost, bind};
+pub use turns::{Turn, let_others_go, resume_later};
 pub use watch::{Watch, Watcher};
 
 pub trait Host: Send + Sync + 'static {
@@ -28,6 +31,10 @@ pub trait Host: Send + Sync + 'static {
     /// How many descriptors that leaves for everything else.
     fn socket_budget(&self) -> usize {
         usize::MAX
+    }
+    /// The container's limit, if there is one.
+    fn memory_limit(&self) -> Option<usize> {
+        None
     }
     /// The listener and its streams belong to the thread that calls this.
     fn listen(&self, address: Address) -> BoxFuture<'static, io::Result<Box<dyn Listener>>>;

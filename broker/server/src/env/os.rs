@@ -17,7 +17,7 @@ use tokio::io::Interest;
 use tokio::net::{TcpListener, TcpSocket, TcpStream, lookup_host};
 use tokio::runtime::Handle;
 
-use super::{Host, Listener, Stream};
+use super::{Host, Listener, Stream, cgroup};
 
 const BACKLOG: u32 = 4096;
 const MAX_OPEN_FILES: usize = 32_768;
@@ -39,6 +39,10 @@ impl Host for OsHost {
 
     fn socket_budget(&self) -> usize {
         getrlimit(Resource::Nofile).current.map_or(usize::MAX, |limit| limit as usize - self.open_file_budget())
+    }
+
+    fn memory_limit(&self) -> Option<usize> {
+        cgroup::memory_limit(|path| std::fs::read_to_string(path).ok())
     }
 
     fn listen(&self, address: Address) -> BoxFuture<'static, io::Result<Box<dyn Listener>>> {

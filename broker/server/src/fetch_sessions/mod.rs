@@ -12,8 +12,6 @@ use parking_lot::Mutex;
 
 pub use interests::{Interests, Place, TopicKey};
 
-/// About 260,000 partitions, over all sessions.
-const MAX_BYTES: usize = 64 << 20;
 /// A session that is younger keeps its place, or two consumers could take one from each other with every request.
 const PROTECTED_FOR: Duration = Duration::from_mins(2);
 const ABANDONED_AFTER: Duration = Duration::from_mins(2);
@@ -60,8 +58,8 @@ impl SessionError {
 }
 
 impl FetchSessions {
-    pub fn new(max_count: usize) -> FetchSessions {
-        FetchSessions { max_count, max_bytes: MAX_BYTES, cache: Mutex::default() }
+    pub fn new(max_count: usize, max_bytes: usize) -> FetchSessions {
+        FetchSessions { max_count, max_bytes, cache: Mutex::default() }
     }
 
     /// Returns the new session's id, if there is room. `random` keeps a client from finding another's session under

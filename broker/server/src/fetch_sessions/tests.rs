@@ -61,7 +61,7 @@ fn forgetting_and_adding_partitions_takes_no_more_memory() {
 
 #[tokio::test]
 async fn a_session_takes_each_epoch_once_and_one_request_at_a_time() {
-    let (sessions, now) = (FetchSessions::new(10), env::now());
+    let (sessions, now) = (FetchSessions::new(10, usize::MAX), env::now());
     let id = sessions.open(interests(1), false, 0, now).unwrap();
     assert_eq!([1, 1, 3].map(|epoch| fetch(&sessions, id, epoch, now).is_ok()), [true, false, false]);
     assert_eq!(sessions.resume(id, 2, true, now).err(), Some(SessionError::WrongNaming));
@@ -74,7 +74,7 @@ async fn a_session_takes_each_epoch_once_and_one_request_at_a_time() {
 
 #[tokio::test]
 async fn a_full_cache_gives_up_abandoned_sessions_and_then_smaller_old_ones() {
-    let (sessions, start) = (FetchSessions::new(2), env::now());
+    let (sessions, start) = (FetchSessions::new(2, usize::MAX), env::now());
     let open = |partitions, now| sessions.open(interests(partitions), false, 7, now);
     let (busy, _abandoned) = (open(2, start).unwrap(), open(9, start).unwrap());
     assert_eq!(open(5, start + LATER), None);
@@ -88,7 +88,7 @@ async fn a_full_cache_gives_up_abandoned_sessions_and_then_smaller_old_ones() {
 
 #[tokio::test]
 async fn sessions_never_hold_more_memory_than_the_limit() {
-    let (sessions, now) = (FetchSessions { max_bytes: interests(10).size(), ..FetchSessions::new(9) }, env::now());
+    let (sessions, now) = (FetchSessions::new(9, interests(10).size()), env::now());
     assert_eq!(sessions.open(interests(11), false, 1, now), None);
     let id = sessions.open(interests(6), false, 1, now).unwrap();
     assert_eq!(sessions.open(interests(6), false, 1, now), None);

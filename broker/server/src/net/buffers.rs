@@ -9,8 +9,8 @@ use parking_lot::Mutex;
 pub const SMALLEST: usize = 64 << 10;
 pub const LARGEST: usize = 2 << 20;
 const CLASSES: usize = (LARGEST / SMALLEST).ilog2() as usize + 1;
-const KEPT_BYTES: usize = 8 << 20;
 
+/// The default one keeps nothing.
 #[derive(Clone, Default)]
 pub struct BufferPool(Arc<Mutex<Free>>);
 
@@ -18,6 +18,7 @@ pub struct BufferPool(Arc<Mutex<Free>>);
 struct Free {
     by_class: [Vec<Vec<u8>>; CLASSES],
     bytes: usize,
+    max_bytes: usize,
 }
 
 /// Goes back to its pool when dropped. It is always initialised, with whatever its last user left in it.
@@ -31,6 +32,10 @@ fn class_of(size: usize) -> Option<usize> {
 }
 
 impl BufferPool {
+    pub fn new(max_kept_bytes: usize) -> BufferPool {
+        BufferPool(Arc::new(Mutex::new(Free { max_bytes: max_kept_bytes, ..Free::default() })))
+    }
+
     /// A buffer of at least `size` bytes.
     pub fn take(&self, size: usize) -> Buffer {
         let class = class_of(size);
@@ -58,7 +63,7 @@ impl Drop for Buffer {
     fn drop(&mut self) {
         let Some(class) = class_of(self.bytes.len()) else { return };
         let mut free = self.pool.0.lock();
-        if free.bytes + self.bytes.len() <= KEPT_BYTES {
+        if free.bytes + self.bytes.len() <= free.max_bytes {
             free.bytes += self.bytes.len();
             free.by_class[class].push(std::mem::take(&mut self.bytes));
         }
@@ -89,9 +94,11 @@ impl AsRef<[u8]> for Buffer {
 mod tests {
     use super::*;
 
+    const KEPT_BYTES: usize = 8 << 20;
+
     #[test]
     fn a_buffer_is_reused_only_after_its_last_slice_drops() {
-        let pool = BufferPool::default();
+        let pool = BufferPool::new(KEPT_BYTES);
         let slice = pool.take(100).share(10).slice(..5);
         let address = slice.as_ptr();
         let other = pool.take(100);
@@ -102,7 +109,7 @@ mod tests {
 
     #[test]
     fn the_pool_keeps_a_bounded_amount() {
-        let pool = BufferPool::default();
+        let pool = BufferPool::new(KEPT_BYTES);
         drop((0..20).map(|_| pool.take(LARGEST)).chain([pool.take(LARGEST + 1)]).collect::<Vec<_>>());
         assert_eq!(pool.0.lock().bytes, KEPT_BYTES);
     }

@@ -31,6 +31,11 @@ impl FrameReader {
         FrameReader { pool, max_frame, whole: Bytes::new(), partial: None, expected: 0 }
     }
 
+    /// How much has arrived of a frame that is not whole yet.
+    pub fn unfinished(&self) -> usize {
+        self.partial.as_ref().map_or(0, |(_, filled)| *filled)
+    }
+
     pub fn set_max_frame(&mut self, max_frame: usize) {
         self.max_frame = max_frame;
     }
@@ -133,7 +138,7 @@ mod tests {
             let (mut near, mut far) = tokio::io::duplex(piece);
             let sent = sent.clone();
             tokio::spawn(async move { far.write_all(&sent).await });
-            let mut reader = FrameReader::new(BufferPool::default(), 4 << 20);
+            let mut reader = FrameReader::new(BufferPool::new(8 << 20), 4 << 20);
             for frame in &frames {
                 assert!(poll_fn(|cx| reader.poll_frame(cx, &mut near)).await.unwrap() == *frame);
             }

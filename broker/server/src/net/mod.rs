@@ -1,5 +1,6 @@
 //! Connections: framing, buffers, clients' requests and links between nodes.
 
+pub mod budget;
 pub mod buffers;
 mod connection;
 pub mod frames;

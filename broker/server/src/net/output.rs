@@ -10,11 +10,13 @@ use bytes::{Buf, Bytes};
 use klamm_disk::File;
 
 use super::buffers::BufferPool;
-use crate::env::Stream;
+use crate::env::{self, Stream};
 
 const PARTS_PER_WRITE: usize = 256;
 /// How much of a file range is in memory at a time, on a stream that cannot send files.
 const COPY_BYTES: usize = 256 << 10;
+/// A consumer that catches up takes megabytes at a time, and the thread's other connections must not wait for all that.
+const BYTES_PER_TURN: usize = 512 << 10;
 
 pub enum Part {
     Bytes(Bytes),
@@ -69,25 +71,32 @@ impl Output {
     }
 
     pub fn poll_flush(&mut self, cx: &mut Context<'_>, stream: &mut dyn Stream) -> Poll<io::Result<()>> {
+        let mut allowance = BYTES_PER_TURN;
         while let Some(first) = self.parts.front_mut() {
+            if allowance == 0 {
+                return env::resume_later(cx);
+            }
             let sent = match first {
                 Part::Bytes(_) => ready!(self.poll_write_bytes(cx, stream))?,
-                Part::File { file, position, len } => match stream.poll_send_file(cx, &**file, *position, *len) {
-                    Some(sent) => ready!(sent)?,
-                    None => {
-                        let len = COPY_BYTES.min(*len);
-                        let mut buffer = self.pool.take(len);
-                        file.read_at(&mut buffer[..len], *position)?;
-                        self.advance(len);
-                        self.parts.push_front(Part::Bytes(buffer.share(len)));
-                        continue;
+                Part::File { file, position, len } => {
+                    match stream.poll_send_file(cx, &**file, *position, BYTES_PER_TURN.min(*len)) {
+                        Some(sent) => ready!(sent)?,
+                        None => {
+                            let len = COPY_BYTES.min(*len);
+                            let mut buffer = self.pool.take(len);
+                            file.read_at(&mut buffer[..len], *position)?;
+                            self.advance(len);
+                            self.parts.push_front(Part::Bytes(buffer.share(len)));
+                            continue;
+                        }
                     }
-                },
+                }
             };
             if sent == 0 {
                 return Poll::Ready(Err(io::ErrorKind::WriteZero.into()));
             }
             self.advance(sent);
+            allowance = allowance.saturating_sub(sent);
         }
         if self.unflushed {
             ready!(Pin::new(stream).poll_flush(cx))?;
@@ -117,5 +126,34 @@ impl Output {
             sent -= first.size();
             self.parts.pop_front();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::future::poll_fn;
+
+    use klamm_disk::{Disk, MemoryDisk};
+    use tokio::io::AsyncReadExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_large_answer_takes_several_turns_though_its_reader_is_quick() {
+        let content: Vec<u8> = (0..3 * BYTES_PER_TURN).map(|at| (at % 251) as u8).collect();
+        let file = MemoryDisk::new().create("/log".as_ref()).unwrap();
+        file.write_at(&mut [IoSlice::new(&content)], 0).unwrap();
+        let ((mut near, mut far), mut turns) = (tokio::io::duplex(content.len()), 0);
+        let mut output = Output::new(BufferPool::default());
+        output.push(Part::File { file, position: 0, len: content.len() });
+        let flush = |cx: &mut Context<'_>| {
+            turns += 1;
+            output.poll_flush(cx, &mut near)
+        };
+        poll_fn(flush).await.unwrap();
+        let mut received = vec![0; content.len()];
+        far.read_exact(&mut received).await.unwrap();
+        assert!(received == content);
+        assert_eq!(turns, 3);
     }
 }

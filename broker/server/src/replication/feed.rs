@@ -5,6 +5,8 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
 use klamm_metadata::{Image, ReplicationRates};
 use klamm_types::{NodeId, PartitionId};
 use parking_lot::Mutex;
@@ -32,17 +34,21 @@ struct Stream<'a> {
 impl Replication {
     pub async fn feed(&self, link: Link) -> io::Result<()> {
         self.callers.heard(link.peer);
-        let outlet = Arc::new(Outlet::new(link.peer));
+        let outlet = Arc::new(Outlet::new(link.peer, self.max_queued));
         let stream = Stream { node: self, outlet, liveness: Liveness::default(), early: Mutex::default() };
+        // Apart, so that they are polled only when they are woken, and not for each frame.
+        let mut chores = FuturesUnordered::from_iter([
+            stream.liveness.watch(|| stream.outlet.ping()).boxed(),
+            stream.admit_early().boxed(),
+            stream.catch_up().boxed(),
+            stream.catch_up_throttled().boxed(),
+            stream.update_marks().boxed(),
+        ]);
         tokio::select! {
             biased;
             ended = stream.send(link.writer) => ended,
             ended = stream.receive(link.reader) => ended,
-            ended = stream.liveness.watch(|| stream.outlet.ping()) => ended,
-            never = stream.admit_early() => never,
-            never = stream.catch_up() => never,
-            never = stream.catch_up_throttled() => never,
-            never = stream.update_marks() => never,
+            Some(ended) = chores.next() => ended,
         }
     }
 }

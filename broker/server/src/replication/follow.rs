@@ -11,6 +11,7 @@ use tracing::info;
 
 use super::message::FromLeader;
 use super::{Inlet, Liveness, Replication};
+use crate::env::Turn;
 use crate::net::peer::{Lane, LinkReader, LinkWriter};
 
 const FIRST_RETRY: Duration = Duration::from_millis(20);
@@ -78,12 +79,15 @@ impl Replication {
         loop {
             let mut frame = reader.next().await?;
             liveness.heard();
-            let now = self.dialer.env.wall_clock();
+            let (now, mut turn) = (self.dialer.env.wall_clock(), Turn::begin());
             while !frame.is_empty() {
                 let (session, message, batches) = FromLeader::read(&mut frame)?;
                 if let Some(partition) = self.partitions.get(session.partition) {
                     partition.hear_leader(session, message, batches, now);
                 }
+                turn.pause_if_long().await;
+                // The leader's pings wait behind this frame, however slow the disk is.
+                liveness.heard();
             }
         }
     }

@@ -32,18 +32,27 @@ pub struct Replication {
     control: Control,
     partitions: Arc<Partitions>,
     dialer: Dialer,
+    /// The most that may wait in memory for one follower.
+    max_queued: usize,
     /// Shared by the streams to all followers, since the leader's throttle is the broker's.
     throttled_out: Pace,
     callers: Callers,
 }
 
 impl Replication {
-    pub fn start(config: Arc<Config>, control: Control, partitions: Arc<Partitions>, dialer: Dialer) -> Arc<Self> {
+    pub fn start(
+        config: Arc<Config>,
+        control: Control,
+        partitions: Arc<Partitions>,
+        dialer: Dialer,
+        max_queued: usize,
+    ) -> Arc<Self> {
         let replication = Arc::new(Replication {
             config,
             control,
             partitions,
             dialer,
+            max_queued,
             throttled_out: Pace::default(),
             callers: Callers::default(),
         });
