@@ -134,6 +134,7 @@ impl Metrics {
     }
 
     pub fn note_kafka(&self, names: &Names, state: &State) {
+        self.restarts.with_label_values(&[&names.namespace, &names.cluster]).inc_by(0);
         let problem = if let State::NotReady(problem) = state { Some(problem) } else { None };
         self.change(Kind::Kafka, names, |tally| {
             (tally.resources, tally.unready) = (1, problem.is_some().into());

@@ -1,11 +1,11 @@
 //! What the active controller says about the whole cluster.
 
-use klamm_metadata::{Broker, Image, Partition};
+use klamm_metadata::{Image, Partition};
 
 use super::exposition::Page;
 
 pub(super) fn write(page: &mut Page, image: &Image) {
-    let fenced = image.brokers().filter(|broker| Broker::is_fenced(broker)).count();
+    let fenced = image.brokers().filter(|broker| broker.is_fenced()).count();
     let partitions = |wanted: fn(&Partition) -> bool| image.partitions().filter(|(_, _, each)| wanted(each)).count();
     let imbalanced = partitions(|it| it.leader.is_some() && it.leader.as_ref() != it.replicas.first());
     for (what, help, value) in [
