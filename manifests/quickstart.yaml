@@ -22,6 +22,8 @@ spec:
     storage:
       type: persistent-claim
       size: 10Gi
+  # The brokers also serve the metrics of topics and of consumer lag.
+  kafkaExporter: {}
 ---
 apiVersion: kafka.klamm.io/v1
 kind: KafkaTopic

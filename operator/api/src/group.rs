@@ -79,6 +79,11 @@ impl Group {
         self.annotation(metadata, "pause-reconciliation").is_some_and(|value| value.eq_ignore_ascii_case("true"))
     }
 
+    /// Whether Strimzi's operator would take the resources of this group for its own.
+    pub fn is_strimzis(&self) -> bool {
+        self.0 == "kafka.strimzi.io"
+    }
+
     fn prefix(&self) -> &str {
         self.0.strip_prefix("kafka.").unwrap_or(&self.0)
     }

@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Authorization, CertificateAuthority, Listener, MAX_POOL_SIZE, Opaque, Quantity, Rack, Resources, Settings, Storage,
-    Template,
+    Authorization, CertificateAuthority, KafkaExporter, Listener, Logging, MAX_POOL_SIZE, MetricsConfig, Opaque,
+    Quantity, Rack, Resources, Settings, Storage, Template,
 };
 
 /// The cluster that is wanted.
@@ -14,22 +14,18 @@ use crate::{
 #[serde(rename_all = "camelCase")]
 pub struct KafkaSpec {
     pub kafka: NodesSpec,
+    /// The other namespaces whose topics and users may bind to this cluster. The default is none.
+    pub allowed_namespaces: Option<Vec<crate::AllowedNamespace>>,
     /// The certificate authority that signs the nodes' certificates.
     pub cluster_ca: Option<CertificateAuthority>,
     /// Topics and users are always managed. `userOperator.secretPrefix` is honoured, and other fields raise a warning.
     pub entity_operator: Option<Opaque>,
     /// The certificate authority that signs the users' certificates.
     pub clients_ca: Option<CertificateAuthority>,
-    /// Accepted with a warning; has no effect.
-    pub cruise_control: Option<Opaque>,
-    /// Accepted with a warning; has no effect.
-    pub jmx_trans: Option<Opaque>,
-    /// Accepted with a warning; has no effect.
-    pub kafka_exporter: Option<Opaque>,
+    /// Has the brokers serve the metrics of topics, groups and lag that Kafka Exporter would. No pod is made for it.
+    pub kafka_exporter: Option<KafkaExporter>,
     /// When certificates that are due may be renewed: Quartz cron expressions, in UTC. The default is at any time.
     pub maintenance_time_windows: Option<Vec<String>>,
-    /// Accepted with a warning; has no effect. The nodes keep their metadata in a quorum of their own.
-    pub zookeeper: Option<Opaque>,
 }
 
 /// What all nodes of the cluster share.
@@ -55,35 +51,19 @@ pub struct NodesSpec {
     pub resources: Option<Resources>,
     /// Broker settings, by Apache Kafka's names. Those that the operator owns are dropped with a warning.
     pub config: Option<Settings>,
-    /// The nodes' container image. The default is the operator's own.
+    /// The nodes' container image. The default, which also replaces Strimzi's, is the operator's own.
     pub image: Option<String>,
     /// What clients may do. Without this, everything.
     pub authorization: Option<Authorization>,
-    /// Accepted with a warning; has no effect. The image decides what the nodes run.
-    pub version: Option<String>,
     /// Holds the format level at this number, so that an upgrade can be rolled back. Any of Kafka's versions, such as
     /// 4.1-IV1, stands for level 1. The default is the highest level that all nodes support.
     pub metadata_version: Option<String>,
-    /// Accepted with a warning; has no effect.
-    pub broker_rack_init_image: Option<String>,
-    /// Accepted with a warning; has no effect.
-    pub jmx_options: Option<Opaque>,
-    /// Accepted with a warning; has no effect.
-    pub jvm_options: Option<Opaque>,
-    /// Accepted with a warning; has no effect.
-    pub liveness_probe: Option<Opaque>,
-    /// Accepted with a warning; has no effect. Set `klamm.log.level` in `config`.
-    pub logging: Option<Opaque>,
-    /// Accepted with a warning; has no effect. Metrics are always served on port 9404.
-    pub metrics_config: Option<Opaque>,
-    /// Accepted with a warning; has no effect.
-    pub quotas: Option<Opaque>,
+    /// The nodes have one log level, which is that of the root logger here.
+    pub logging: Option<Logging>,
+    /// Chooses the names of the metrics, which are always served on port 9404.
+    pub metrics_config: Option<MetricsConfig>,
     /// Spreads the pods, and the replicas of each partition, over zones.
     pub rack: Option<Rack>,
-    /// Accepted with a warning; has no effect.
-    pub readiness_probe: Option<Opaque>,
     /// What to add to the pods and to the other objects of the cluster.
     pub template: Option<Template>,
-    /// Accepted with a warning; has no effect.
-    pub tiered_storage: Option<Opaque>,
 }

@@ -12,10 +12,14 @@ mod scaling;
 mod security;
 mod status;
 mod storage;
+pub mod strimzi;
+mod telemetry;
 mod template;
+mod tenancy;
 mod topic;
 mod user;
 mod value;
+mod written;
 
 pub use group::{Group, Kind};
 pub use kafka::{KafkaSpec, NodesSpec};
@@ -27,10 +31,13 @@ pub use security::{
     Authorization, CertificateAuthority, ExpirationPolicy, ListenerAuthentication, SecretKeyPair, TrustedCertificates,
 };
 pub use status::{
-    Condition, KafkaNodePoolStatus, KafkaStatus, KafkaTopicStatus, ListenerAddress, ListenerStatus, PoolReference,
+    CertificateExpiration, Condition, KafkaNodePoolStatus, KafkaStatus, KafkaTopicStatus, ListenerAddress,
+    ListenerStatus, PoolReference,
 };
 pub use storage::{MetadataPlacement, Storage, StorageType, Volume};
+pub use telemetry::{ConfigMapKey, KafkaExporter, Logging, LoggingType, MetricsConfig, MetricsType};
 pub use template::{Rack, RackType, Template};
+pub use tenancy::AllowedNamespace;
 pub use topic::KafkaTopicSpec;
 pub use user::{
     AclOperation, AclPatternType, AclResourceType, AclRule, AclType, KafkaUserSpec, KafkaUserStatus,
@@ -42,10 +49,9 @@ use serde::de::DeserializeOwned;
 
 /// An object's spec. An absent one reads as empty, since every field of a `KafkaTopic` is optional.
 pub fn spec_of<T: DeserializeOwned>(object: &DynamicObject) -> Result<T, serde_json::Error> {
-    match object.data.get("spec").filter(|spec| !spec.is_null()) {
-        Some(spec) => T::deserialize(spec),
-        None => T::deserialize(serde_json::json!({})),
-    }
+    let mut spec = object.data.get("spec").filter(|spec| !spec.is_null()).cloned().unwrap_or(serde_json::json!({}));
+    written::normalize(&mut spec);
+    serde_json::from_value(spec)
 }
 
 /// An object's status. An unreadable one reads as empty, and is replaced by the next report.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Opaque, Quantity, Storage, Template};
+use crate::{Quantity, Storage, Template};
 
 /// The nodes of a pool share one ConfigMap and one Secret, and each of those holds at most 1 MiB.
 pub const MAX_POOL_SIZE: i32 = 500;
@@ -24,8 +24,6 @@ pub struct KafkaNodePoolSpec {
     pub storage: Storage,
     /// The CPU and memory of each node. The default is the Kafka's `spec.kafka.resources`.
     pub resources: Option<Resources>,
-    /// Accepted with a warning; has no effect.
-    pub jvm_options: Option<Opaque>,
     /// What to add to the pool's pods and objects. Each part takes the place of that part of the Kafka's template.
     pub template: Option<Template>,
 }

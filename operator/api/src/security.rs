@@ -6,8 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Opaque;
 
-/// How clients prove who they are. A cluster with a field that is not listed here, and that could keep a client out,
-/// is refused.
+/// How clients prove who they are.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ListenerAuthentication {
@@ -34,7 +33,7 @@ pub struct ListenerAuthentication {
     /// For `oauth`: after how long a connection must authenticate again, or be closed.
     #[schemars(range(min = 1))]
     pub max_seconds_without_reauthentication: Option<i32>,
-    /// Kept, since the API server would otherwise drop a check that its author relies on.
+    /// Strimzi's other fields, among which may be a check that its author relies on.
     #[serde(flatten)]
     pub others: Opaque,
 }

@@ -9,7 +9,7 @@ use crate::{ReplicasChange, Role, ScalingStatus};
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Condition {
-    /// Ready, NotReady, Warning, Hibernated, Unmanaged or ReconciliationPaused.
+    /// Ready, NotReady, Reconciling, Stalled, Warning, Hibernated, Unmanaged or ReconciliationPaused.
     #[serde(rename = "type")]
     pub kind: String,
     /// True or False.
@@ -35,6 +35,8 @@ pub struct KafkaStatus {
     pub observed_generation: Option<i64>,
     /// The id that the metadata quorum gave the cluster.
     pub cluster_id: Option<String>,
+    /// When the first certificate of each kind ends.
+    pub certificate_expirations: Option<Vec<CertificateExpiration>>,
     /// What a change of certificates still waits for. Absent once every node uses the newest.
     pub certificate_rotation: Option<String>,
     /// The image that all nodes ran when the cluster was last ready.
@@ -73,6 +75,15 @@ pub struct ListenerAddress {
     pub host: String,
     /// A TCP port.
     pub port: i32,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CertificateExpiration {
+    /// cluster-ca, clients-ca, nodes or listeners.
+    pub kind: String,
+    /// The last moment at which it is valid.
+    pub not_after: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]

@@ -11,7 +11,7 @@ use crate::{Opaque, Quantity};
 #[derive(Clone, Debug, Deserialize, Serialize, KubeSchema)]
 #[x_kube(
     validation = Rule::new("self.type != 'persistent-claim' || has(self.size)").message("a persistent-claim needs a size"),
-    validation = Rule::new("(self.type == 'jbod') == has(self.volumes)").message("jbod needs volumes, and no other type takes them")
+    validation = Rule::new("self.type != 'jbod' || has(self.volumes)").message("jbod needs volumes")
 )]
 pub struct Storage {
     #[serde(flatten)]
@@ -47,9 +47,7 @@ pub struct Volume {
     pub size_limit: Option<Quantity>,
     /// Marks the one volume that also holds the metadata log. The default is the volume with the lowest id.
     pub kraft_metadata: Option<MetadataPlacement>,
-    /// Accepted with a warning; has no effect.
     pub overrides: Option<Vec<Opaque>>,
-    /// Accepted with a warning; has no effect.
     pub volume_attributes_class: Option<String>,
 }
 

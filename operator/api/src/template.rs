@@ -26,12 +26,9 @@ pub enum RackType {
     EnvironmentVariable,
 }
 
-/// A template's parts by name. The operator checks their content: with Kubernetes' own schemas in them, the
-/// definitions would be too large for `kubectl apply`.
+/// A template's parts by name.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Template(pub BTreeMap<String, Value>);
-
-const NO_EFFECT: &str = "Accepted with a warning; has no effect.";
 
 const PARTS: &[(&str, &str)] = &[
     (
@@ -57,9 +54,6 @@ const PARTS: &[(&str, &str)] = &[
     ("podDisruptionBudget", "In a Kafka: the budget's metadata."),
     ("serviceAccount", "In a Kafka: the ServiceAccount's metadata."),
     ("clusterCaCert", "In a Kafka: the metadata of the Secret with the cluster CA's certificate."),
-    ("clusterRoleBinding", NO_EFFECT),
-    ("initContainer", NO_EFFECT),
-    ("jmxSecret", NO_EFFECT),
 ];
 
 impl JsonSchema for Template {

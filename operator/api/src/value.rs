@@ -21,7 +21,7 @@ macro_rules! schema {
     };
 }
 
-/// An object of Strimzi's that Klamm accepts without acting on its content.
+/// An object that is read without a type. The CRD has the fields that Strimzi's has.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Opaque(pub BTreeMap<String, Value>);
 
@@ -49,7 +49,7 @@ impl Settings {
     }
 }
 
-fn scalar(value: &Value) -> Option<String> {
+pub(crate) fn scalar(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text.clone()),
         Value::Bool(flag) => Some(flag.to_string()),

@@ -23,6 +23,8 @@ pub struct Observed {
     pub claims: Vec<PersistentVolumeClaim>,
     /// Those of [`crate::security::secrets_to_read`] that exist, by name.
     pub named_secrets: BTreeMap<String, DynamicObject>,
+    /// The ConfigMap of [`crate::logging_config_map`], if it exists.
+    pub logging: Option<DynamicObject>,
     pub heard: Heard,
     pub surroundings: Surroundings,
 }

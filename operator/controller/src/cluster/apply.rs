@@ -64,6 +64,8 @@ async fn require_absent(context: &Context, names: &Names, Object { kind, name, .
     let found = api(context, names, &kind.resource()).get_metadata_opt(name).await;
     match found.doing(format_args!("look for {kind} {name}"))? {
         None => Ok(()),
+        Some(found) if klamm_plan::strimzi::made(&found.metadata) => Err(Reason::ResourceConflict
+            .because(format!("Strimzi made {kind} {name}, and Klamm never takes over Strimzi's objects or volumes"))),
         Some(_) => {
             Err(Reason::ResourceConflict.because(format!("{kind} {name} exists, and was not made for this Kafka")))
         }

@@ -43,11 +43,16 @@ pub async fn cluster(
         pods,
         claims,
         named_secrets: Default::default(),
+        logging: None,
         heard: Heard::default(),
         surroundings: Default::default(),
     };
     super::surroundings::observe(context, &mut observed).await?;
     observed.named_secrets = super::certificates::named_secrets(context, names, &observed).await?;
+    if let Some(name) = klamm_plan::logging_config_map(&observed) {
+        let found = api(context, names, &ObjectKind::ConfigMap.resource()).get_opt(&name).await;
+        observed.logging = found.doing(format_args!("read ConfigMap {name}"))?;
+    }
     Ok(observed)
 }
 

@@ -2,28 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use klamm_api::{KafkaSpec, Listener, ListenerAuthentication, SecretKeyPair, TrustedCertificates};
+use klamm_api::strimzi::{Fate, fate};
+use klamm_api::{KafkaSpec, Kind, Listener, ListenerAuthentication, SecretKeyPair, TrustedCertificates};
 use serde_json::{Value, json};
 
 use super::settings::{Findings, invalid};
 use crate::Problem;
-
-/// Strimzi's `oauth` fields that keep no token out.
-const OAUTH_WITHOUT_EFFECT: &[&str] = &[
-    "clientAudience",
-    "clientScope",
-    "clientSecret",
-    "connectTimeoutSeconds",
-    "enableECDSA",
-    "enableMetrics",
-    "failFast",
-    "httpRetries",
-    "httpRetryPauseMs",
-    "includeAcceptHeader",
-    "jwksExpirySeconds",
-    "jwksMinRefreshPauseSeconds",
-    "readTimeoutSeconds",
-];
 
 /// Strimzi's `oauth` switches, each in the position that says what the brokers do anyway.
 const OAUTH_FIXED: &[(&str, bool)] = &[
@@ -126,7 +110,7 @@ fn authentication(
 }
 
 fn sort_out(path: &str, (field, value): (&str, &Value), findings: &mut Findings) {
-    if OAUTH_WITHOUT_EFFECT.contains(&field) {
+    if fate(Kind::Kafka, &format!("kafka.listeners.authentication.{field}")) == Some(Fate::NoEffect) {
         findings.without_effect.push(format!("{path}.{field}"));
     } else if !value.is_null() && !OAUTH_FIXED.iter().any(|(fixed, position)| *fixed == field && value == position) {
         findings.unsupported.push(format!("{path}.{field}"));

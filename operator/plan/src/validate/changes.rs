@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use klamm_api::{Group, KafkaSpec};
+use k8s_openapi::jiff::SignedDuration;
+use klamm_api::{DynamicObject, Group, KafkaSpec};
 
 use super::pools::IMPLICIT_POOL;
 use super::storage;
@@ -11,6 +12,9 @@ use crate::names::mark;
 use crate::observed::roles;
 use crate::scale::record::Records;
 use crate::{ObjectKind, Observed, Problem, Reason, volumes};
+
+/// How far apart the resources of one commit may be created.
+const ONE_ARRIVAL: SignedDuration = SignedDuration::from_mins(5);
 
 /// Raises each pool to the size and roles that it runs with, and leaves out those that have no nodes.
 pub(super) fn hold_nodes(group: &Group, cluster: &mut Cluster, records: &Records, observed: &Observed) {
@@ -73,7 +77,8 @@ pub(super) fn refuse_unsafe(
     }
     for pool in &cluster.pools {
         let is_listed = observed.pools.iter().any(|other| other.metadata.name.as_ref() == Some(&pool.name));
-        if pool.name == IMPLICIT_POOL && !pool.keeps(pool.first_id) && !is_listed && kafka.kafka.replicas.is_some() {
+        let is_displaced = pool.name == IMPLICIT_POOL && !pool.keeps(pool.first_id) && !is_listed;
+        if is_displaced && kafka.kafka.replicas.is_some() && !pools_came_with_kafka(observed) {
             let why = "cannot be removed by adding another; to keep its nodes add a KafkaNodePool named kafka, \
                        and to drain them remove spec.kafka.replicas";
             return refuse(&pool.name, why);
@@ -94,6 +99,13 @@ pub(super) fn refuse_unsafe(
         }
     }
     Ok(())
+}
+
+/// Then `spec.kafka.replicas` is a leftover, and its nodes were started only because the Kafka arrived first.
+fn pools_came_with_kafka(observed: &Observed) -> bool {
+    let born = |resource: &DynamicObject| resource.metadata.creation_timestamp.as_ref().map(|time| time.0);
+    let first_pool = observed.pools.iter().filter_map(born).min();
+    first_pool.zip(born(&observed.kafka)).is_some_and(|(pool, kafka)| pool.duration_since(kafka) <= ONE_ARRIVAL)
 }
 
 fn is_claim(volume: &Volume) -> bool {

@@ -1,12 +1,20 @@
 //! Strimzi's fields and annotations that Klamm does not act on: each is named in a warning.
 
-use klamm_api::{DynamicObject, Group, KafkaSpec, Storage};
+use std::collections::BTreeSet;
+
+use k8s_openapi::api::core::v1::Affinity;
+use klamm_api::{DynamicObject, Group, KafkaSpec, Kind, Storage, spec_of, strimzi};
+use serde_json::Value;
 
 use super::pools::PoolSpec;
+use super::shape::checked;
 use crate::names::mark;
 use crate::observed::name;
 use crate::requests::{RESTART, WIPE};
-use crate::{ObjectKind, Observed, Warning, WarningReason};
+use crate::{ObjectKind, Observed, Problem, Warning, WarningReason};
+
+/// Parts of the names of Strimzi's images and of Red Hat's.
+const STRIMZIS_IMAGES: &[&str] = &["strimzi/kafka", "amq-streams/kafka", "amq-streams-kafka"];
 
 const ANNOTATIONS_WITHOUT_EFFECT: &[&str] =
     &["in-place-resizing", "next-node-ids", "remove-node-ids", "skip-broker-scaledown-check"];
@@ -18,47 +26,54 @@ pub(super) fn without_effect(
     observed: &Observed,
     found_elsewhere: Vec<String>,
 ) -> Option<Warning> {
-    let mut paths = of_kafka(spec, !observed.pools.is_empty());
+    let mut paths = of_kafka(spec, observed);
     for pool in pools {
-        let fields = [("jvmOptions", pool.spec.jvm_options.is_some())];
-        paths.extend(present(&pool.path, fields));
+        let given = observed.pools.iter().filter(|given| name(&given.metadata) == pool.name);
+        let fields = given.flat_map(|given| strimzi::without_effect(Kind::KafkaNodePool, &given.data["spec"]));
+        paths.extend(fields.map(|field| format!("{}{field}", pool.path)));
         paths.extend(of_storage(&pool.path, &pool.spec.storage));
     }
     paths.extend(found_elsewhere);
     paths.extend(annotations(group, observed));
+    let mut seen = BTreeSet::new();
+    paths.retain(|path| seen.insert(path.clone()));
     WarningReason::NoEffect.about("these have no effect", &paths)
 }
 
-fn of_kafka(spec: &KafkaSpec, has_pools: bool) -> Vec<String> {
-    let kafka = &spec.kafka;
-    let mut paths = present(
-        "spec.",
-        [
-            ("cruiseControl", spec.cruise_control.is_some()),
-            ("jmxTrans", spec.jmx_trans.is_some()),
-            ("kafkaExporter", spec.kafka_exporter.is_some()),
-            ("zookeeper", spec.zookeeper.is_some()),
-            ("kafka.brokerRackInitImage", kafka.broker_rack_init_image.is_some()),
-            ("kafka.jmxOptions", kafka.jmx_options.is_some()),
-            ("kafka.jvmOptions", kafka.jvm_options.is_some()),
-            ("kafka.livenessProbe", kafka.liveness_probe.is_some()),
-            ("kafka.logging", kafka.logging.is_some()),
-            ("kafka.metricsConfig", kafka.metrics_config.is_some()),
-            ("kafka.quotas", kafka.quotas.is_some()),
-            ("kafka.readinessProbe", kafka.readiness_probe.is_some()),
-            ("kafka.replicas", has_pools && kafka.replicas.is_some()),
-            ("kafka.storage", has_pools && kafka.storage.is_some()),
-            ("kafka.tieredStorage", kafka.tiered_storage.is_some()),
-            ("kafka.version", kafka.version.is_some()),
-        ],
-    );
-    for (key, value) in spec.entity_operator.iter().flat_map(|operators| &operators.0) {
-        let is_honoured = |field: &String| key == "userOperator" && field == "secretPrefix";
-        let has_others = value.as_object().is_some_and(|fields| !fields.keys().all(is_honoured));
-        if has_others || !["topicOperator", "userOperator"].contains(&key.as_str()) {
-            paths.push(format!("spec.entityOperator.{key}"));
-        }
+/// The image that the spec names, unless it is a build of Strimzi's, in which there is no `klamm-broker` to start.
+pub(super) fn image(spec: &KafkaSpec) -> Option<&String> {
+    // Strimzi's tags, which mirrors keep, are like 0.45.0-kafka-3.9.0.
+    let has_its_tag = |image: &str| {
+        let tag = image.split('@').next().and_then(|image| image.rsplit('/').next()?.split_once("-kafka-"));
+        tag.is_some_and(|(before, version)| before.contains(':') && version.starts_with(|c: char| c.is_ascii_digit()))
+    };
+    let is_strimzis = |image: &str| STRIMZIS_IMAGES.iter().any(|part| image.contains(part)) || has_its_tag(image);
+    spec.kafka.image.as_ref().filter(|image| !image.is_empty() && !is_strimzis(image))
+}
+
+/// Of the few fields whose content the CRD lets through.
+pub(super) fn check_spelling(observed: &Observed) -> Result<(), Problem> {
+    let spec: Value = spec_of(&observed.kafka).unwrap_or_default();
+    for path in strimzi::UNCHECKED_AFFINITIES {
+        checked::<Option<Affinity>>(&format!("spec.{path}"), path.split('.').fold(&spec, |value, name| &value[name]))?;
     }
+    Ok(())
+}
+
+fn of_kafka(spec: &KafkaSpec, observed: &Observed) -> Vec<String> {
+    let (kafka, has_pools, written) = (&spec.kafka, !observed.pools.is_empty(), &observed.kafka.data["spec"]);
+    let mut fields = strimzi::without_effect(Kind::Kafka, written);
+    // The template's reader names the budget, and only if it asks for more than the brokers get anyway.
+    fields.retain(|field| field != "kafka.template.podDisruptionBudget.maxUnavailable");
+    let mut paths: Vec<String> = fields.into_iter().map(|field| format!("spec.{field}")).collect();
+    paths.extend(present(
+        "spec.kafka.",
+        [
+            ("image", image(spec).is_none() && kafka.image.as_ref().is_some_and(|image| !image.is_empty())),
+            ("replicas", has_pools && kafka.replicas.is_some()),
+            ("storage", has_pools && kafka.storage.is_some()),
+        ],
+    ));
     paths
 }
 
@@ -66,7 +81,7 @@ fn of_storage(path: &str, storage: &Storage) -> Vec<String> {
     use klamm_api::StorageType::{Ephemeral, Jbod, PersistentClaim};
     let listed = storage.volumes.iter().flatten();
     let listed = listed.map(|volume| (format!("{path}storage.volumes[{}].", volume.id.unwrap_or_default()), volume));
-    let mut paths = Vec::new();
+    let mut paths = present(path, [("storage.volumes", storage.volume.kind != Jbod && storage.volumes.is_some())]);
     for (path, volume) in [(format!("{path}storage."), &storage.volume)].into_iter().chain(listed) {
         let is_claim = volume.kind == PersistentClaim;
         paths.extend(present(

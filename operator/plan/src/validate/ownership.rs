@@ -6,7 +6,7 @@ use crate::model::{Cluster, VolumeSource};
 use crate::names::{MANAGED_BY, MANAGER, Names};
 use crate::observed::{label, name};
 use crate::reach::writes::is_entrance;
-use crate::{ObjectKind, Observed, Problem, Reason};
+use crate::{ObjectKind, Observed, Problem, Reason, strimzi};
 
 pub(crate) fn is_ours(group: &Group, names: &Names, metadata: &ObjectMeta) -> bool {
     label(metadata, MANAGED_BY) == Some(MANAGER) && label(metadata, &group.key("cluster")) == Some(&names.cluster)
@@ -24,6 +24,12 @@ pub(super) fn check(group: &Group, cluster: &Cluster, observed: &Observed) -> Re
         let is_new = observed.object(ObjectKind::StatefulSet, &cluster.names.stateful_set(&pool.name)).is_none();
         let volumes = pool.volumes.iter().filter(|volume| matches!(volume.source, VolumeSource::Claim { .. }));
         for claim in volumes.filter_map(|volume| observed.claim(&cluster.names.claim(&volume.name, &pool.name, node))) {
+            if strimzi::made(claim) {
+                return Err(Reason::ResourceConflict.because(format!(
+                    "Strimzi made PersistentVolumeClaim {}, and Klamm never takes over Strimzi's objects or volumes",
+                    name(claim)
+                )));
+            }
             // One with no manager was made by hand for this node, as from a snapshot.
             if let Some(manager) = label(claim, MANAGED_BY).filter(|_| !is_ours(group, &cluster.names, claim)) {
                 let whose = if manager == MANAGER { "another Kafka" } else { manager };

@@ -48,7 +48,6 @@ fn given(group: &Group, kafka: &KafkaSpec, observed: &Observed) -> Result<Vec<Po
             roles: Roles::Both.list(),
             storage: kafka.kafka.storage.clone().ok_or_else(missing)?,
             resources: None,
-            jvm_options: None,
             template: None,
         };
         return Ok(vec![PoolSpec { name: IMPLICIT_POOL.to_owned(), path: "spec.kafka.".to_owned(), spec }]);

@@ -12,7 +12,7 @@ use super::shape::{checked, refuse_own_keys};
 use crate::model::Templates;
 use crate::names::{MACHINE_VARIABLES, MANAGED_BY, MANAGER, NODE_ID_VARIABLE, is_reserved_secret};
 use crate::observed::label;
-use crate::{Observed, Problem};
+use crate::{Observed, Problem, strimzi};
 
 type Check = fn(&str, &Value) -> Result<Value, Problem>;
 type Fields = &'static [(&'static str, Check)];
@@ -76,7 +76,10 @@ pub(super) fn templates(
     pools: &[PoolSpec],
     observed: &Observed,
 ) -> Result<(Templates, Vec<String>), Problem> {
-    let mut reader = Reader { group, observed, unused: Vec::new() };
+    let all = pools.iter().map(|pool| &pool.spec.template).chain([&spec.kafka.template]).flatten();
+    let templated = all.filter_map(|template| template.0.get("pod")).flat_map(|pod| items(&pod["templatedVolumes"]));
+    let left_out = templated.map(|volume| &volume["name"]).collect();
+    let mut reader = Reader { group, observed, left_out, unused: Vec::new() };
     let shared = reader.template("spec.kafka.template", &spec.kafka.template, &[POOL_PARTS, CLUSTER_PARTS].concat())?;
     let mut templates = Templates { shared, by_pool: BTreeMap::new() };
     for pool in pools {
@@ -90,6 +93,8 @@ pub(super) fn templates(
 struct Reader<'a> {
     group: &'a Group,
     observed: &'a Observed,
+    /// The names of the volumes that have no effect.
+    left_out: Vec<&'a Value>,
     unused: Vec<String>,
 }
 
@@ -121,6 +126,9 @@ impl Reader<'_> {
                 None if (name, field.as_str()) == ("podDisruptionBudget", "maxUnavailable") && *value == 1 => {}
                 None => self.unused.push(path),
             }
+        }
+        if let Some(Value::Array(mounts)) = part.get_mut("volumeMounts") {
+            mounts.retain(|mount| !self.left_out.contains(&&mount["name"]));
         }
         Ok(part)
     }
@@ -179,7 +187,7 @@ impl Reader<'_> {
     /// One that is not there yet counts by its name: it would be mounted the moment that it appears.
     fn is_a_nodes_claim(&self, name: &str) -> bool {
         match self.observed.claim(name) {
-            Some(claim) => matches!(label(claim, MANAGED_BY), Some(MANAGER | "strimzi-cluster-operator")),
+            Some(claim) => label(claim, MANAGED_BY) == Some(MANAGER) || strimzi::made(claim),
             None => name.starts_with("data-") && name.rsplit('-').next().is_some_and(is_number),
         }
     }

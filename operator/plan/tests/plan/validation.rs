@@ -87,10 +87,10 @@ fn another_managers_volume_is_never_mounted() {
     world.observed.claims.push(parse(json!({ "metadata": { "name": "data-my-cluster-kafka-1" } })));
     assert!(world.plan().is_ok());
     world.observed.claims[0].metadata.labels =
-        parse(json!({ "app.kubernetes.io/managed-by": "strimzi-cluster-operator" }));
+        parse(json!({ "app.kubernetes.io/managed-by": "another-operator" }));
     assert_eq!(
         world.refusal(),
-        "ResourceConflict: PersistentVolumeClaim data-my-cluster-kafka-1 belongs to strimzi-cluster-operator, \
+        "ResourceConflict: PersistentVolumeClaim data-my-cluster-kafka-1 belongs to another-operator, \
          and is never mounted"
     );
 }

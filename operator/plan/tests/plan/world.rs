@@ -75,6 +75,7 @@ impl World {
                 pods: Vec::new(),
                 claims: Vec::new(),
                 named_secrets: Default::default(),
+                logging: None,
                 heard: Default::default(),
                 surroundings: Default::default(),
             },
