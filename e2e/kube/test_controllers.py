@@ -65,7 +65,7 @@ def test_controllers_scale_to_five_and_back_and_nobody_founds_a_second_cluster(n
 
 def assert_paused(kafka: Kafka) -> None:
     status = kafka.namespace.get("kafka", kafka.name)["status"]
-    assert [each["type"] for each in status["conditions"]] == ["ReconciliationPaused"]
+    assert status["conditions"][0]["type"] == "ReconciliationPaused"
 
 
 def test_a_cluster_without_pools_grows_from_one_node_and_shrinks_to_it(namespace: Namespace) -> None:

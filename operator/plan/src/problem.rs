@@ -21,6 +21,8 @@ pub enum Reason {
 
     InvalidSpec,
     NotSupported,
+    /// The Kafka does not allow this to the resource's namespace.
+    NotAllowed,
     /// Going on would lose data.
     UnsafeChange,
     ResourceConflict,
@@ -41,6 +43,12 @@ impl Reason {
     /// Whether it waits for the nodes, of whose progress no watch tells.
     pub fn is_polled(self) -> bool {
         matches!(self, Reason::Scaling | Reason::RollingUpdate)
+    }
+
+    /// Whether the spec, or what it names, must change. Any other failure may pass by itself, as when a Secret arrives.
+    pub fn is_refusal(self) -> bool {
+        use Reason::*;
+        self.is_failure() && !matches!(self, SecretNotFound | PodCannotStart | Unreachable | KubernetesError)
     }
 
     /// Whether somebody should look, as opposed to wait.
@@ -83,6 +91,9 @@ pub enum WarningReason {
     CertificateExpiring,
     ListenerCertificate,
     RetiredAuthority,
+    Logging,
+    ManagedByStrimzi,
+    StrimziVolumes,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
