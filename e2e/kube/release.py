@@ -11,6 +11,23 @@ from harness.paths import REPOSITORY
 from harness.wait import eventually
 from kube.api import PATIENCE, Namespace, Object, is_ready, name_of, run, sandbox_state
 
+CHART = REPOSITORY / "helm/klamm"
+STRIMZI_GROUP = "kafka.strimzi.io"
+
+
+def install_crds(group: str) -> None:
+    """Makes them those of the chart, for a release that installs none."""
+    crds = run("helm", "template", CHART, f"--set=apiGroup={group}", "--show-only=templates/crds/*")
+    names = run("kubectl", "apply", "--server-side", "--force-conflicts", "--output=name", "-f", "-", stdin=crds)
+
+    # `kubectl wait` fails on a CRD that has no conditions yet.
+    def are_established() -> None:
+        for name in names.split():
+            status = Namespace("default").get("crd", name.partition("/")[2])["status"]
+            assert ("Established", "True") in [(each["type"], each["status"]) for each in status["conditions"] or []]
+
+    eventually(are_established, PATIENCE)
+
 
 def scrape(pod: Object, port_name: str) -> list[Sample]:
     """Reads a pod's metrics as a PodMonitor would: through a named port."""
@@ -43,7 +60,7 @@ class Release:
     def upgrade(self, values: Object) -> list[object]:
         """The arguments of `helm` that install or upgrade to the release's own values and `values`."""
         settings = [f"--set-json={name}={json.dumps(value)}" for name, value in (self.values | values).items()]
-        return ["upgrade", "--install", "--reset-values", "klamm", REPOSITORY / "helm/klamm", *settings]
+        return ["upgrade", "--install", "--reset-values", "klamm", CHART, *settings]
 
     def install(self, **values: object) -> None:
         """Installs or upgrades to the release's own values and `values`, and waits until a new pod leads."""
@@ -77,4 +94,6 @@ class Release:
         requests = self.requests()
         assert requests
         decision = "authorization.k8s.io/decision"
-        return [(each["verb"], each["requestURI"]) for each in requests if each["annotations"][decision] == "forbid"]
+        # A request that the server throttled was never judged.
+        denied = (each for each in requests if each.get("annotations", {}).get(decision) == "forbid")
+        return [(each["verb"], each["requestURI"]) for each in denied]

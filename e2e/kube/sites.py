@@ -3,9 +3,15 @@
 from contextlib import suppress
 
 from harness.wait import wait_for
-from kube.api import PATIENCE, Namespace, RefusedError, manifest
+from kube.api import GROUP, PATIENCE, Namespace, RefusedError, manifest
 from kube.cluster import Kafka
-from kube.release import Release
+from kube.release import Release, install_crds
+
+
+def finalizers(namespace: Namespace) -> set[str]:
+    """Those on the kinds to which the operator gives one."""
+    found = namespace.all("kafkatopics,kafkausers,rolebindings")
+    return {finalizer for each in found for finalizer in each["metadata"].get("finalizers", [])}
 
 
 class DemoSite:
@@ -31,10 +37,12 @@ class DemoSite:
 class OwnSite:
     """An operator that watches only the namespaces of this process, so that several processes share one Kubernetes."""
 
-    def __init__(self, name: str, image_tag: str) -> None:
-        self._home = Namespace(f"{name}-kafka")
+    def __init__(self, name: str, image_tag: str, group: str = GROUP) -> None:
+        if group != GROUP:
+            install_crds(group)
+        self._home = Namespace(f"{name}-kafka", group)
         self._watched = [self._home.name]
-        values = {"crds.install": False, "image.tag": image_tag, "watchNamespaces": self._watched}
+        values = {"apiGroup": group, "crds.install": False, "image.tag": image_tag, "watchNamespaces": self._watched}
         self.operator = Release(Namespace(f"{name}-operator"), values)
         self._home.create()
         self.operator.namespace.create()
@@ -54,14 +62,18 @@ class OwnSite:
     def close(self, namespace: Namespace) -> None:
         self._watched.remove(namespace.name)
         self._empty(namespace)
-        # The operator would lose its Role with the namespace, so it lets go first.
+        # Helm cannot upgrade a release that lists a namespace which is gone.
         self.operator.install()
         namespace.delete("namespace", namespace.name, "--wait=false", "--ignore-not-found")
 
     def remove(self) -> None:
         self._empty(self._home)
-        self.operator.helm("uninstall", "klamm")
-        self._home.kubectl("delete", "namespace", self._home.name, self.operator.namespace.name, "--wait=false")
+        try:
+            # With their cluster gone the operator removes its finalizers, which is quicker than the chart's hook.
+            wait_for("the finalizers to go", lambda: not finalizers(self._home))
+        finally:
+            self.operator.helm("uninstall", "klamm", "--no-hooks")
+            self._home.kubectl("delete", "namespace", self._home.name, self.operator.namespace.name, "--wait=false")
 
     @staticmethod
     def _empty(namespace: Namespace) -> None:

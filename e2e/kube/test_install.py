@@ -6,13 +6,14 @@ import pytest
 import yaml
 
 from harness import clients
-from kube.api import GROUP, Namespace, RefusedError, conditions, manifest
+from harness.paths import REPOSITORY
+from kube.api import GROUP, Namespace, RefusedError, conditions, manifest, run
 from kube.cluster import Kafka
-from kube.release import Release
+from kube.laptop import Laptop, Plugin
+from kube.release import STRIMZI_GROUP, Release
 
 pytestmark = pytest.mark.alone
 
-STRIMZI_GROUP = "kafka.strimzi.io"
 FOR_STRIMZI = """
 apiVersion: kafka.strimzi.io/v1beta2
 kind: KafkaNodePool
@@ -43,7 +44,7 @@ def strimzi_release(namespace: Namespace) -> Iterator[Release]:
     release.helm("uninstall", "klamm")
 
 
-def test_strimzis_group_is_served_with_rights_in_one_namespace(strimzi_release: Release) -> None:
+def test_strimzis_group_is_served_with_rights_in_one_namespace(strimzi_release: Release, laptop: Laptop) -> None:
     namespace = Namespace(strimzi_release.namespace.name, STRIMZI_GROUP)
     kafka = Kafka(namespace, "moved")
     namespace.apply(*yaml.safe_load_all(FOR_STRIMZI), kafka.topic("orders", partitions=1))
@@ -53,6 +54,7 @@ def test_strimzis_group_is_served_with_rights_in_one_namespace(strimzi_release: 
     assert namespace.settled("kafkatopic", "orders")["metadata"]["finalizers"] == ["strimzi.io/topic-operator"]
     clients.produce(kafka.bootstrap, "orders", [b"one"])
     assert clients.values_of(clients.consume(kafka.bootstrap, "orders")) == [b"one"]
+    assert Plugin(laptop, f"-n {namespace.name}").run("consume orders --from-beginning") == b"one\n"
 
     assert list(kafka.pods()) == ["moved-both-0"]
     [owner] = namespace.get("statefulset", "moved-both")["metadata"]["ownerReferences"]
@@ -63,7 +65,7 @@ def test_strimzis_group_is_served_with_rights_in_one_namespace(strimzi_release: 
     namespace.delete("kafkatopic", "orders")
 
 
-def test_cluster_outlives_its_operator_and_install_yaml_takes_it_over(
+def test_cluster_outlives_its_operator_and_the_kustomize_base_takes_it_over(
     kafka: Kafka, name: str, changed_operator: Release
 ) -> None:
     operator, before = changed_operator, kafka.lives()
@@ -74,7 +76,7 @@ def test_cluster_outlives_its_operator_and_install_yaml_takes_it_over(
     clients.produce(kafka.bootstrap, "my-topic", [b"with no operator"])
 
     plain = manifest("install.yaml")
-    operator.namespace.apply(*plain)
+    run("kubectl", "apply", "--kustomize", REPOSITORY / "manifests")
     try:
         operator.wait_for_rollout()
         kafka.namespace.apply(kafka.topic(name))

@@ -13,7 +13,7 @@ imagePullSecrets: []
 apiGroup: kafka.klamm.io
 
 # The namespaces whose resources are managed; they must exist. Empty means all.
-# With a list, the operator gets a Role in each and no other right but its own Lease and readNodes.
+# With a list, the operator has rights in these, in its own for its Lease, and elsewhere only readNodes.
 watchNamespaces: []
 
 # Whether the operator may read Kubernetes nodes by name, which takes a ClusterRole.
@@ -23,6 +23,14 @@ readNodes: true
 crds:
   # Whether this release owns the CRDs. They stay after `helm uninstall`.
   install: true
+
+# KafkaTopics and KafkaUsers have finalizers that only the operator removes. These keep a namespace from waiting for them.
+finalizers:
+  # With watchNamespaces: keep the right to remove them in a namespace that is being deleted.
+  # It takes a ClusterRole, which is bound only in those namespaces.
+  holdRights: true
+  # Remove them all in `helm uninstall`, through a Job. No topic is deleted.
+  removeOnUninstall: true
 
 # One replica leads; the others stand by.
 replicas: 1
@@ -34,6 +42,8 @@ clusterDomain: cluster.local
 
 # error, warn, info, debug or trace.
 logLevel: info
+# text or json.
+logFormat: text
 
 # These apply to the operator's pods, not to the brokers'.
 resources:

@@ -7,6 +7,11 @@
 {{ include "klamm.name" . }}:{{ .Release.Namespace }}
 {{- end }}
 
+{{/* The RoleBinding that the operator keeps, with a finalizer, while a namespace is being deleted. */}}
+{{- define "klamm.heldName" -}}
+{{ include "klamm.uniqueName" . }}:finalizers
+{{- end }}
+
 {{- define "klamm.labels" -}}
 app.kubernetes.io/name: klamm-operator
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
@@ -18,20 +23,28 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 
 {{/* A role and its binding to the operator: in .namespace, or in the whole cluster where that is empty. */}}
 {{- define "klamm.grant" -}}
-{{- $kind := ternary "ClusterRole" "Role" (empty .namespace) }}
+{{- $grant := merge (dict "kind" (ternary "ClusterRole" "Role" (empty .namespace))) . }}
+{{- include "klamm.role" $grant }}
+{{- include "klamm.binding" $grant }}
+{{- end }}
+
+{{- define "klamm.role" }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: {{ $kind }}
+kind: {{ .kind }}
 {{ include "klamm.grantMetadata" . }}
 rules:
   {{- .rules | nindent 2 }}
+{{- end }}
+
+{{- define "klamm.binding" }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: {{ $kind }}Binding
+kind: {{ ternary "ClusterRoleBinding" "RoleBinding" (empty .namespace) }}
 {{ include "klamm.grantMetadata" . }}
 roleRef:
   apiGroup: rbac.authorization.k8s.io
-  kind: {{ $kind }}
+  kind: {{ .kind }}
   name: {{ .name }}
 subjects:
   - kind: ServiceAccount

@@ -55,6 +55,25 @@
   verbs: [create, patch]
 {{- end }}
 
+{{- define "klamm.heldRules" -}}
+- apiGroups: [{{ .Values.apiGroup }}]
+  resources: [kafkas]
+  verbs: [get, list, watch]
+- apiGroups: [{{ .Values.apiGroup }}]
+  resources: [kafkatopics, kafkausers]
+  verbs: [list, watch, patch]
+- apiGroups: [{{ .Values.apiGroup }}]
+  resources: [kafkatopics/status, kafkausers/status]
+  verbs: [patch]
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [rolebindings]
+  resourceNames: [{{ include "klamm.heldName" . | quote }}]
+  verbs: [get, list, watch, patch]
+{{- end }}
+
 {{- define "klamm.nodeRules" -}}
 - apiGroups: [""]
   resources: [nodes]
@@ -70,6 +89,16 @@
   resources: [leases]
   resourceNames: [{{ include "klamm.name" . }}]
   verbs: [get, update]
+# A pod that is stopping asks whether its namespace is being deleted.
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get]
+{{- if .Values.finalizers.removeOnUninstall }}
+- apiGroups: [apps]
+  resources: [deployments/scale]
+  resourceNames: [{{ include "klamm.name" . }}]
+  verbs: [patch]
+{{- end }}
 {{- end -}}
 
 apiVersion: v1
@@ -90,4 +119,13 @@ metadata:
 
 {{- range .Values.watchNamespaces | default (list "") }}
 {{- include "klamm.grant" (dict "root" $ "name" (include "klamm.uniqueName" $) "namespace" . "rules" (include "klamm.watchRules" $)) }}
+{{- end }}
+
+{{- /* The ClusterRole stays without watchNamespaces: the operator that an upgrade replaces needs it to let go. */}}
+{{- if .Values.finalizers.holdRights }}
+{{- $held := dict "root" . "name" (include "klamm.heldName" .) "kind" "ClusterRole" "rules" (include "klamm.heldRules" .) }}
+{{- include "klamm.role" $held }}
+{{- range .Values.watchNamespaces }}
+{{- include "klamm.binding" (merge (dict "namespace" .) $held) }}
+{{- end }}
 {{- end }}
