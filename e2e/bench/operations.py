@@ -1,6 +1,6 @@
 """How long the operator takes to start and to roll the quickstart's cluster, and what a producer feels of the roll.
 
-Runs inside the sandbox, with the image loaded: e2e/bench/run-operations sees to both.
+Runs inside the sandbox, with the image loaded: e2e/bench/in-sandbox sees to both.
 """
 
 import argparse

@@ -5,6 +5,7 @@ import ssl
 import urllib.error
 import urllib.parse
 import urllib.request
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -56,6 +57,13 @@ class Reader:
         if found is None:
             raise RefusedError(f"the server no longer has the resource type {kind}")
         return [{"apiVersion": resource.api_version, "kind": resource.kind, **item} for item in found["items"]]
+
+    def watch(self, namespace: str, kind: str, seconds: int) -> Iterator[Object]:
+        """Each object as it is now, and then as each change leaves it. The server may end this early."""
+        url = f"{self._server}{self._resource(kind).path(namespace)}?watch=true&timeoutSeconds={seconds}"
+        request = urllib.request.Request(url, headers={"Authorization": f"Bearer {self._token}"})
+        with self._opener.open(request, timeout=seconds + 60) as events:
+            yield from (event["object"] for event in map(json.loads, events) if event["type"] != "ERROR")
 
     def _resource(self, kind: str) -> Resource:
         if kind.lower() not in self._resources:
