@@ -8,8 +8,9 @@ use klamm_types::Address;
 use klamm_wire::Request;
 use rustls::ClientConfig;
 
-use crate::connection::{Connection, Endpoint};
+use crate::connection::Connection;
 use crate::error::{Error, invalid};
+use crate::transport::{Endpoint, Tcp};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
@@ -33,7 +34,11 @@ impl Admin {
         server_name: &str,
         tls: Option<Arc<ClientConfig>>,
     ) -> Result<Admin, Error> {
-        let endpoint = Endpoint { address: address.clone(), server_name: server_name.to_owned(), tls };
+        let (transport, address, server_name) = (Arc::new(Tcp), address.clone(), server_name.to_owned());
+        Admin::connect_to(Endpoint { transport, address, server_name, tls, connect_timeout: CONNECT_TIMEOUT }).await
+    }
+
+    pub async fn connect_to(endpoint: Endpoint) -> Result<Admin, Error> {
         let connection = Some(open(&endpoint).await?);
         Ok(Admin { endpoint, timeout: REQUEST_TIMEOUT, connection })
     }
@@ -84,7 +89,7 @@ impl Admin {
 }
 
 async fn open(endpoint: &Endpoint) -> Result<Connection, Error> {
-    let connection = within(CONNECT_TIMEOUT, Connection::open(endpoint)).await;
+    let connection = within(endpoint.connect_timeout, Connection::open(endpoint)).await;
     connection.map_err(|cause| Error::Connect { address: endpoint.address.clone(), cause })
 }
 

@@ -1,33 +1,20 @@
 //! One socket: the TLS handshake, version negotiation and framing.
 
 use std::io;
-use std::sync::Arc;
 
 use bytes::Bytes;
-use klamm_types::Address;
 use klamm_wire::messages::api_versions::{ApiVersion, ApiVersionsRequest};
 use klamm_wire::{ErrorCode, Request, decode_response, encode_request};
-use rustls::ClientConfig;
 use rustls::pki_types::ServerName;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
-use tokio::net::TcpStream;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio_rustls::TlsConnector;
 
 use crate::error::{Refusal, invalid};
+use crate::transport::{Endpoint, Stream};
 
 const CLIENT_ID: &str = "klamm-admin";
 /// Below the size that the first four bytes of a TLS alert or an HTTP reply would be taken for.
 const MAX_RESPONSE_BYTES: u32 = 128 << 20;
-
-trait Stream: AsyncRead + AsyncWrite + Send + Sync + Unpin {}
-
-impl<T: AsyncRead + AsyncWrite + Send + Sync + Unpin> Stream for T {}
-
-pub(crate) struct Endpoint {
-    pub address: Address,
-    pub server_name: String,
-    pub tls: Option<Arc<ClientConfig>>,
-}
 
 pub(crate) struct Connection {
     stream: Box<dyn Stream>,
@@ -37,15 +24,14 @@ pub(crate) struct Connection {
 
 impl Connection {
     pub async fn open(endpoint: &Endpoint) -> io::Result<Connection> {
-        let tcp = TcpStream::connect((endpoint.address.host.as_str(), endpoint.address.port)).await?;
-        tcp.set_nodelay(true)?;
+        let plain = endpoint.transport.open(&endpoint.address).await?;
         let stream: Box<dyn Stream> = match &endpoint.tls {
             Some(config) => {
                 let name = ServerName::try_from(endpoint.server_name.clone())
                     .map_err(|_| invalid(format!("`{}` cannot be a certificate's name", endpoint.server_name)))?;
-                Box::new(TlsConnector::from(config.clone()).connect(name, tcp).await?)
+                Box::new(TlsConnector::from(config.clone()).connect(name, plain).await?)
             }
-            None => Box::new(tcp),
+            None => plain,
         };
         let mut connection = Connection { stream, correlation_id: 0, offered: Vec::new() };
         connection.offered = connection.ask_versions().await?;

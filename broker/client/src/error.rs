@@ -28,7 +28,7 @@ pub struct Refusal {
 }
 
 impl Refusal {
-    pub(crate) fn check(code: ErrorCode, message: Option<String>) -> Result<(), Refusal> {
+    pub fn check(code: ErrorCode, message: Option<String>) -> Result<(), Refusal> {
         if code.is_error() { Err(Refusal { code, message: message.filter(|text| !text.is_empty()) }) } else { Ok(()) }
     }
 }

@@ -14,7 +14,9 @@ mod error;
 mod features;
 mod moves;
 mod quorum;
+pub mod tls;
 mod topics;
+mod transport;
 mod users;
 
 pub use admin::Admin;
@@ -28,4 +30,5 @@ pub use klamm_wire::ErrorCode;
 pub use moves::{Disks, PartitionName, Reassignment};
 pub use quorum::{Quorum, QuorumMember};
 pub use topics::{NewTopic, Partition, PerTopic, Topic};
+pub use transport::{Endpoint, Opening, Stream, Transport};
 pub use users::{AclBinding, Outcomes, ScramCredentialDeletion, ScramCredentialUpsertion};

@@ -6,15 +6,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use k8s_openapi::api::core::v1::{Pod, Secret};
-use klamm_client::{Address, Admin};
+use klamm_client::{Address, Admin, tls};
 use klamm_plan::model::NodeId;
 use klamm_plan::names::{Names, key};
 use klamm_plan::roll::Answer;
 use klamm_plan::{Observed, Problem, Reason, RunningPod, running_pods};
 use kube::Api;
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use rustls::{ClientConfig, RootCertStore};
+use rustls::ClientConfig;
 
 use crate::context::{Context, Doing};
 use crate::unused;
@@ -112,18 +110,8 @@ impl Nodes {
     }
 }
 
-fn tls(entry: impl Fn(&str) -> Option<Vec<u8>>) -> Result<ClientConfig, Box<dyn Error>> {
+fn tls(entry: impl Fn(&str) -> Option<Vec<u8>>) -> Result<ClientConfig, Box<dyn Error + Send + Sync>> {
     let entry = |key: &str| entry(key).ok_or_else(|| format!("it has no {key}"));
-    let mut roots = RootCertStore::empty();
-    for certificate in CertificateDer::pem_slice_iter(&entry(key::CA_CERTIFICATE)?) {
-        roots.add(certificate?)?;
-    }
-    let chain = CertificateDer::pem_slice_iter(&entry(key::OPERATOR_CERTIFICATE)?).collect::<Result<_, _>>()?;
-    let key = PrivateKeyDer::from_pem_slice(&entry(key::OPERATOR_KEY)?)?;
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, and is the one provider that Klamm links")]
-    let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
-    Ok(builder
-        .with_safe_default_protocol_versions()?
-        .with_root_certificates(roots)
-        .with_client_auth_cert(chain, key)?)
+    let (certificates, key) = (entry(key::OPERATOR_CERTIFICATE)?, entry(key::OPERATOR_KEY)?);
+    tls::config(&entry(key::CA_CERTIFICATE)?, Some(tls::Identity { certificates: &certificates, key: &key }))
 }

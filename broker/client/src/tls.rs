@@ -1,0 +1,30 @@
+//! TLS settings from PEM.
+
+use std::sync::Arc;
+
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::{ClientConfig, RootCertStore};
+
+/// A client's certificate, with its chain, and its key.
+pub struct Identity<'a> {
+    pub certificates: &'a [u8],
+    pub key: &'a [u8],
+}
+
+/// Trusts the certificates in `trust`, and no others.
+pub fn config(
+    trust: &[u8],
+    identity: Option<Identity>,
+) -> Result<ClientConfig, Box<dyn std::error::Error + Send + Sync>> {
+    let mut roots = RootCertStore::empty();
+    for certificate in CertificateDer::pem_slice_iter(trust) {
+        roots.add(certificate?)?;
+    }
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange, and is the one provider that Klamm links")]
+    let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    let builder = builder.with_safe_default_protocol_versions()?.with_root_certificates(roots);
+    let Some(Identity { certificates, key }) = identity else { return Ok(builder.with_no_client_auth()) };
+    let chain = CertificateDer::pem_slice_iter(certificates).collect::<Result<_, _>>()?;
+    Ok(builder.with_client_auth_cert(chain, PrivateKeyDer::from_pem_slice(key)?)?)
+}
