@@ -3,14 +3,15 @@
 import os
 import uuid
 from collections.abc import Generator, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
 
-pytest.register_assert_rewrite("kube.api", "kube.cluster", "kube.release", "kube.rolls")
+pytest.register_assert_rewrite("kube.api", "kube.cluster", "kube.laptop", "kube.release", "kube.rolls")
 
 from kube.api import Namespace, RefusedError, name_of  # noqa: E402
 from kube.cluster import Kafka  # noqa: E402
+from kube.laptop import Laptop  # noqa: E402
 from kube.release import Release  # noqa: E402
 from kube.sites import DemoSite, OwnSite, Site  # noqa: E402
 
@@ -46,6 +47,13 @@ def changed_operator(operator: Release) -> Iterator[Release]:
     """The operator, which gets its values back afterwards."""
     yield operator
     operator.install()
+
+
+@pytest.fixture(scope="module")
+def laptop(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Laptop]:
+    """Where `kubectl klamm` runs."""
+    with closing(Laptop(tmp_path_factory.mktemp("laptop"))) as started:
+        yield started
 
 
 def new_name() -> str:

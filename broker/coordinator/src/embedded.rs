@@ -71,6 +71,11 @@ impl Assignment<'_> {
     }
 }
 
+/// The partitions that a classic consumer's assignment holds, under their topics' names.
+pub fn assigned_partitions(assignment: &[u8]) -> Option<Vec<(&str, Vec<i32>)>> {
+    Some(Assignment::parse(assignment)?.partitions)
+}
+
 /// Those of the partitions that exist.
 pub(crate) fn identify(named: &Named<'_>, catalog: &dyn Catalog) -> BTreeSet<PartitionId> {
     let known = named.iter().filter_map(|(name, indexes)| Some((catalog.topic(name)?, indexes)));

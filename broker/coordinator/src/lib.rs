@@ -32,6 +32,7 @@ pub use assign::Assignor;
 pub use catalog::{Catalog, TopicShape};
 pub use classic::{Caller, Identity};
 pub use consumer::{ConsumerSettings, Heartbeat, Matched, Timing};
+pub use embedded::assigned_partitions;
 pub use load::Loader;
 pub use offsets::{Commit, CommittedOffset, TopicPartition};
 pub use pattern::{Pattern, PatternError};

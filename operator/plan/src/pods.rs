@@ -142,7 +142,7 @@ fn template_annotations(set: &Value) -> &Value {
     &set["spec"]["template"]["metadata"]["annotations"]
 }
 
-fn phase(pod: &Pod, now: Timestamp) -> Phase {
+pub(crate) fn phase(pod: &Pod, now: Timestamp) -> Phase {
     match &pod.metadata.deletion_timestamp {
         Some(deadline) if deadline.0 < now => Phase::StuckStopping,
         Some(_) => Phase::Stopping,
@@ -165,7 +165,7 @@ fn drift(group: &Group, pod: &Pod, wanted: &Value, may_wipe: bool) -> Option<Dri
     }
 }
 
-fn trouble(pod: &Pod, now: Timestamp) -> Option<String> {
+pub(crate) fn trouble(pod: &Pod, now: Timestamp) -> Option<String> {
     let is_recent = |time: &Option<Time>| time.as_ref().is_some_and(|time| now.duration_since(time.0) < SETTLING);
     if let Some(scheduled) = condition(pod, "PodScheduled").filter(|condition| condition.status == "False") {
         let trouble = quote("it is not scheduled", scheduled.message.as_deref());
@@ -197,7 +197,7 @@ pub(crate) fn quote(lead: &str, text: Option<&str>) -> String {
     }
 }
 
-fn container(pod: &Pod) -> Option<&ContainerStatus> {
+pub(crate) fn container(pod: &Pod) -> Option<&ContainerStatus> {
     pod.status.as_ref()?.container_statuses.as_ref()?.iter().find(|container| container.name == CONTAINER)
 }
 

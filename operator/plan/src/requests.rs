@@ -15,6 +15,11 @@ pub(crate) fn is_asked(group: &Group, metadata: &ObjectMeta, annotation: &str) -
     group.annotation(metadata, annotation).is_some_and(|value| value.eq_ignore_ascii_case("true"))
 }
 
+/// The merge patch that asks for a pod's restart.
+pub fn restart_patch(group: &Group) -> Value {
+    json!({ "metadata": { "annotations": { group.key(RESTART): "true" } } })
+}
+
 /// Moves a request from a pool or a StatefulSet onto each of its pods, where it ends with the pod.
 ///
 /// The pods go first and nothing restarts in this pass, so a pass that is cut short restarts no pod twice or never.
@@ -29,7 +34,7 @@ pub(crate) fn hand_down(group: &Group, observed: &Observed) -> (Vec<Write>, Opti
         removals.push(Write::PatchSet { name: name(&set.metadata).to_owned(), patch: removal(&set.metadata) });
     }
     let is_meant = |pod: &&ObjectMeta| group.label(pod, mark::POOL).is_some_and(|pool| pools.contains(&pool));
-    let patch = json!({ "metadata": { "annotations": { group.key(RESTART): "true" } } });
+    let patch = restart_patch(group);
     let pods = observed.pods.iter().map(|pod| &pod.metadata).filter(is_meant);
     let marks = pods.map(|pod| Write::PatchPod { name: name(pod).to_owned(), patch: patch.clone() });
     let note = format!("the pods of {} are due for a restart, as the {RESTART} annotation asks", pools.join(", "));

@@ -170,6 +170,11 @@ impl Header {
         self.put(PRODUCER_EPOCH, producer.epoch.to_be_bytes());
     }
 
+    pub fn set_stamp(&mut self, stamp: Stamp) {
+        self.set_producer(stamp.life());
+        self.put(BASE_SEQUENCE, stamp.sequence.to_be_bytes());
+    }
+
     pub fn set_transactional(&mut self, is_transactional: bool) {
         self.0[ATTRIBUTES + 1] = self.flags() & !TRANSACTIONAL | if is_transactional { TRANSACTIONAL } else { 0 };
     }

@@ -1,5 +1,6 @@
 //! The records inside a batch, read in place.
 
+use super::RecordHeader;
 use crate::Rejected;
 
 const MALFORMED: Rejected = Rejected::Invalid("a record is malformed");
@@ -85,6 +86,14 @@ pub fn visit<'a>(
         each(cursor.record().ok_or(MALFORMED)?)?;
     }
     if cursor.0.is_empty() { Ok(()) } else { Err(Rejected::Invalid("bytes follow its last record")) }
+}
+
+/// The headers in a record's whole encoding.
+pub fn headers(encoding: &[u8]) -> Option<Vec<RecordHeader<'_>>> {
+    let mut fields = Cursor(encoding);
+    let (_len, _attributes, _timestamp, _offset) = (fields.int()?, fields.take(1)?, fields.varint(10)?, fields.int()?);
+    let (_key, _value) = (fields.nullable()?, fields.nullable()?);
+    (0..fields.int()?).map(|_| Some((fields.nullable()??, fields.nullable()?))).collect()
 }
 
 fn put_varint(out: &mut Vec<u8>, value: i64) {

@@ -61,6 +61,11 @@ impl Certificates {
     }
 }
 
+/// Whether a chain, in PEM, is enough for a client that trusts only roots.
+pub fn holds_root(chain: &str) -> bool {
+    Certificate::parse_all(chain).iter().any(Certificate::is_root)
+}
+
 /// The Secrets that a plan needs and that the cluster's selector may not find: the CAs', and those that the spec names.
 pub fn secrets_to_read(observed: &Observed) -> BTreeSet<String> {
     let names = observed.names();
