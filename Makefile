@@ -19,10 +19,12 @@ VENV := $(KLAMM_TOOLS)/venv/bin
 # The suites mostly wait, so they run in more processes than there are cores.
 PYTEST := cd e2e && $(VENV)/pytest
 SIDE_BY_SIDE := --numprocesses 4 --dist loadfile
+C_FLAGS := -std=c17 -O2 -march=native -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror
 GO_MODULES := e2e/load e2e/clients/go e2e/judge
 WITH_HELM := PATH="$(KLAMM_TOOLS)/kubernetes/bin:$$PATH"
 
-.PHONY: bench bench-speed bench-growth help demo demo-down binaries image load generate test tools rust go \
+.PHONY: io-floor lint-c test-bench bench-page \
+	bench bench-speed bench-growth help demo demo-down binaries image load generate test tools rust go \
 	lint lint-format lint-rust lint-shell lint-python lint-go lint-helm lint-workflow lint-wire \
 	build-rust-tests test-rust soak soak-sim mutants test-load test-local test-kube \
 	checker test-faults soak-faults soak-saturation bench-failover \
@@ -56,6 +58,10 @@ images: image
 load: go ## Build the load tool into .tools/load
 	go -C e2e/load build -o $(KLAMM_TOOLS)/load .
 
+io-floor:
+	@mkdir -p $(KLAMM_TOOLS)
+	$(CC) $(C_FLAGS) e2e/bench/io-floor.c -o $(KLAMM_TOOLS)/io-floor
+
 generate: rust ## Rewrite Kafka's messages, the CRDs and manifests/install.yaml
 	@e2e/tools/install-kafka
 	e2e/tools/wire-drift --write
@@ -69,7 +75,7 @@ test: rust go ## Install the tools, then lint and run every suite
 	@e2e/kube/run --check
 	@$(MAKE) lint-format
 	@$(MAKE) -j tools binaries load lint-rust build-rust-tests lint-go
-	@$(MAKE) lint-shell lint-python lint-java lint-javascript lint-helm lint-workflow lint-wire test-load test-clients
+	@$(MAKE) lint-shell lint-python lint-c lint-java lint-javascript lint-helm lint-workflow lint-wire test-load test-bench test-clients
 	@$(MAKE) -j --output-sync=target test-kube test-rust
 	@$(MAKE) test-local test-differential test-faults
 	@echo "All lints and suites passed."
@@ -83,7 +89,7 @@ rust:
 go:
 	@command -v go >/dev/null || { echo "Install Go 1.26 or later, then run this again." >&2; exit 1; }
 
-lint: lint-format lint-rust lint-shell lint-python lint-go lint-java lint-javascript lint-helm lint-workflow lint-wire ## Run every lint
+lint: lint-format lint-rust lint-shell lint-python lint-go lint-c lint-java lint-javascript lint-helm lint-workflow lint-wire ## Run every lint
 
 lint-format: rust
 	@e2e/tools/install-linters
@@ -103,6 +109,10 @@ lint-python:
 lint-go: go
 	gofmt -d $(GO_MODULES) | awk '{ print } END { exit NR > 0 }'
 	for module in $(GO_MODULES); do go -C $$module vet ./...; done
+
+# io-floor uses Linux's system calls, and the analyzer is GCC's.
+lint-c:
+	$(if $(ON_LINUX),gcc $(C_FLAGS) -fanalyzer -c e2e/bench/io-floor.c -o /dev/null)
 
 lint-java:
 	@e2e/tools/install-kafka && e2e/tools/install-clients
@@ -136,6 +146,10 @@ test-rust: rust ## Run the Rust tests, with the simulation's scenarios and 200 o
 
 test-load: go ## Test the load tool
 	go -C e2e/load test ./...
+
+test-bench: ## Test the benchmark's arithmetic
+	@e2e/tools/install-venv
+	$(PYTEST) bench
 
 test-local: binaries load tools ## Run real clients and Apache Kafka's tools against local nodes
 	$(PYTEST) local -m 'not soak' $(SIDE_BY_SIDE) $(PYTEST_ARGS)
@@ -187,9 +201,13 @@ mutants: rust ## Take safeguards out of a copy of the broker, and show that the 
 
 bench: bench-speed bench-growth bench-failover bench-operations bench-topics ## Measure Klamm beside Apache Kafka, on a machine that is otherwise idle
 
-bench-speed: binaries load
+bench-speed: binaries load io-floor
 	@e2e/tools/install-venv && e2e/tools/install-kafka
 	cd e2e && $(VENV)/python -m bench.speed $(BENCH_ARGS)
+
+bench-page:
+	@e2e/tools/install-venv
+	cd e2e && $(VENV)/python -m bench.page
 
 bench-growth: binaries load
 	@e2e/tools/install-venv && e2e/tools/install-kafka

@@ -1,130 +1,178 @@
-"""Throughput, latency, CPU and memory of three nodes, under one franz-go producer and one consumer.
+"""Measures the CPU, throughput, latency, memory and start of three Klamm nodes and three of Apache Kafka, in turn.
 
-Both clusters stay up throughout and take turns, so that the machine's changing mood falls on both alike.
+docs/performance.md describes the method.
 """
 
 import argparse
-import json
-import os
-import subprocess
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import count
+import time
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
-from typing import Any
 
-from confluent_kafka.admin import AdminClient
-
-from bench import usage
-from bench.report import Row, machine, print_table
-from harness import paths
-from harness.apache import ApacheKafka
-from harness.clients import settings
-from harness.cluster import Cluster, Layout
-from harness.klamm import Klamm
+from bench import floor, rounds, startup, usage
+from bench.backed_memory import backed
+from bench.figures import Figures, records_per_second, summary
+from bench.loads import FIRST, LOADS, PACED, Load
+from bench.peers import PEERS, new_cluster
+from bench.report import machine
+from bench.results import DEFAULT_PATH, Results, Series
+from bench.tables import TABLES
+from bench.targets import FEWEST_REPEATS
+from bench.turns import RunRound, take_turns
+from bench.warm_up import warm_up
+from harness.cluster import Cluster
 from harness.node import Node
-from harness.wait import wait_for
 
-STEADY_RATE = 5_000
-# Kafka would keep a deleted topic for a minute, and write it out during Klamm's turn.
-KAFKA_OVERRIDES = {"log.segment.delete.delay.ms": 0}
+NAMES = [*LOADS, "sustained", "start", "floor"]
+# A JVM's first load is most of its compiler's work, and gets this many times as long as a later one.
+FIRST_WARM_UP = 4
+# The sustained run stores this many times the dirty limit.
+BEYOND_DIRTY_LIMIT = 1.5
+_KAFKA_MEMORY = 3 * 2**30
 
-_topic_numbers = count()
-
-
-@dataclass(frozen=True)
-class Scenario:
-    title: str
-    tls: bool
+Clusters = Mapping[str, Cluster[Node]]
 
 
-SCENARIOS = {
-    "plain": Scenario("Plaintext", tls=False),
-    "tls": Scenario("TLS", tls=True),
-}
+class Benchmark:
+    def __init__(self, options: argparse.Namespace, results: Results, directory: Path) -> None:
+        self.options = options
+        self.results = results
+        self.directory = directory
+        self.failed: list[str] = []
+        self._began = time.monotonic()
+        self._dirty_limit = usage.page_cache_bytes("nr_dirty_threshold")
 
+    def run(self, names: Sequence[str]) -> None:
+        sustained_bytes = int(BEYOND_DIRTY_LIMIT * self._dirty_limit)
+        most_cached = sustained_bytes if {"sustained", "cold"} & set(names) else 3 * FIRST.most_bytes
+        with backed(most_cached + _KAFKA_MEMORY):
+            if "floor" in names:
+                self._attempt("floor", self._floor)
+            for tls in (False, True):
+                loads = [load for load in LOADS.values() if load.name in names and load.tls == tls]
+                if "sustained" in names and not tls:
+                    long = replace(LOADS["64k"], name="sustained", seconds=600, most_bytes=sustained_bytes // 3)
+                    # Before the many producers, which Kafka would go on remembering.
+                    loads.insert(sum(not load.connections for load in loads), long)
+                if loads:
+                    self._attempt("the clusters", partial(self._on_new_clusters, loads))
+            if "start" in names:
+                self._attempt("start", self._start)
 
-@dataclass(frozen=True)
-class Run:
-    result: dict[str, Any]
-    cpu_per_gib: float
+    def _attempt(self, name: str, step: Callable[[], None]) -> None:
+        """A failure fails the run, but only after the other loads have had theirs."""
+        try:
+            step()
+        except Exception:
+            traceback.print_exc()
+            self.failed.append(name)
 
+    def _floor(self) -> None:
+        self._say("io-floor")
+        self.results.floor = floor.measure(self.directory, self.options.repeats)
+        self._save()
 
-def run_load(cluster: Cluster[Node], seconds: float, *flags: object) -> Run:
-    """Runs the client on a new topic, and leaves no dirty pages behind. It fails if a record is lost."""
-    topic = f"bench-{next(_topic_numbers)}"
-    command: list[object] = [paths.TOOLS / "load", "bench", "-topic", topic, "-config", "min.insync.replicas=2"]
-    if cluster.layout.tls:
-        command += ["-brokers", cluster.tls_bootstrap, "-tls-ca", cluster.authority.path]
-    else:
-        command += ["-brokers", cluster.bootstrap]
-    command += ["-warmup", "1s", "-duration", f"{seconds}s", *flags]
-    cpu_before = usage.cpu_seconds(cluster)
-    result = json.loads(subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE).stdout)
-    cpu = usage.cpu_seconds(cluster) - cpu_before
-    delete_topic(cluster, topic)
-    return Run(result, cpu / (result["total_bytes"] / 2**30))
+    def _on_new_clusters(self, loads: Sequence[Load]) -> None:
+        tls = loads[0].tls
+        with ExitStack() as stack:
+            directory = Path(stack.enter_context(TemporaryDirectory(dir=self.directory)))
+            clusters = {peer: stack.enter_context(new_cluster(peer, directory, tls=tls)) for peer in PEERS}
+            first, patience = FIRST.over_tls() if tls else FIRST, self.options.warm_up_seconds
+            if first not in loads:
+                with rounds.prepared(clusters["kafka"], first) as run_round:
+                    self._warm_up(clusters, first.name, run_round, FIRST_WARM_UP * patience)
+            for load in loads:
+                if load.name == "sustained":
+                    self._attempt(load.name, partial(self._sustained, clusters, load))
+                else:
+                    most_seconds = FIRST_WARM_UP * patience if load == first else patience
+                    self._attempt(load.name, partial(self._compare, clusters, load, most_seconds))
 
+    def _compare(self, clusters: Clusters, load: Load, warm_up_seconds: float) -> None:
+        if load in PACED:
+            load = replace(load, rate=self._half_of_kafkas_highest_rate())
+        load = replace(load, seconds=self.options.seconds or load.seconds)
+        series = self.results.series[load.name] = Series()
+        with ExitStack() as stack:
+            runners = {peer: stack.enter_context(rounds.prepared(clusters[peer], load)) for peer in PEERS}
+            series.warm_up = self._warm_up(clusters, load.name, runners["kafka"], warm_up_seconds)
+            # These producers stay, and both brokers should have come to know them equally well.
+            behind = sum(each["records"] for each in series.warm_up) if load.connections else 0
+            while behind > 0:
+                behind -= runners["klamm"]()["records"]
+            told = {peer: partial(self._tell, f"{load.name}, {peer}", runners[peer]) for peer in PEERS}
+            take_turns(told, series, self.options.repeats, self._save, spares=3 if load.rate else 0)
 
-def delete_topic(cluster: Cluster[Node], topic: str) -> None:
-    admin = AdminClient(settings(cluster.bootstrap))
-    admin.delete_topics([topic])[topic].result()
-    homes = [home for node in cluster.brokers for home in node.log_dirs]
-    wait_for(f"{topic} to be removed", lambda: not any(any(home.glob(f"{topic}-*")) for home in homes))
-    os.sync()
+    def _warm_up(self, clusters: Clusters, name: str, run_round: RunRound, most_seconds: float) -> list[Figures]:
+        told = partial(self._tell, f"{name}, warming kafka up", run_round)
+        return warm_up(usage.pids(clusters["kafka"]), told, most_seconds)
 
+    def _half_of_kafkas_highest_rate(self) -> float:
+        first = self.results.series.get(FIRST.name)
+        if not first or not first.kafka:
+            raise RuntimeError(f"the rate of this load comes from {FIRST.name}, which has not been measured")
+        return round(median(map(records_per_second, first.kafka)) / 2)
 
-def measure(cluster: Cluster[Node], seconds: float) -> dict[str, float]:
-    usage.reset_peak_memory(cluster)
-    figures = {}
-    for kib in (16, 256):
-        flat_out = run_load(cluster, seconds, "-batch-size", kib << 10)
-        figures[f"Throughput, {kib} KiB batches, MiB/s"] = flat_out.result["mib_per_second"]
-        figures[f"Broker CPU, {kib} KiB batches, s/GiB"] = flat_out.cpu_per_gib
-    steady = run_load(cluster, seconds, "-rate", STEADY_RATE)
-    figures["Acknowledgement p99, steady load, ms"] = steady.result["produce_ms"]["p99"]
-    figures["End-to-end p99, steady load, ms"] = steady.result["end_to_end_ms"]["p99"]
-    figures["Broker CPU, steady load, s/GiB"] = steady.cpu_per_gib
-    figures["Peak memory per node, MiB"] = usage.peak_memory_mib(cluster)
-    return figures
+    def _sustained(self, clusters: Clusters, load: Load) -> None:
+        def once(peer: str) -> Figures:
+            with rounds.prepared(clusters[peer], load) as run_round:
+                return self._tell(f"{load.name}, {peer}", run_round) | {"dirty_limit_bytes": self._dirty_limit}
 
+        series = self.results.series[load.name] = Series()
+        take_turns({peer: partial(once, peer) for peer in PEERS}, series, 1, self._save)
 
-def compare(scenario: Scenario, options: argparse.Namespace) -> list[Row]:
-    with (
-        TemporaryDirectory(prefix="klamm-bench-") as directory,
-        Klamm(Path(directory, "klamm"), Layout(tls=scenario.tls)) as klamm,
-        ApacheKafka(Path(directory, "kafka"), Layout(tls=scenario.tls, overrides=KAFKA_OVERRIDES)) as kafka,
-    ):
-        rounds: dict[Cluster[Node], list[dict[str, float]]] = {klamm: [], kafka: []}
-        for number in range(options.warmups):
-            progress(f"{scenario.title}: letting Kafka's JIT compiler settle, {number + 1} of {options.warmups}")
-            measure(kafka, options.seconds)
-        for number in range(options.rounds):
-            progress(f"{scenario.title}: round {number + 1} of {options.rounds}")
-            for cluster in sorted(rounds, key=lambda each: (each is klamm) == (number % 2 == 1)):
-                rounds[cluster].append(measure(cluster, options.seconds))
-        ours, theirs = rounds.values()
-    return [Row(label, [each[label] for each in ours], [each[label] for each in theirs]) for label in ours[0]]
+    def _start(self) -> None:
+        self._say("start")
+        series = self.results.series["start"] = Series()
+        with ExitStack() as stack:
+            runners = {peer: stack.enter_context(startup.prepared(new_cluster(peer, self.directory))) for peer in PEERS}
+            take_turns(runners, series, self.options.repeats, self._save)
 
+    def _tell(self, what: str, run_round: RunRound) -> Figures:
+        figures = run_round()
+        self._say(f"{what}: {summary(figures)}")
+        return figures
 
-def progress(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    def _say(self, message: str) -> None:
+        print(f"{time.monotonic() - self._began:4.0f} s {message}", file=sys.stderr, flush=True)
+
+    def _save(self) -> None:
+        self.results.write(self.options.results)
 
 
 def main(arguments: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.speed", description=__doc__)
-    parser.add_argument("--scenario", action="append", choices=SCENARIOS, help="may be repeated; default: all")
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--warmups", type=int, default=6, help="rounds for Kafka alone, which are not counted")
-    parser.add_argument("--seconds", type=float, default=5, help="the measured length of each load")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"measure only these again: {', '.join(NAMES)}")
+    parser.add_argument("--results", type=Path, default=DEFAULT_PATH, help="the JSON file; default: dist/speed.json")
+    parser.add_argument("--repeats", type=int, default=FEWEST_REPEATS)
+    parser.add_argument("--seconds", type=float, help="the most that a round lasts")
+    parser.add_argument(
+        "--warm-up-seconds",
+        type=float,
+        default=40,
+        help=f"the most that Kafka gets to level off at a load, and {FIRST_WARM_UP} times that at its first",
+    )
     options = parser.parse_args(arguments)
-    if options.rounds < 1 or options.seconds <= 0:
-        parser.error("--rounds and --seconds must be positive")
-    print(f"{machine()}. Medians of {options.rounds} rounds.")
-    for name in options.scenario or SCENARIOS:
-        print_table(SCENARIOS[name].title, compare(SCENARIOS[name], options))
+    if unknown := [name for name in options.names if name not in NAMES]:
+        parser.error(f"unknown: {', '.join(unknown)}; choose from {', '.join(NAMES)}")
+    if options.repeats < 1 or options.warm_up_seconds <= 0 or (options.seconds is not None and options.seconds <= 0):
+        parser.error("--repeats, --seconds and --warm-up-seconds must be positive")
+    results = Results.read(options.results) if options.names and options.results.exists() else Results(machine())
+    if results.machine != machine():
+        parser.error(f"{options.results} comes from another machine ({results.machine}): measure everything again")
+
+    with TemporaryDirectory(prefix="klamm-bench-") as directory:
+        benchmark = Benchmark(options, results, Path(directory))
+        benchmark.run(options.names or NAMES)
+    print("\n\n".join(table(results) for table in TABLES.values()))
+    if benchmark.failed:
+        sys.exit(f"These failed: {', '.join(benchmark.failed)}")
 
 
 if __name__ == "__main__":

@@ -18,6 +18,13 @@ func (f faults) err() error {
 	return fmt.Errorf("records were not delivered once and in order: %+v", f)
 }
 
+func (f *faults) add(more faults) {
+	f.Missing += more.Missing
+	f.Duplicated += more.Duplicated
+	f.Reordered += more.Reordered
+	f.Foreign += more.Foreign
+}
+
 // ledger checks the sequence numbers that a consumer reads. They are sent counting up from zero.
 type ledger struct {
 	seen     []uint64

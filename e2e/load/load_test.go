@@ -42,7 +42,7 @@ func TestValuesDoNotCompress(t *testing.T) {
 	const count, size = 64, 1024
 	var compressed bytes.Buffer
 	writer, _ := flate.NewWriter(&compressed, flate.BestCompression)
-	pool := newRecordPool(count, size)
+	pool := newRecordPool(0, count, size, 0)
 	for range count {
 		writer.Write((<-pool).Value)
 	}
@@ -53,7 +53,7 @@ func TestValuesDoNotCompress(t *testing.T) {
 }
 
 func TestBadOptionsAreRefusedByName(t *testing.T) {
-	for _, bad := range []string{"-codec=brotli", "-record-size=8", "-batch-size=1024", "-rate=-1", "-duration=0", "-tls-key=k"} {
+	for _, bad := range []string{"-codec=brotli", "-record-size=8", "-batch-size=1024", "-rate=-1", "-duration=0", "-tls-key=k", "-keyed", "-connections=-1"} {
 		name, _, _ := strings.Cut(bad, "=")
 		if _, err := parseBenchOptions([]string{"-brokers=127.0.0.1:1", bad}); err == nil || !strings.Contains(err.Error(), name) {
 			t.Errorf("%s gave the error %v", bad, err)

@@ -16,9 +16,12 @@ import (
 const usage = `usage: load MODE [flags]
 
   bench     produce and consume at once; report throughput and latency
+  read      consume a topic from its start, as slowly as asked
   verify    produce until stopped, then find every acknowledged record at its offset
   failover  verify, with short timeouts; report the longest gap in acknowledgements
   history   produce, consume and commit until stopped; write all of it down for klamm-checker
+
+  first-write  wait for a starting cluster; report when it first acknowledged a record
 
 load MODE -help lists the flags of a mode.`
 
@@ -40,7 +43,7 @@ func run(ctx context.Context, args []string) error {
 		return errors.New(usage)
 	}
 	result, err := runMode(ctx, args[0], args[1:])
-	if err != nil {
+	if err != nil || result == nil {
 		return err
 	}
 	encoder := json.NewEncoder(os.Stdout)
@@ -55,7 +58,22 @@ func runMode(ctx context.Context, mode string, args []string) (result, error) {
 		if err != nil {
 			return nil, err
 		}
+		if options.rounds {
+			return nil, benchRounds(ctx, options, os.Stdin, os.Stdout)
+		}
 		return bench(ctx, options)
+	case "read":
+		options, err := parseReadOptions(args)
+		if err != nil {
+			return nil, err
+		}
+		return read(ctx, options, os.Stderr)
+	case "first-write":
+		options, err := parseFirstWriteOptions(args)
+		if err != nil {
+			return nil, err
+		}
+		return firstWrite(ctx, options)
 	case "verify":
 		options, err := parseVerifyOptions(args)
 		if err != nil {

@@ -28,12 +28,13 @@ func readStamp(value []byte) stamp {
 
 // newRecordPool makes records to be used over and over, so that the client spends little of the
 // processor time that it shares with the brokers. The pool's size bounds what is in flight. No batch
-// can hold one record twice, so no codec finds anything to compress.
-func newRecordPool(count, size int) chan *kgo.Record {
+// can hold one record twice, so no codec finds anything to compress but the `zeros` that end each value.
+func newRecordPool(seed, count, size, zeros int) chan *kgo.Record {
 	values := make([]byte, count*size)
-	rand.NewChaCha8([32]byte{}).Read(values)
+	rand.NewChaCha8([32]byte{byte(seed), byte(seed >> 8)}).Read(values)
 	pool := make(chan *kgo.Record, count)
 	for start := 0; start < len(values); start += size {
+		clear(values[start+size-zeros : start+size])
 		pool <- &kgo.Record{Value: values[start : start+size : start+size]}
 	}
 	return pool

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,6 +48,26 @@ func (t *topic) prepare(ctx context.Context, client *kgo.Client) (map[int32]kgo.
 		ends, err := admin.ListEndOffsets(ctx, t.name)
 		if err = errors.Join(err, ends.Error()); err == nil && len(ends[t.name]) > 0 {
 			return ends.KOffsets()[t.name], nil
+		}
+		select {
+		case <-ctx.Done():
+			return nil, fmt.Errorf("waiting for the leaders of %s: %w", t.name, errors.Join(err, ctx.Err()))
+		case <-time.After(200 * time.Millisecond):
+			client.PurgeTopicsFromClient(t.name)
+		}
+	}
+}
+
+// leaders returns the leader of each partition, once all have one.
+func (t *topic) leaders(ctx context.Context, client *kgo.Client) ([]int32, error) {
+	for {
+		topics, err := kadm.NewClient(client).ListTopics(ctx, t.name)
+		var leaders []int32
+		for _, partition := range topics[t.name].Partitions.Sorted() {
+			leaders = append(leaders, partition.Leader)
+		}
+		if err == nil && len(leaders) > 0 && slices.Min(leaders) >= 0 {
+			return leaders, nil
 		}
 		select {
 		case <-ctx.Done():
