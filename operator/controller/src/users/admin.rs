@@ -19,15 +19,6 @@ const USER: &str = "User:";
 /// Well below what the controller takes in one request.
 const MOST_CHANGES: usize = 1000;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Fate {
-    /// It gets what its resource asks for.
-    Follows,
-    /// It keeps what it has, as far as its namespace is still allowed that.
-    Stays,
-    Leaves,
-}
-
 pub(super) struct Users<'a> {
     group: &'a Group,
     names: &'a Names,
@@ -65,21 +56,26 @@ impl<'a> Users<'a> {
         failure.cloned().map_or(Ok(()), Err)
     }
 
-    /// Goes through all users that a resource has owned, and gives whether that is complete.
-    pub async fn review(&mut self, tenancy: &Tenancy, fate: impl Fn(&str) -> Fate) -> bool {
+    /// Takes away every user that a resource has owned and that does not stay, and holds the others to what their
+    /// namespaces are allowed. Gives whether that is complete.
+    pub async fn review(&mut self, tenancy: &Tenancy, stays: impl Fn(&str) -> bool) -> bool {
         self.describe().await;
         let Some(Ok(live)) = &self.live else { return false };
-        let those =
-            |wanted| -> Vec<&str> { user::owned(live).map(String::as_str).filter(|it| fate(it) == wanted).collect() };
-        let (leavers, idle) = (those(Fate::Leaves), those(Fate::Stays));
-        let withdrawals = leavers.chunks(BATCH).map(|leavers| user::changes(live, &[], leavers));
-        let batches: Vec<Changes> = withdrawals.chain([user::confinement(live, tenancy, &idle)]).collect();
+        let (staying, leavers): (Vec<&str>, Vec<&str>) =
+            user::owned(live).map(String::as_str).partition(|it| stays(it));
+        let confinement = user::confinement(live, tenancy, &staying);
+        let batches: Vec<Changes> = leavers.chunks(BATCH).map(|leavers| user::changes(live, &[], leavers)).collect();
         for changes in batches {
             changes
                 .entries
                 .iter()
                 .for_each(|(name, _)| info!("{}: taking away the access of {USER}{name}", self.names));
             self.make(changes, Vec::new()).await;
+        }
+        if confinement != Changes::default() {
+            self.make(confinement, Vec::new()).await;
+            // The grants that follow must start from what these users have now.
+            self.live = None;
         }
         self.failures.is_empty()
     }

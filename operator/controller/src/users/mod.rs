@@ -20,7 +20,7 @@ use crate::cache::Cache;
 use crate::context::{ApiError, Context};
 use crate::queue::{self, Next, Round};
 use crate::secrets::SecretName;
-use admin::{Fate, Users};
+use admin::Users;
 use batch::Batch;
 pub use memory::Memories;
 use memory::Memory;
@@ -83,17 +83,11 @@ pub async fn pass(
     // Access is taken away before any is given, so that a user whose type changes never has both.
     let must_review = is_full || memory.has_leavers || due.iter().any(|(_, task)| matches!(task, Task::Withdraw));
     if let Some(tenancy) = tenancy.as_ref().filter(|_| must_review) {
-        let synced = jobs.iter().filter(|(_, task)| matches!(task, Task::Sync(_)));
-        let synced: BTreeSet<String> = synced.flat_map(|(resource, task)| task.keeps(group, resource)).collect();
         let is_unseen = |namespace: &str| {
             unlisted.includes(namespace) && matches!(tenancy.standing_of_users(namespace), Standing::Guest(_))
         };
-        let fate = |username: &str| match () {
-            () if synced.contains(username) => Fate::Follows,
-            () if kept.contains(username) || user::guest_namespace(username).is_some_and(is_unseen) => Fate::Stays,
-            () => Fate::Leaves,
-        };
-        memory.has_leavers = !users.review(tenancy, fate).await;
+        let stays = |name: &str| kept.contains(name) || user::guest_namespace(name).is_some_and(is_unseen);
+        memory.has_leavers = !users.review(tenancy, stays).await;
     }
     let vault = Vault::open(context, names, realm, &due).await;
     // A paused user has no retry of its own, and no event tells the users that a reserved topic was handed over.

@@ -127,8 +127,8 @@ pub fn changes(live: &LiveUsers, grants: &[Grant], withdrawn: &[&str]) -> Change
     changes
 }
 
-/// For users that keep what they had, as a paused or refused one does. If they are from another namespace, that ends
-/// where its allowance now does.
+/// Takes from the users of other namespaces what those are no longer allowed. It does not go by their resources, since
+/// one that is paused, refused, or asks for something that the cluster rejects would otherwise keep what it had.
 pub fn confinement(live: &LiveUsers, tenancy: &Tenancy, usernames: &[&str]) -> Changes {
     let mut changes = Changes::default();
     for username in usernames {

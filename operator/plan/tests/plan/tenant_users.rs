@@ -172,6 +172,11 @@ fn a_topic_of_the_kafkas_own_namespace_is_denied_even_under_the_prefix() {
     assert_eq!(denials("resource: {type: topic, name: team-a., patternType: prefix}, operation: Read"), audit);
     assert_eq!(denials("resource: {type: topic, name: team-a.audit}, operation: Delete"), audit);
     assert_eq!(denials("resource: {type: topic, name: team-a.own}, operation: Read"), []);
+
+    // The grant and the confinement agree, or each pass would undo the last.
+    let held = granted(&site, &with_acls(&["resource: {type: topic, name: team-a.audit}, operation: Read"]));
+    let live = LiveUsers::from([("team-a/app".to_owned(), held)]);
+    assert_eq!(user::confinement(&live, &site.tenancy(), &["team-a/app"]), Changes::default());
 }
 
 #[test]
