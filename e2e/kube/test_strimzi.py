@@ -239,10 +239,10 @@ def service(owner: Object | None = None) -> Object:
     return strimzis("Service", "my-cluster-kafka-bootstrap", owner, spec=spec)
 
 
-def zookeeper_era(**metadata: object) -> Object:
+def zookeeper_era() -> Object:
     storage = {"type": "persistent-claim", "size": "100Gi", "deleteClaim": True}
     nodes = {"replicas": 1, "storage": storage}
-    return resource("Kafka", "my-cluster", {"kafka": nodes | {"listeners": [PLAIN]}, "zookeeper": nodes}, **metadata)
+    return resource("Kafka", "my-cluster", {"kafka": nodes | {"listeners": [PLAIN]}, "zookeeper": nodes})
 
 
 def written_by_klamm(namespace: Namespace, kinds: str) -> list[str]:
@@ -276,8 +276,8 @@ def test_a_cluster_that_strimzi_runs_is_left_alone_with_its_topics_and_users(own
         "-p",
         json.dumps({"status": theirs}),
     )
-    guarded = {"finalizers": ["strimzi.io/topic-operator"]}
-    topics = [resource("KafkaTopic", name, {"partitions": 1}, **guarded) for name in ("kept", "deleted")]
+    guard = ["strimzi.io/topic-operator"]
+    topics = [resource("KafkaTopic", name, {"partitions": 1}, finalizers=guard) for name in ("kept", "deleted")]
     user = resource("KafkaUser", "my-user", {"authentication": {"type": "scram-sha-512"}})
     own.apply(
         *topics,
@@ -310,7 +310,7 @@ def test_a_cluster_that_strimzi_runs_is_left_alone_with_its_topics_and_users(own
     assert kafka["status"].items() >= {"clusterId": "theirs", "kafkaVersion": "3.9.0"}.items()
     assert any("never takes over" in each["note"] for each in own.events("my-cluster"))
     assert written_by_klamm(own, f"{MADE},kafkas,kafkanodepools,kafkatopics,kafkausers") == ["Kafka my-cluster"]
-    assert [each["metadata"]["finalizers"] for each in own.all("kafkatopics")] == [guarded["finalizers"]] * 2
+    assert [each["metadata"]["finalizers"] for each in own.all("kafkatopics")] == [guard, guard]
 
 
 def test_what_strimzi_left_behind_is_in_the_way_until_it_is_removed(own: Namespace) -> None:

@@ -297,8 +297,8 @@ fn each_of_strimzis_examples_is_planned_or_refused_for_a_named_security_setting(
     let examples = std::env::var_os("KLAMM_STRIMZI_EXAMPLES").map_or_else(beside, PathBuf::from);
     if !examples.is_dir() {
         // Past the capture of the test's output.
-        let notice = "SKIPPED: Strimzi's examples are not here; set KLAMM_STRIMZI_EXAMPLES";
-        return writeln!(std::io::stderr(), "{notice}").unwrap();
+        std::io::stderr().write_all(b"SKIPPED: Strimzi's examples are not here; set KLAMM_STRIMZI_EXAMPLES\n").unwrap();
+        return;
     }
     let mut planned = 0;
     for path in yaml_files(&examples) {

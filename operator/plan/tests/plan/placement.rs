@@ -127,7 +127,7 @@ fn an_invalid_template_or_rack_is_refused_with_its_cause() {
         "template: {pod: {metadata: {labels: {app.kubernetes.io/managed-by: me}}}}",
         "template: {pod: {metadata: {labels: {statefulset.kubernetes.io/pod-name: a}}}}",
         "template: {pod: {metadata: {annotations: {strimzi.io/manual-rolling-update: 'true'}}}}",
-        "template: {perPodService: {metadata: {labels: {a: 1}}}}",
+        "template: {perPodService: {metadata: {labels: {a: [1]}}}}",
         "template: {pod: {tolerations: [{keys: a}]}}",
         "template: {pod: {affinity: []}}",
         "rack: {}",
