@@ -46,6 +46,8 @@ class Benchmark:
         self.directory = directory
         self.failed: list[str] = []
         self._began = time.monotonic()
+        # What one load's warm-up does not need is left to the next, so only their sum is bounded.
+        self._warm_up_seconds_left = 0.0
         self._dirty_limit = usage.page_cache_bytes("nr_dirty_threshold")
 
     def run(self, names: Sequence[str]) -> None:
@@ -83,25 +85,25 @@ class Benchmark:
         with ExitStack() as stack:
             directory = Path(stack.enter_context(TemporaryDirectory(dir=self.directory)))
             clusters = {peer: stack.enter_context(new_cluster(peer, directory, tls=tls)) for peer in PEERS}
-            first, patience = FIRST.over_tls() if tls else FIRST, self.options.warm_up_seconds
+            first = FIRST.over_tls() if tls else FIRST
             if first not in loads:
                 with rounds.prepared(clusters["kafka"], first) as run_round:
-                    self._warm_up(clusters, first.name, run_round, FIRST_WARM_UP * patience)
+                    self._warm_up(clusters, first.name, run_round, FIRST_WARM_UP)
             for load in loads:
                 if load.name == "sustained":
                     self._attempt(load.name, partial(self._sustained, clusters, load))
                 else:
-                    most_seconds = FIRST_WARM_UP * patience if load == first else patience
-                    self._attempt(load.name, partial(self._compare, clusters, load, most_seconds))
+                    shares = FIRST_WARM_UP if load == first else 1
+                    self._attempt(load.name, partial(self._compare, clusters, load, shares))
 
-    def _compare(self, clusters: Clusters, load: Load, warm_up_seconds: float) -> None:
+    def _compare(self, clusters: Clusters, load: Load, warm_up_shares: int) -> None:
         if load in PACED:
             load = replace(load, rate=self._half_of_kafkas_highest_rate())
         load = replace(load, seconds=self.options.seconds or load.seconds)
         series = self.results.series[load.name] = Series()
         with ExitStack() as stack:
             runners = {peer: stack.enter_context(rounds.prepared(clusters[peer], load)) for peer in PEERS}
-            series.warm_up = self._warm_up(clusters, load.name, runners["kafka"], warm_up_seconds)
+            series.warm_up = self._warm_up(clusters, load.name, runners["kafka"], warm_up_shares)
             # These producers stay, and both brokers should have come to know them equally well.
             behind = sum(each["records"] for each in series.warm_up) if load.connections else 0
             while behind > 0:
@@ -109,9 +111,12 @@ class Benchmark:
             told = {peer: partial(self._tell, f"{load.name}, {peer}", runners[peer]) for peer in PEERS}
             take_turns(told, series, self.options.repeats, self._save, spares=3 if load.rate else 0)
 
-    def _warm_up(self, clusters: Clusters, name: str, run_round: RunRound, most_seconds: float) -> list[Figures]:
+    def _warm_up(self, clusters: Clusters, name: str, run_round: RunRound, shares: int) -> list[Figures]:
         told = partial(self._tell, f"{name}, warming kafka up", run_round)
-        return warm_up(usage.pids(clusters["kafka"]), told, most_seconds)
+        allowed = self._warm_up_seconds_left + shares * self.options.warm_up_seconds
+        done = warm_up(usage.pids(clusters["kafka"]), told, allowed)
+        self._warm_up_seconds_left = max(allowed - done[-1]["elapsed_seconds"], 0)
+        return done
 
     def _half_of_kafkas_highest_rate(self) -> float:
         first = self.results.series.get(FIRST.name)
@@ -155,8 +160,8 @@ def main(arguments: Sequence[str]) -> None:
     parser.add_argument(
         "--warm-up-seconds",
         type=float,
-        default=40,
-        help=f"the most that Kafka gets to level off at a load, and {FIRST_WARM_UP} times that at its first",
+        default=30,
+        help=f"what Kafka gets to level off at a load, {FIRST_WARM_UP} times that at its first; any rest carries over",
     )
     options = parser.parse_args(arguments)
     if unknown := [name for name in options.names if name not in NAMES]:

@@ -26,7 +26,7 @@ def warm_up(nodes: Sequence[int], run_round: Callable[[], Figures], most_seconds
     began = time.monotonic()
     usual = os.getpriority(os.PRIO_PROCESS, 0)
     try:
-        while not has_levelled_off(rounds) and time.monotonic() - began < most_seconds:
+        while not rounds or (not has_levelled_off(rounds) and time.monotonic() - began < most_seconds):
             # On few cores the compiler would wait behind the very threads that run its slow code.
             _set_compiler_priority(nodes, usual - 10)
             rounds.append(run_round() | {"elapsed_seconds": time.monotonic() - began})
