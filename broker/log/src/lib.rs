@@ -18,7 +18,7 @@ mod producers;
 mod segment;
 mod transactions;
 
-pub use batch::{Batch, Codec, Levels, Record, Stamp, holds_zstd};
+pub use batch::{Batch, Codec, Levels, Record, RecordHeader, Stamp, holds_zstd};
 pub use config::LogConfig;
 pub use dir::{DirError, LogDir, StoredPartition};
 pub use error::{LogError, Rejected};

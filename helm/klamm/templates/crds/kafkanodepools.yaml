@@ -41,8 +41,13 @@ spec:
             properties:
               jvmOptions:
                 description: Accepted with a warning; has no effect.
+                properties:
+                  -XX: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                  -Xms: {"type":"string"}
+                  -Xmx: {"type":"string"}
+                  gcLoggingEnabled: {"type":"boolean"}
+                  javaSystemProperties: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"}
                 type: object
-                x-kubernetes-preserve-unknown-fields: true
               replicas:
                 description: The number of nodes. Those with the highest ids go first, once they have given up their replicas and votes.
                 format: int32
@@ -52,26 +57,26 @@ spec:
               resources:
                 description: The CPU and memory of each node. The default is the Kafka's `spec.kafka.resources`.
                 properties:
+                  claims:
+                    description: Accepted with a warning; has no effect.
+                    items: {"properties":{"name":{"type":"string"},"request":{"type":"string"}},"type":"object"}
+                    type: array
                   limits:
                     additionalProperties:
                       pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
-                      x-kubernetes-int-or-string: true
+                      x-kubernetes-preserve-unknown-fields: true
                     description: The most that the node may use.
                     type: object
                   requests:
                     additionalProperties:
                       pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
-                      x-kubernetes-int-or-string: true
+                      x-kubernetes-preserve-unknown-fields: true
                     description: What the scheduler sets aside for the node.
                     type: object
                 type: object
               roles:
                 description: A broker holds partitions; a controller votes in the metadata quorum. A node can be both.
-                items:
-                  enum:
-                  - broker
-                  - controller
-                  type: string
+                items: {"enum":["broker","controller"],"type":"string"}
                 maxItems: 2
                 minItems: 1
                 type: array
@@ -96,13 +101,11 @@ spec:
                     type: string
                   overrides:
                     description: Accepted with a warning; has no effect.
-                    items:
-                      type: object
-                      x-kubernetes-preserve-unknown-fields: true
+                    items: {"properties":{"broker":{"type":"integer"},"class":{"type":"string"}},"type":"object"}
                     type: array
                   selector:
                     additionalProperties:
-                      type: string
+                      x-kubernetes-preserve-unknown-fields: true
                     description: Labels that the PersistentVolume behind a `persistent-claim` must have.
                     type: object
                   size:
@@ -145,13 +148,11 @@ spec:
                           type: string
                         overrides:
                           description: Accepted with a warning; has no effect.
-                          items:
-                            type: object
-                            x-kubernetes-preserve-unknown-fields: true
+                          items: {"properties":{"broker":{"type":"integer"},"class":{"type":"string"}},"type":"object"}
                           type: array
                         selector:
                           additionalProperties:
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
                           description: Labels that the PersistentVolume behind a `persistent-claim` must have.
                           type: object
                         size:
@@ -191,8 +192,8 @@ spec:
                 x-kubernetes-validations:
                 - message: a persistent-claim needs a size
                   rule: self.type != 'persistent-claim' || has(self.size)
-                - message: jbod needs volumes, and no other type takes them
-                  rule: (self.type == 'jbod') == has(self.volumes)
+                - message: jbod needs volumes
+                  rule: self.type != 'jbod' || has(self.volumes)
               template:
                 description: What to add to the pool's pods and objects. Each part takes the place of that part of the Kafka's template.
                 properties:
@@ -206,10 +207,6 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                   clusterCaCert:
                     description: 'In a Kafka: the metadata of the Secret with the cluster CA''s certificate.'
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  clusterRoleBinding:
-                    description: Accepted with a warning; has no effect.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   externalBootstrapIngress:
@@ -230,48 +227,92 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                   initContainer:
                     description: Accepted with a warning; has no effect.
+                    properties:
+                      env: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"},"type":"array"}
+                      securityContext: {"properties":{"allowPrivilegeEscalation":{"type":"boolean"},"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"capabilities":{"properties":{"add":{"items":{"type":"string"},"type":"array"},"drop":{"items":{"type":"string"},"type":"array"}},"type":"object"},"privileged":{"type":"boolean"},"procMount":{"type":"string"},"readOnlyRootFilesystem":{"type":"boolean"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                      volumeMounts: {"items":{"properties":{"mountPath":{"type":"string"},"mountPropagation":{"type":"string"},"name":{"type":"string"},"readOnly":{"type":"boolean"},"recursiveReadOnly":{"type":"string"},"subPath":{"type":"string"},"subPathExpr":{"type":"string"}},"type":"object"},"type":"array"}
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  jmxSecret:
-                    description: Accepted with a warning; has no effect.
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   kafkaContainer:
                     description: The container's env, securityContext and volumeMounts.
+                    properties:
+                      env: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"fieldRef":{"properties":{"apiVersion":{"type":"string"},"fieldPath":{"type":"string"}},"type":"object"},"resourceFieldRef":{"properties":{"containerName":{"type":"string"},"divisor":{"x-kubernetes-preserve-unknown-fields":true},"resource":{"type":"string"}},"type":"object"},"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"},"type":"array"}
+                      securityContext: {"properties":{"allowPrivilegeEscalation":{"type":"boolean"},"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"capabilities":{"properties":{"add":{"items":{"type":"string"},"type":"array"},"drop":{"items":{"type":"string"},"type":"array"}},"type":"object"},"privileged":{"type":"boolean"},"procMount":{"type":"string"},"readOnlyRootFilesystem":{"type":"boolean"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                      volumeMounts: {"items":{"properties":{"mountPath":{"type":"string"},"mountPropagation":{"type":"string"},"name":{"type":"string"},"readOnly":{"type":"boolean"},"recursiveReadOnly":{"type":"string"},"subPath":{"type":"string"},"subPathExpr":{"type":"string"}},"type":"object"},"type":"array"}
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   perBrokerTLSRoute:
                     description: The metadata of each broker's TLSRoutes.
+                    properties:
+                      metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   perPodIngress:
                     description: The metadata of each broker's Ingresses.
+                    properties:
+                      metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   perPodRoute:
                     description: The metadata of each broker's Routes.
+                    properties:
+                      metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   perPodService:
                     description: The metadata of each broker's Services.
+                    properties:
+                      metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   persistentVolumeClaim:
                     description: The claims' metadata.
+                    properties:
+                      metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   pod:
                     description: The pods' metadata, affinity, tolerations, topologySpreadConstraints, nodeSelector, priorityClassName, schedulerName, securityContext, hostUsers, imagePullSecrets, terminationGracePeriodSeconds, hostAliases, dnsPolicy, dnsConfig, enableServiceLinks and volumes.
+                    properties:
+                      affinity:
+                        properties:
+                          nodeAffinity: {"properties":{"preferredDuringSchedulingIgnoredDuringExecution":{"items":{"properties":{"preference":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchFields":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"}},"type":"object"},"weight":{"type":"integer"}},"type":"object"},"type":"array"},"requiredDuringSchedulingIgnoredDuringExecution":{"properties":{"nodeSelectorTerms":{"items":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchFields":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"}},"type":"object"},"type":"array"}},"type":"object"}},"type":"object"}
+                          podAffinity:
+                            properties:
+                              preferredDuringSchedulingIgnoredDuringExecution: {"items":{"properties":{"podAffinityTerm":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"mismatchLabelKeys":{"items":{"type":"string"},"type":"array"},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"namespaces":{"items":{"type":"string"},"type":"array"},"topologyKey":{"type":"string"}},"type":"object"},"weight":{"type":"integer"}},"type":"object"},"type":"array"}
+                              requiredDuringSchedulingIgnoredDuringExecution: {"items":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"mismatchLabelKeys":{"items":{"type":"string"},"type":"array"},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"namespaces":{"items":{"type":"string"},"type":"array"},"topologyKey":{"type":"string"}},"type":"object"},"type":"array"}
+                            type: object
+                          podAntiAffinity:
+                            properties:
+                              preferredDuringSchedulingIgnoredDuringExecution: {"items":{"properties":{"podAffinityTerm":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"mismatchLabelKeys":{"items":{"type":"string"},"type":"array"},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"namespaces":{"items":{"type":"string"},"type":"array"},"topologyKey":{"type":"string"}},"type":"object"},"weight":{"type":"integer"}},"type":"object"},"type":"array"}
+                              requiredDuringSchedulingIgnoredDuringExecution: {"items":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"mismatchLabelKeys":{"items":{"type":"string"},"type":"array"},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"namespaces":{"items":{"type":"string"},"type":"array"},"topologyKey":{"type":"string"}},"type":"object"},"type":"array"}
+                            type: object
+                        type: object
+                      dnsConfig: {"properties":{"nameservers":{"items":{"type":"string"},"type":"array"},"options":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"searches":{"items":{"type":"string"},"type":"array"}},"type":"object"}
+                      dnsPolicy: {"enum":["ClusterFirst","ClusterFirstWithHostNet","Default","None"],"type":"string"}
+                      enableServiceLinks: {"type":"boolean"}
+                      hostAliases: {"items":{"properties":{"hostnames":{"items":{"type":"string"},"type":"array"},"ip":{"type":"string"}},"type":"object"},"type":"array"}
+                      hostUsers: {"type":"boolean"}
+                      imagePullSecrets: {"items":{"properties":{"name":{"type":"string"}},"type":"object"},"type":"array"}
+                      metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                      nodeSelector: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                      priorityClassName: {"type":"string"}
+                      schedulerName: {"type":"string"}
+                      securityContext: {"properties":{"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"fsGroup":{"type":"integer"},"fsGroupChangePolicy":{"type":"string"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxChangePolicy":{"type":"string"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"supplementalGroups":{"items":{"type":"integer"},"type":"array"},"supplementalGroupsPolicy":{"type":"string"},"sysctls":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                      templatedVolumes:
+                        description: Accepted with a warning; has no effect.
+                        items: {"properties":{"configMap":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"name":{"type":"string"},"persistentVolumeClaim":{"properties":{"claimName":{"type":"string"},"readOnly":{"type":"boolean"}},"type":"object"},"secret":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"optional":{"type":"boolean"},"secretName":{"type":"string"}},"type":"object"}},"type":"object"}
+                        type: array
+                      terminationGracePeriodSeconds: {"type":"integer"}
+                      tmpDirSizeLimit:
+                        description: Accepted with a warning; has no effect.
+                        type: string
+                      tolerations: {"items":{"properties":{"effect":{"type":"string"},"key":{"type":"string"},"operator":{"type":"string"},"tolerationSeconds":{"type":"integer"},"value":{"type":"string"}},"type":"object"},"type":"array"}
+                      topologySpreadConstraints: {"items":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"maxSkew":{"type":"integer"},"minDomains":{"type":"integer"},"nodeAffinityPolicy":{"type":"string"},"nodeTaintsPolicy":{"type":"string"},"topologyKey":{"type":"string"},"whenUnsatisfiable":{"type":"string"}},"type":"object"},"type":"array"}
+                      volumes: {"items":{"properties":{"configMap":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"csi":{"properties":{"driver":{"type":"string"},"fsType":{"type":"string"},"nodePublishSecretRef":{"properties":{"name":{"type":"string"}},"type":"object"},"readOnly":{"type":"boolean"},"volumeAttributes":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"emptyDir":{"properties":{"medium":{"type":"string"},"sizeLimit":{"x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"image":{"properties":{"pullPolicy":{"type":"string"},"reference":{"type":"string"}},"type":"object"},"name":{"type":"string"},"persistentVolumeClaim":{"properties":{"claimName":{"type":"string"},"readOnly":{"type":"boolean"}},"type":"object"},"secret":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"optional":{"type":"boolean"},"secretName":{"type":"string"}},"type":"object"}},"type":"object"},"type":"array"}
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   podDisruptionBudget:
                     description: 'In a Kafka: the budget''s metadata.'
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   podSet:
                     description: The StatefulSets' metadata.
+                    properties:
+                      metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   serviceAccount:
                     description: 'In a Kafka: the ServiceAccount''s metadata.'
                     type: object
@@ -312,11 +353,8 @@ spec:
                       description: True or False.
                       type: string
                     type:
-                      description: Ready, NotReady, Warning, Hibernated, Unmanaged or ReconciliationPaused.
+                      description: Ready, NotReady, Reconciling, Stalled, Warning, Hibernated, Unmanaged or ReconciliationPaused.
                       type: string
-                  required:
-                  - status
-                  - type
                   type: object
                 type: array
               labelSelector:
@@ -324,9 +362,7 @@ spec:
                 type: string
               nodeIds:
                 description: The ids of the pool's nodes.
-                items:
-                  format: int32
-                  type: integer
+                items: {"format":"int32","type":"integer"}
                 type: array
               observedGeneration:
                 description: The `metadata.generation` that this status describes.
@@ -338,11 +374,7 @@ spec:
                 type: integer
               roles:
                 description: The roles that those nodes have.
-                items:
-                  enum:
-                  - broker
-                  - controller
-                  type: string
+                items: {"enum":["broker","controller"],"type":"string"}
                 type: array
             type: object
         required:
@@ -372,317 +404,105 @@ spec:
     name: v1beta2
     schema:
       openAPIV3Schema:
-        description: A set of like nodes in the Kafka that its cluster label names.
         properties:
           spec:
-            description: The nodes that are wanted.
             properties:
-              jvmOptions:
-                description: Accepted with a warning; has no effect.
-                type: object
-                x-kubernetes-preserve-unknown-fields: true
-              replicas:
-                description: The number of nodes. Those with the highest ids go first, once they have given up their replicas and votes.
-                format: int32
-                maximum: 500
-                minimum: 0
-                type: integer
-              resources:
-                description: The CPU and memory of each node. The default is the Kafka's `spec.kafka.resources`.
-                properties:
-                  limits:
-                    additionalProperties:
-                      pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
-                      x-kubernetes-int-or-string: true
-                    description: The most that the node may use.
-                    type: object
-                  requests:
-                    additionalProperties:
-                      pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
-                      x-kubernetes-int-or-string: true
-                    description: What the scheduler sets aside for the node.
-                    type: object
-                type: object
-              roles:
-                description: A broker holds partitions; a controller votes in the metadata quorum. A node can be both.
-                items:
-                  enum:
-                  - broker
-                  - controller
-                  type: string
-                maxItems: 2
-                minItems: 1
-                type: array
+              jvmOptions: {"properties":{"-XX":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"-Xms":{"type":"string"},"-Xmx":{"type":"string"},"gcLoggingEnabled":{"type":"boolean"},"javaSystemProperties":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"}},"type":"object"}
+              replicas: {"format":"int32","maximum":500,"minimum":0,"type":"integer"}
+              resources: {"properties":{"claims":{"items":{"properties":{"name":{"type":"string"},"request":{"type":"string"}},"type":"object"},"type":"array"},"limits":{"additionalProperties":{"pattern":"^([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$","x-kubernetes-preserve-unknown-fields":true},"type":"object"},"requests":{"additionalProperties":{"pattern":"^([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$","x-kubernetes-preserve-unknown-fields":true},"type":"object"}},"type":"object"}
+              roles: {"items":{"enum":["broker","controller"],"type":"string"},"maxItems":2,"minItems":1,"type":"array"}
               storage:
-                description: The storage of each node.
                 properties:
-                  class:
-                    description: The StorageClass of a `persistent-claim`. The default is the Kubernetes cluster's.
-                    type: string
-                  deleteClaim:
-                    description: Whether a `persistent-claim` is deleted with the Kafka, and with a node that is removed. The default is false.
-                    type: boolean
-                  id:
-                    description: Names a volume within `jbod` storage.
-                    format: int32
-                    minimum: 0
-                    type: integer
-                  kraftMetadata:
-                    description: Marks the one volume that also holds the metadata log. The default is the volume with the lowest id.
-                    enum:
-                    - shared
-                    type: string
-                  overrides:
-                    description: Accepted with a warning; has no effect.
-                    items:
-                      type: object
-                      x-kubernetes-preserve-unknown-fields: true
-                    type: array
-                  selector:
-                    additionalProperties:
-                      type: string
-                    description: Labels that the PersistentVolume behind a `persistent-claim` must have.
-                    type: object
-                  size:
-                    description: The size of a `persistent-claim`, such as 100Gi. It can grow, if the StorageClass allows that.
-                    pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
-                    x-kubernetes-int-or-string: true
-                  sizeLimit:
-                    description: The most that an `ephemeral` volume may hold.
-                    pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
-                    x-kubernetes-int-or-string: true
-                  type:
-                    description: '`ephemeral` is lost with its pod, `persistent-claim` outlives it, and `jbod` is a list of such volumes.'
-                    enum:
-                    - ephemeral
-                    - persistent-claim
-                    - jbod
-                    type: string
-                  volumeAttributesClass:
-                    description: Accepted with a warning; has no effect.
-                    type: string
-                  volumes:
-                    description: The volumes of `jbod` storage.
-                    items:
-                      properties:
-                        class:
-                          description: The StorageClass of a `persistent-claim`. The default is the Kubernetes cluster's.
-                          type: string
-                        deleteClaim:
-                          description: Whether a `persistent-claim` is deleted with the Kafka, and with a node that is removed. The default is false.
-                          type: boolean
-                        id:
-                          description: Names a volume within `jbod` storage.
-                          format: int32
-                          minimum: 0
-                          type: integer
-                        kraftMetadata:
-                          description: Marks the one volume that also holds the metadata log. The default is the volume with the lowest id.
-                          enum:
-                          - shared
-                          type: string
-                        overrides:
-                          description: Accepted with a warning; has no effect.
-                          items:
-                            type: object
-                            x-kubernetes-preserve-unknown-fields: true
-                          type: array
-                        selector:
-                          additionalProperties:
-                            type: string
-                          description: Labels that the PersistentVolume behind a `persistent-claim` must have.
-                          type: object
-                        size:
-                          description: The size of a `persistent-claim`, such as 100Gi. It can grow, if the StorageClass allows that.
-                          pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
-                          x-kubernetes-int-or-string: true
-                        sizeLimit:
-                          description: The most that an `ephemeral` volume may hold.
-                          pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
-                          x-kubernetes-int-or-string: true
-                        type:
-                          description: '`ephemeral` is lost with its pod, `persistent-claim` outlives it, and `jbod` is a list of such volumes.'
-                          enum:
-                          - ephemeral
-                          - persistent-claim
-                          - jbod
-                          type: string
-                        volumeAttributesClass:
-                          description: Accepted with a warning; has no effect.
-                          type: string
-                      required:
-                      - type
-                      type: object
-                    maxItems: 64
-                    minItems: 1
-                    type: array
-                    x-kubernetes-validations:
-                    - message: a jbod volume is ephemeral or persistent-claim
-                      rule: self.all(v, v.type != 'jbod')
-                    - message: a persistent-claim needs a size
-                      rule: self.all(v, v.type != 'persistent-claim' || has(v.size))
-                    - message: each volume needs an id of its own
-                      rule: self.all(a, has(a.id) && self.exists_one(b, has(b.id) && a.id == b.id))
+                  class: {"type":"string"}
+                  deleteClaim: {"type":"boolean"}
+                  id: {"format":"int32","minimum":0,"type":"integer"}
+                  kraftMetadata: {"enum":["shared"],"type":"string"}
+                  overrides: {"items":{"properties":{"broker":{"type":"integer"},"class":{"type":"string"}},"type":"object"},"type":"array"}
+                  selector: {"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"}
+                  size: {"pattern":"^([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$","x-kubernetes-int-or-string":true}
+                  sizeLimit: {"pattern":"^([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$","x-kubernetes-int-or-string":true}
+                  type: {"enum":["ephemeral","persistent-claim","jbod"],"type":"string"}
+                  volumeAttributesClass: {"type":"string"}
+                  volumes: {"items":{"properties":{"class":{"type":"string"},"deleteClaim":{"type":"boolean"},"id":{"format":"int32","minimum":0,"type":"integer"},"kraftMetadata":{"enum":["shared"],"type":"string"},"overrides":{"items":{"properties":{"broker":{"type":"integer"},"class":{"type":"string"}},"type":"object"},"type":"array"},"selector":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"size":{"pattern":"^([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$","x-kubernetes-int-or-string":true},"sizeLimit":{"pattern":"^([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$","x-kubernetes-int-or-string":true},"type":{"enum":["ephemeral","persistent-claim","jbod"],"type":"string"},"volumeAttributesClass":{"type":"string"}},"required":["type"],"type":"object"},"maxItems":64,"minItems":1,"type":"array","x-kubernetes-validations":[{"message":"a jbod volume is ephemeral or persistent-claim","rule":"self.all(v, v.type != 'jbod')"},{"message":"a persistent-claim needs a size","rule":"self.all(v, v.type != 'persistent-claim' || has(v.size))"},{"message":"each volume needs an id of its own","rule":"self.all(a, has(a.id) && self.exists_one(b, has(b.id) && a.id == b.id))"}]}
                 required:
                 - type
                 type: object
                 x-kubernetes-validations:
                 - message: a persistent-claim needs a size
                   rule: self.type != 'persistent-claim' || has(self.size)
-                - message: jbod needs volumes, and no other type takes them
-                  rule: (self.type == 'jbod') == has(self.volumes)
+                - message: jbod needs volumes
+                  rule: self.type != 'jbod' || has(self.volumes)
               template:
-                description: What to add to the pool's pods and objects. Each part takes the place of that part of the Kafka's template.
                 properties:
-                  bootstrapService:
-                    description: 'In a Kafka: the bootstrap Service''s metadata, ipFamilyPolicy and ipFamilies.'
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  brokersService:
-                    description: 'In a Kafka: the headless Service''s metadata, ipFamilyPolicy and ipFamilies.'
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  clusterCaCert:
-                    description: 'In a Kafka: the metadata of the Secret with the cluster CA''s certificate.'
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  clusterRoleBinding:
-                    description: Accepted with a warning; has no effect.
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  externalBootstrapIngress:
-                    description: 'In a Kafka: the bootstrap Ingresses'' metadata.'
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  externalBootstrapRoute:
-                    description: 'In a Kafka: the bootstrap Routes'' metadata.'
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  externalBootstrapService:
-                    description: 'In a Kafka: the metadata of the listeners'' own bootstrap Services.'
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  externalBootstrapTLSRoute:
-                    description: 'In a Kafka: the bootstrap TLSRoutes'' metadata.'
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
+                  bootstrapService: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                  brokersService: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                  clusterCaCert: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                  externalBootstrapIngress: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                  externalBootstrapRoute: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                  externalBootstrapService: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                  externalBootstrapTLSRoute: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
                   initContainer:
-                    description: Accepted with a warning; has no effect.
+                    properties:
+                      env: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"},"type":"array"}
+                      securityContext: {"properties":{"allowPrivilegeEscalation":{"type":"boolean"},"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"capabilities":{"properties":{"add":{"items":{"type":"string"},"type":"array"},"drop":{"items":{"type":"string"},"type":"array"}},"type":"object"},"privileged":{"type":"boolean"},"procMount":{"type":"string"},"readOnlyRootFilesystem":{"type":"boolean"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                      volumeMounts: {"items":{"properties":{"mountPath":{"type":"string"},"mountPropagation":{"type":"string"},"name":{"type":"string"},"readOnly":{"type":"boolean"},"recursiveReadOnly":{"type":"string"},"subPath":{"type":"string"},"subPathExpr":{"type":"string"}},"type":"object"},"type":"array"}
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  jmxSecret:
-                    description: Accepted with a warning; has no effect.
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   kafkaContainer:
-                    description: The container's env, securityContext and volumeMounts.
+                    properties:
+                      env: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"fieldRef":{"properties":{"apiVersion":{"type":"string"},"fieldPath":{"type":"string"}},"type":"object"},"resourceFieldRef":{"properties":{"containerName":{"type":"string"},"divisor":{"x-kubernetes-preserve-unknown-fields":true},"resource":{"type":"string"}},"type":"object"},"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"},"type":"array"}
+                      securityContext: {"properties":{"allowPrivilegeEscalation":{"type":"boolean"},"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"capabilities":{"properties":{"add":{"items":{"type":"string"},"type":"array"},"drop":{"items":{"type":"string"},"type":"array"}},"type":"object"},"privileged":{"type":"boolean"},"procMount":{"type":"string"},"readOnlyRootFilesystem":{"type":"boolean"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                      volumeMounts: {"items":{"properties":{"mountPath":{"type":"string"},"mountPropagation":{"type":"string"},"name":{"type":"string"},"readOnly":{"type":"boolean"},"recursiveReadOnly":{"type":"string"},"subPath":{"type":"string"},"subPathExpr":{"type":"string"}},"type":"object"},"type":"array"}
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  perBrokerTLSRoute:
-                    description: The metadata of each broker's TLSRoutes.
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  perPodIngress:
-                    description: The metadata of each broker's Ingresses.
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  perPodRoute:
-                    description: The metadata of each broker's Routes.
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  perPodService:
-                    description: The metadata of each broker's Services.
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  persistentVolumeClaim:
-                    description: The claims' metadata.
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
+                  perBrokerTLSRoute: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                  perPodIngress: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                  perPodRoute: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                  perPodService: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                  persistentVolumeClaim: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
                   pod:
-                    description: The pods' metadata, affinity, tolerations, topologySpreadConstraints, nodeSelector, priorityClassName, schedulerName, securityContext, hostUsers, imagePullSecrets, terminationGracePeriodSeconds, hostAliases, dnsPolicy, dnsConfig, enableServiceLinks and volumes.
+                    properties:
+                      affinity:
+                        properties:
+                          nodeAffinity: {"properties":{"preferredDuringSchedulingIgnoredDuringExecution":{"items":{"properties":{"preference":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchFields":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"}},"type":"object"},"weight":{"type":"integer"}},"type":"object"},"type":"array"},"requiredDuringSchedulingIgnoredDuringExecution":{"properties":{"nodeSelectorTerms":{"items":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchFields":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"}},"type":"object"},"type":"array"}},"type":"object"}},"type":"object"}
+                          podAffinity:
+                            properties:
+                              preferredDuringSchedulingIgnoredDuringExecution: {"items":{"properties":{"podAffinityTerm":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"mismatchLabelKeys":{"items":{"type":"string"},"type":"array"},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"namespaces":{"items":{"type":"string"},"type":"array"},"topologyKey":{"type":"string"}},"type":"object"},"weight":{"type":"integer"}},"type":"object"},"type":"array"}
+                              requiredDuringSchedulingIgnoredDuringExecution: {"items":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"mismatchLabelKeys":{"items":{"type":"string"},"type":"array"},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"namespaces":{"items":{"type":"string"},"type":"array"},"topologyKey":{"type":"string"}},"type":"object"},"type":"array"}
+                            type: object
+                          podAntiAffinity:
+                            properties:
+                              preferredDuringSchedulingIgnoredDuringExecution: {"items":{"properties":{"podAffinityTerm":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"mismatchLabelKeys":{"items":{"type":"string"},"type":"array"},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"namespaces":{"items":{"type":"string"},"type":"array"},"topologyKey":{"type":"string"}},"type":"object"},"weight":{"type":"integer"}},"type":"object"},"type":"array"}
+                              requiredDuringSchedulingIgnoredDuringExecution: {"items":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"mismatchLabelKeys":{"items":{"type":"string"},"type":"array"},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"namespaces":{"items":{"type":"string"},"type":"array"},"topologyKey":{"type":"string"}},"type":"object"},"type":"array"}
+                            type: object
+                        type: object
+                      dnsConfig: {"properties":{"nameservers":{"items":{"type":"string"},"type":"array"},"options":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"searches":{"items":{"type":"string"},"type":"array"}},"type":"object"}
+                      dnsPolicy: {"enum":["ClusterFirst","ClusterFirstWithHostNet","Default","None"],"type":"string"}
+                      enableServiceLinks: {"type":"boolean"}
+                      hostAliases: {"items":{"properties":{"hostnames":{"items":{"type":"string"},"type":"array"},"ip":{"type":"string"}},"type":"object"},"type":"array"}
+                      hostUsers: {"type":"boolean"}
+                      imagePullSecrets: {"items":{"properties":{"name":{"type":"string"}},"type":"object"},"type":"array"}
+                      metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                      nodeSelector: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                      priorityClassName: {"type":"string"}
+                      schedulerName: {"type":"string"}
+                      securityContext: {"properties":{"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"fsGroup":{"type":"integer"},"fsGroupChangePolicy":{"type":"string"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxChangePolicy":{"type":"string"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"supplementalGroups":{"items":{"type":"integer"},"type":"array"},"supplementalGroupsPolicy":{"type":"string"},"sysctls":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                      templatedVolumes: {"items":{"properties":{"configMap":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"name":{"type":"string"},"persistentVolumeClaim":{"properties":{"claimName":{"type":"string"},"readOnly":{"type":"boolean"}},"type":"object"},"secret":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"optional":{"type":"boolean"},"secretName":{"type":"string"}},"type":"object"}},"type":"object"},"type":"array"}
+                      terminationGracePeriodSeconds: {"type":"integer"}
+                      tmpDirSizeLimit: {"type":"string"}
+                      tolerations: {"items":{"properties":{"effect":{"type":"string"},"key":{"type":"string"},"operator":{"type":"string"},"tolerationSeconds":{"type":"integer"},"value":{"type":"string"}},"type":"object"},"type":"array"}
+                      topologySpreadConstraints: {"items":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"maxSkew":{"type":"integer"},"minDomains":{"type":"integer"},"nodeAffinityPolicy":{"type":"string"},"nodeTaintsPolicy":{"type":"string"},"topologyKey":{"type":"string"},"whenUnsatisfiable":{"type":"string"}},"type":"object"},"type":"array"}
+                      volumes: {"items":{"properties":{"configMap":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"csi":{"properties":{"driver":{"type":"string"},"fsType":{"type":"string"},"nodePublishSecretRef":{"properties":{"name":{"type":"string"}},"type":"object"},"readOnly":{"type":"boolean"},"volumeAttributes":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"emptyDir":{"properties":{"medium":{"type":"string"},"sizeLimit":{"x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"image":{"properties":{"pullPolicy":{"type":"string"},"reference":{"type":"string"}},"type":"object"},"name":{"type":"string"},"persistentVolumeClaim":{"properties":{"claimName":{"type":"string"},"readOnly":{"type":"boolean"}},"type":"object"},"secret":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"optional":{"type":"boolean"},"secretName":{"type":"string"}},"type":"object"}},"type":"object"},"type":"array"}
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  podDisruptionBudget:
-                    description: 'In a Kafka: the budget''s metadata.'
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  podSet:
-                    description: The StatefulSets' metadata.
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  serviceAccount:
-                    description: 'In a Kafka: the ServiceAccount''s metadata.'
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  statefulset:
-                    description: The older name of podSet.
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
+                  podDisruptionBudget: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                  podSet: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                  serviceAccount: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                  statefulset: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
                 type: object
             required:
             - replicas
             - roles
             - storage
             type: object
-          status:
-            default:
-              observedGeneration: -1
-            description: The pool as the operator last saw it.
-            properties:
-              clusterId:
-                description: The id that the metadata quorum gave the cluster.
-                type: string
-              conditions:
-                description: Whether the pool's cluster is ready, and why not.
-                items:
-                  description: One fact about the resource. There can be several of type Warning.
-                  properties:
-                    lastTransitionTime:
-                      description: When `status` last changed.
-                      type: string
-                    message:
-                      description: The cause, for people.
-                      type: string
-                    reason:
-                      description: The cause, as one word for programs.
-                      type: string
-                    status:
-                      description: True or False.
-                      type: string
-                    type:
-                      description: Ready, NotReady, Warning, Hibernated, Unmanaged or ReconciliationPaused.
-                      type: string
-                  required:
-                  - status
-                  - type
-                  type: object
-                type: array
-              labelSelector:
-                description: Selects the pool's pods.
-                type: string
-              nodeIds:
-                description: The ids of the pool's nodes.
-                items:
-                  format: int32
-                  type: integer
-                type: array
-              observedGeneration:
-                description: The `metadata.generation` that this status describes.
-                format: int64
-                type: integer
-              replicas:
-                description: The number of those nodes.
-                format: int32
-                type: integer
-              roles:
-                description: The roles that those nodes have.
-                items:
-                  enum:
-                  - broker
-                  - controller
-                  type: string
-                type: array
-            type: object
+          status: {"default":{"observedGeneration":-1},"properties":{"clusterId":{"type":"string"},"conditions":{"items":{"properties":{"lastTransitionTime":{"type":"string"},"message":{"type":"string"},"reason":{"type":"string"},"status":{"type":"string"},"type":{"type":"string"}},"type":"object"},"type":"array"},"labelSelector":{"type":"string"},"nodeIds":{"items":{"format":"int32","type":"integer"},"type":"array"},"observedGeneration":{"format":"int64","type":"integer"},"replicas":{"format":"int32","type":"integer"},"roles":{"items":{"enum":["broker","controller"],"type":"string"},"type":"array"}},"type":"object"}
         required:
         - spec
         type: object

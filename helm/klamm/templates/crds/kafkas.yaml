@@ -42,6 +42,54 @@ spec:
           spec:
             description: The cluster that is wanted.
             properties:
+              allowedNamespaces:
+                description: The other namespaces whose topics and users may bind to this cluster. The default is none.
+                items:
+                  description: A namespace whose KafkaTopics and KafkaUsers may bind to this cluster, and what they may claim.
+                  properties:
+                    name:
+                      description: The namespace's name.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    prefixes:
+                      description: |-
+                        The namespace owns every topic, group and transactional id whose name starts with one of these. No two
+                        namespaces' prefixes may overlap. The default is its name and a dot.
+                      items: {"maxLength":249,"pattern":"^[a-zA-Z0-9][a-zA-Z0-9._-]*$","type":"string"}
+                      type: array
+                    readableTopics:
+                      description: Other topics that its users may be given the right to read. A `*` at the end stands for any text.
+                      items: {"maxLength":250,"minLength":1,"pattern":"^[a-zA-Z0-9._-]*\\*?$","type":"string"}
+                      type: array
+                    userQuotas:
+                      description: The quotas of each of its users, who may ask for less. They can set no quota that is missing here.
+                      properties:
+                        consumerByteRate:
+                          description: Bytes that may be fetched in a second.
+                          format: int64
+                          minimum: 0
+                          type: integer
+                        controllerMutationRate:
+                          description: Partitions that may be created or deleted in a second.
+                          format: double
+                          minimum: 0
+                          type: number
+                        producerByteRate:
+                          description: Bytes that may be produced in a second.
+                          format: int64
+                          minimum: 0
+                          type: integer
+                        requestPercentage:
+                          description: The share of one thread's time that requests may take.
+                          format: int32
+                          minimum: 0
+                          type: integer
+                      type: object
+                  required:
+                  - name
+                  type: object
+                type: array
               clientsCa:
                 description: The certificate authority that signs the users' certificates.
                 properties:
@@ -106,34 +154,371 @@ spec:
                   rule: '(has(self.renewalDays) ? self.renewalDays : 30) < (has(self.validityDays) ? self.validityDays : 365)'
               cruiseControl:
                 description: Accepted with a warning; has no effect.
+                properties:
+                  apiUsers: {"properties":{"type":{"enum":["hashLoginService"],"type":"string"},"valueFrom":{"properties":{"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"}
+                  autoRebalance: {"items":{"properties":{"mode":{"enum":["add-brokers","remove-brokers"],"type":"string"},"template":{"properties":{"name":{"type":"string"}},"type":"object"}},"type":"object"},"type":"array"}
+                  brokerCapacity: {"properties":{"cpu":{"type":"string"},"cpuUtilization":{"type":"integer"},"disk":{"type":"string"},"inboundNetwork":{"type":"string"},"outboundNetwork":{"type":"string"},"overrides":{"items":{"properties":{"brokers":{"items":{"type":"integer"},"type":"array"},"cpu":{"type":"string"},"inboundNetwork":{"type":"string"},"outboundNetwork":{"type":"string"}},"type":"object"},"type":"array"}},"type":"object"}
+                  config: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                  image: {"type":"string"}
+                  jvmOptions: {"properties":{"-XX":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"-Xms":{"type":"string"},"-Xmx":{"type":"string"},"gcLoggingEnabled":{"type":"boolean"},"javaSystemProperties":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"}},"type":"object"}
+                  livenessProbe: {"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"}
+                  logging: {"properties":{"loggers":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":{"enum":["external","inline"],"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"}
+                  metricsConfig: {"properties":{"type":{"enum":["jmxPrometheusExporter","strimziMetricsReporter"],"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"},"values":{"properties":{"allowList":{"items":{"type":"string"},"type":"array"}},"type":"object"}},"type":"object"}
+                  readinessProbe: {"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"}
+                  resources: {"properties":{"claims":{"items":{"properties":{"name":{"type":"string"},"request":{"type":"string"}},"type":"object"},"type":"array"},"limits":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"requests":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                  template:
+                    properties:
+                      apiService: {"properties":{"ipFamilies":{"items":{"enum":["IPv4","IPv6"],"type":"string"},"type":"array"},"ipFamilyPolicy":{"enum":["PreferDualStack","RequireDualStack","SingleStack"],"type":"string"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      cruiseControlContainer:
+                        properties:
+                          env: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"},"type":"array"}
+                          securityContext: {"properties":{"allowPrivilegeEscalation":{"type":"boolean"},"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"capabilities":{"properties":{"add":{"items":{"type":"string"},"type":"array"},"drop":{"items":{"type":"string"},"type":"array"}},"type":"object"},"privileged":{"type":"boolean"},"procMount":{"type":"string"},"readOnlyRootFilesystem":{"type":"boolean"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          volumeMounts: {"items":{"properties":{"mountPath":{"type":"string"},"mountPropagation":{"type":"string"},"name":{"type":"string"},"readOnly":{"type":"boolean"},"recursiveReadOnly":{"type":"string"},"subPath":{"type":"string"},"subPathExpr":{"type":"string"}},"type":"object"},"type":"array"}
+                        type: object
+                      deployment: {"properties":{"deploymentStrategy":{"enum":["Recreate","RollingUpdate"],"type":"string"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      pod:
+                        properties:
+                          affinity: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                          dnsConfig: {"properties":{"nameservers":{"items":{"type":"string"},"type":"array"},"options":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"searches":{"items":{"type":"string"},"type":"array"}},"type":"object"}
+                          dnsPolicy: {"enum":["ClusterFirst","ClusterFirstWithHostNet","Default","None"],"type":"string"}
+                          enableServiceLinks: {"type":"boolean"}
+                          hostAliases: {"items":{"properties":{"hostnames":{"items":{"type":"string"},"type":"array"},"ip":{"type":"string"}},"type":"object"},"type":"array"}
+                          hostUsers: {"type":"boolean"}
+                          imagePullSecrets: {"items":{"properties":{"name":{"type":"string"}},"type":"object"},"type":"array"}
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                          priorityClassName: {"type":"string"}
+                          schedulerName: {"type":"string"}
+                          securityContext: {"properties":{"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"fsGroup":{"type":"integer"},"fsGroupChangePolicy":{"type":"string"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxChangePolicy":{"type":"string"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"supplementalGroups":{"items":{"type":"integer"},"type":"array"},"supplementalGroupsPolicy":{"type":"string"},"sysctls":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          terminationGracePeriodSeconds: {"type":"integer"}
+                          tmpDirSizeLimit: {"type":"string"}
+                          tolerations: {"items":{"properties":{"effect":{"type":"string"},"key":{"type":"string"},"operator":{"type":"string"},"tolerationSeconds":{"type":"integer"},"value":{"type":"string"}},"type":"object"},"type":"array"}
+                          topologySpreadConstraints: {"items":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"maxSkew":{"type":"integer"},"minDomains":{"type":"integer"},"nodeAffinityPolicy":{"type":"string"},"nodeTaintsPolicy":{"type":"string"},"topologyKey":{"type":"string"},"whenUnsatisfiable":{"type":"string"}},"type":"object"},"type":"array"}
+                          volumes: {"items":{"properties":{"configMap":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"csi":{"properties":{"driver":{"type":"string"},"fsType":{"type":"string"},"nodePublishSecretRef":{"properties":{"name":{"type":"string"}},"type":"object"},"readOnly":{"type":"boolean"},"volumeAttributes":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"emptyDir":{"properties":{"medium":{"type":"string"},"sizeLimit":{"x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"image":{"properties":{"pullPolicy":{"type":"string"},"reference":{"type":"string"}},"type":"object"},"name":{"type":"string"},"persistentVolumeClaim":{"properties":{"claimName":{"type":"string"},"readOnly":{"type":"boolean"}},"type":"object"},"secret":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"optional":{"type":"boolean"},"secretName":{"type":"string"}},"type":"object"}},"type":"object"},"type":"array"}
+                        type: object
+                      podDisruptionBudget: {"properties":{"maxUnavailable":{"type":"integer"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      serviceAccount: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      tlsSidecarContainer:
+                        properties:
+                          env: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"},"type":"array"}
+                          securityContext: {"properties":{"allowPrivilegeEscalation":{"type":"boolean"},"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"capabilities":{"properties":{"add":{"items":{"type":"string"},"type":"array"},"drop":{"items":{"type":"string"},"type":"array"}},"type":"object"},"privileged":{"type":"boolean"},"procMount":{"type":"string"},"readOnlyRootFilesystem":{"type":"boolean"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          volumeMounts: {"items":{"properties":{"mountPath":{"type":"string"},"mountPropagation":{"type":"string"},"name":{"type":"string"},"readOnly":{"type":"boolean"},"recursiveReadOnly":{"type":"string"},"subPath":{"type":"string"},"subPathExpr":{"type":"string"}},"type":"object"},"type":"array"}
+                        type: object
+                    type: object
+                  tlsSidecar: {"properties":{"image":{"type":"string"},"livenessProbe":{"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"},"logLevel":{"enum":["alert","crit","debug","emerg","err","info","notice","warning"],"type":"string"},"readinessProbe":{"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"},"resources":{"properties":{"claims":{"items":{"properties":{"name":{"type":"string"},"request":{"type":"string"}},"type":"object"},"type":"array"},"limits":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"requests":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
                 type: object
-                x-kubernetes-preserve-unknown-fields: true
               entityOperator:
                 description: Topics and users are always managed. `userOperator.secretPrefix` is honoured, and other fields raise a warning.
+                properties:
+                  template:
+                    description: Accepted with a warning; has no effect.
+                    properties:
+                      deployment: {"properties":{"deploymentStrategy":{"enum":["Recreate","RollingUpdate"],"type":"string"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      entityOperatorRole: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      pod:
+                        properties:
+                          affinity: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                          dnsConfig: {"properties":{"nameservers":{"items":{"type":"string"},"type":"array"},"options":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"searches":{"items":{"type":"string"},"type":"array"}},"type":"object"}
+                          dnsPolicy: {"enum":["ClusterFirst","ClusterFirstWithHostNet","Default","None"],"type":"string"}
+                          enableServiceLinks: {"type":"boolean"}
+                          hostAliases: {"items":{"properties":{"hostnames":{"items":{"type":"string"},"type":"array"},"ip":{"type":"string"}},"type":"object"},"type":"array"}
+                          hostUsers: {"type":"boolean"}
+                          imagePullSecrets: {"items":{"properties":{"name":{"type":"string"}},"type":"object"},"type":"array"}
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                          priorityClassName: {"type":"string"}
+                          schedulerName: {"type":"string"}
+                          securityContext: {"properties":{"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"fsGroup":{"type":"integer"},"fsGroupChangePolicy":{"type":"string"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxChangePolicy":{"type":"string"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"supplementalGroups":{"items":{"type":"integer"},"type":"array"},"supplementalGroupsPolicy":{"type":"string"},"sysctls":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          terminationGracePeriodSeconds: {"type":"integer"}
+                          tmpDirSizeLimit: {"type":"string"}
+                          tolerations: {"items":{"properties":{"effect":{"type":"string"},"key":{"type":"string"},"operator":{"type":"string"},"tolerationSeconds":{"type":"integer"},"value":{"type":"string"}},"type":"object"},"type":"array"}
+                          topologySpreadConstraints: {"items":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"maxSkew":{"type":"integer"},"minDomains":{"type":"integer"},"nodeAffinityPolicy":{"type":"string"},"nodeTaintsPolicy":{"type":"string"},"topologyKey":{"type":"string"},"whenUnsatisfiable":{"type":"string"}},"type":"object"},"type":"array"}
+                          volumes: {"items":{"properties":{"configMap":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"csi":{"properties":{"driver":{"type":"string"},"fsType":{"type":"string"},"nodePublishSecretRef":{"properties":{"name":{"type":"string"}},"type":"object"},"readOnly":{"type":"boolean"},"volumeAttributes":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"emptyDir":{"properties":{"medium":{"type":"string"},"sizeLimit":{"x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"image":{"properties":{"pullPolicy":{"type":"string"},"reference":{"type":"string"}},"type":"object"},"name":{"type":"string"},"persistentVolumeClaim":{"properties":{"claimName":{"type":"string"},"readOnly":{"type":"boolean"}},"type":"object"},"secret":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"optional":{"type":"boolean"},"secretName":{"type":"string"}},"type":"object"}},"type":"object"},"type":"array"}
+                        type: object
+                      podDisruptionBudget: {"properties":{"maxUnavailable":{"type":"integer"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      serviceAccount: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      tlsSidecarContainer:
+                        properties:
+                          env: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"},"type":"array"}
+                          securityContext: {"properties":{"allowPrivilegeEscalation":{"type":"boolean"},"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"capabilities":{"properties":{"add":{"items":{"type":"string"},"type":"array"},"drop":{"items":{"type":"string"},"type":"array"}},"type":"object"},"privileged":{"type":"boolean"},"procMount":{"type":"string"},"readOnlyRootFilesystem":{"type":"boolean"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          volumeMounts: {"items":{"properties":{"mountPath":{"type":"string"},"mountPropagation":{"type":"string"},"name":{"type":"string"},"readOnly":{"type":"boolean"},"recursiveReadOnly":{"type":"string"},"subPath":{"type":"string"},"subPathExpr":{"type":"string"}},"type":"object"},"type":"array"}
+                        type: object
+                      topicOperatorContainer:
+                        properties:
+                          env: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"},"type":"array"}
+                          securityContext: {"properties":{"allowPrivilegeEscalation":{"type":"boolean"},"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"capabilities":{"properties":{"add":{"items":{"type":"string"},"type":"array"},"drop":{"items":{"type":"string"},"type":"array"}},"type":"object"},"privileged":{"type":"boolean"},"procMount":{"type":"string"},"readOnlyRootFilesystem":{"type":"boolean"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          volumeMounts: {"items":{"properties":{"mountPath":{"type":"string"},"mountPropagation":{"type":"string"},"name":{"type":"string"},"readOnly":{"type":"boolean"},"recursiveReadOnly":{"type":"string"},"subPath":{"type":"string"},"subPathExpr":{"type":"string"}},"type":"object"},"type":"array"}
+                        type: object
+                      topicOperatorRoleBinding: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      userOperatorContainer:
+                        properties:
+                          env: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"},"type":"array"}
+                          securityContext: {"properties":{"allowPrivilegeEscalation":{"type":"boolean"},"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"capabilities":{"properties":{"add":{"items":{"type":"string"},"type":"array"},"drop":{"items":{"type":"string"},"type":"array"}},"type":"object"},"privileged":{"type":"boolean"},"procMount":{"type":"string"},"readOnlyRootFilesystem":{"type":"boolean"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          volumeMounts: {"items":{"properties":{"mountPath":{"type":"string"},"mountPropagation":{"type":"string"},"name":{"type":"string"},"readOnly":{"type":"boolean"},"recursiveReadOnly":{"type":"string"},"subPath":{"type":"string"},"subPathExpr":{"type":"string"}},"type":"object"},"type":"array"}
+                        type: object
+                      userOperatorRoleBinding: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                    type: object
+                  tlsSidecar:
+                    description: Accepted with a warning; has no effect.
+                    properties:
+                      image: {"type":"string"}
+                      livenessProbe: {"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"}
+                      logLevel: {"enum":["alert","crit","debug","emerg","err","info","notice","warning"],"type":"string"}
+                      readinessProbe: {"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"}
+                      resources: {"properties":{"claims":{"items":{"properties":{"name":{"type":"string"},"request":{"type":"string"}},"type":"object"},"type":"array"},"limits":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"requests":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                    type: object
+                  topicOperator:
+                    properties:
+                      image:
+                        description: Accepted with a warning; has no effect.
+                        type: string
+                      jvmOptions:
+                        description: Accepted with a warning; has no effect.
+                        properties:
+                          -XX: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                          -Xms: {"type":"string"}
+                          -Xmx: {"type":"string"}
+                          gcLoggingEnabled: {"type":"boolean"}
+                          javaSystemProperties: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"}
+                        type: object
+                      livenessProbe:
+                        description: Accepted with a warning; has no effect.
+                        properties:
+                          failureThreshold: {"type":"integer"}
+                          initialDelaySeconds: {"type":"integer"}
+                          periodSeconds: {"type":"integer"}
+                          successThreshold: {"type":"integer"}
+                          timeoutSeconds: {"type":"integer"}
+                        type: object
+                      logging:
+                        description: Accepted with a warning; has no effect.
+                        properties:
+                          loggers: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                          type: {"enum":["external","inline"],"type":"string"}
+                          valueFrom: {"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}
+                        type: object
+                      readinessProbe:
+                        description: Accepted with a warning; has no effect.
+                        properties:
+                          failureThreshold: {"type":"integer"}
+                          initialDelaySeconds: {"type":"integer"}
+                          periodSeconds: {"type":"integer"}
+                          successThreshold: {"type":"integer"}
+                          timeoutSeconds: {"type":"integer"}
+                        type: object
+                      reconciliationIntervalMs:
+                        description: Accepted with a warning; has no effect.
+                        type: integer
+                      reconciliationIntervalSeconds:
+                        description: Accepted with a warning; has no effect.
+                        type: integer
+                      resources:
+                        description: Accepted with a warning; has no effect.
+                        properties:
+                          claims: {"items":{"properties":{"name":{"type":"string"},"request":{"type":"string"}},"type":"object"},"type":"array"}
+                          limits: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                          requests: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                        type: object
+                      startupProbe:
+                        description: Accepted with a warning; has no effect.
+                        properties:
+                          failureThreshold: {"type":"integer"}
+                          initialDelaySeconds: {"type":"integer"}
+                          periodSeconds: {"type":"integer"}
+                          successThreshold: {"type":"integer"}
+                          timeoutSeconds: {"type":"integer"}
+                        type: object
+                      topicMetadataMaxAttempts:
+                        description: Accepted with a warning; has no effect.
+                        type: integer
+                      watchedNamespace:
+                        description: Accepted with a warning; has no effect.
+                        type: string
+                      zookeeperSessionTimeoutSeconds:
+                        description: Accepted with a warning; has no effect.
+                        type: integer
+                    type: object
+                  userOperator:
+                    properties:
+                      image:
+                        description: Accepted with a warning; has no effect.
+                        type: string
+                      jvmOptions:
+                        description: Accepted with a warning; has no effect.
+                        properties:
+                          -XX: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                          -Xms: {"type":"string"}
+                          -Xmx: {"type":"string"}
+                          gcLoggingEnabled: {"type":"boolean"}
+                          javaSystemProperties: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"}
+                        type: object
+                      livenessProbe:
+                        description: Accepted with a warning; has no effect.
+                        properties:
+                          failureThreshold: {"type":"integer"}
+                          initialDelaySeconds: {"type":"integer"}
+                          periodSeconds: {"type":"integer"}
+                          successThreshold: {"type":"integer"}
+                          timeoutSeconds: {"type":"integer"}
+                        type: object
+                      logging:
+                        description: Accepted with a warning; has no effect.
+                        properties:
+                          loggers: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                          type: {"enum":["external","inline"],"type":"string"}
+                          valueFrom: {"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}
+                        type: object
+                      readinessProbe:
+                        description: Accepted with a warning; has no effect.
+                        properties:
+                          failureThreshold: {"type":"integer"}
+                          initialDelaySeconds: {"type":"integer"}
+                          periodSeconds: {"type":"integer"}
+                          successThreshold: {"type":"integer"}
+                          timeoutSeconds: {"type":"integer"}
+                        type: object
+                      reconciliationIntervalMs:
+                        description: Accepted with a warning; has no effect.
+                        type: integer
+                      reconciliationIntervalSeconds:
+                        description: Accepted with a warning; has no effect.
+                        type: integer
+                      resources:
+                        description: Accepted with a warning; has no effect.
+                        properties:
+                          claims: {"items":{"properties":{"name":{"type":"string"},"request":{"type":"string"}},"type":"object"},"type":"array"}
+                          limits: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                          requests: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                        type: object
+                      secretPrefix: {"type":"string"}
+                      watchedNamespace:
+                        description: Accepted with a warning; has no effect.
+                        type: string
+                      zookeeperSessionTimeoutSeconds:
+                        description: Accepted with a warning; has no effect.
+                        type: integer
+                    type: object
                 type: object
-                x-kubernetes-preserve-unknown-fields: true
               jmxTrans:
                 description: Accepted with a warning; has no effect.
+                properties:
+                  image: {"type":"string"}
+                  kafkaQueries: {"items":{"properties":{"attributes":{"items":{"type":"string"},"type":"array"},"outputs":{"items":{"type":"string"},"type":"array"},"targetMBean":{"type":"string"}},"type":"object"},"type":"array"}
+                  logLevel: {"type":"string"}
+                  outputDefinitions: {"items":{"properties":{"flushDelayInSeconds":{"type":"integer"},"host":{"type":"string"},"name":{"type":"string"},"outputType":{"type":"string"},"port":{"type":"integer"},"typeNames":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"}
+                  resources: {"properties":{"claims":{"items":{"properties":{"name":{"type":"string"},"request":{"type":"string"}},"type":"object"},"type":"array"},"limits":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"requests":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                  template:
+                    properties:
+                      container:
+                        properties:
+                          env: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"},"type":"array"}
+                          securityContext: {"properties":{"allowPrivilegeEscalation":{"type":"boolean"},"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"capabilities":{"properties":{"add":{"items":{"type":"string"},"type":"array"},"drop":{"items":{"type":"string"},"type":"array"}},"type":"object"},"privileged":{"type":"boolean"},"procMount":{"type":"string"},"readOnlyRootFilesystem":{"type":"boolean"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          volumeMounts: {"items":{"properties":{"mountPath":{"type":"string"},"mountPropagation":{"type":"string"},"name":{"type":"string"},"readOnly":{"type":"boolean"},"recursiveReadOnly":{"type":"string"},"subPath":{"type":"string"},"subPathExpr":{"type":"string"}},"type":"object"},"type":"array"}
+                        type: object
+                      deployment: {"properties":{"deploymentStrategy":{"enum":["Recreate","RollingUpdate"],"type":"string"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      pod:
+                        properties:
+                          affinity: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                          dnsConfig: {"properties":{"nameservers":{"items":{"type":"string"},"type":"array"},"options":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"searches":{"items":{"type":"string"},"type":"array"}},"type":"object"}
+                          dnsPolicy: {"enum":["ClusterFirst","ClusterFirstWithHostNet","Default","None"],"type":"string"}
+                          enableServiceLinks: {"type":"boolean"}
+                          hostAliases: {"items":{"properties":{"hostnames":{"items":{"type":"string"},"type":"array"},"ip":{"type":"string"}},"type":"object"},"type":"array"}
+                          hostUsers: {"type":"boolean"}
+                          imagePullSecrets: {"items":{"properties":{"name":{"type":"string"}},"type":"object"},"type":"array"}
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                          priorityClassName: {"type":"string"}
+                          schedulerName: {"type":"string"}
+                          securityContext: {"properties":{"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"fsGroup":{"type":"integer"},"fsGroupChangePolicy":{"type":"string"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxChangePolicy":{"type":"string"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"supplementalGroups":{"items":{"type":"integer"},"type":"array"},"supplementalGroupsPolicy":{"type":"string"},"sysctls":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          terminationGracePeriodSeconds: {"type":"integer"}
+                          tmpDirSizeLimit: {"type":"string"}
+                          tolerations: {"items":{"properties":{"effect":{"type":"string"},"key":{"type":"string"},"operator":{"type":"string"},"tolerationSeconds":{"type":"integer"},"value":{"type":"string"}},"type":"object"},"type":"array"}
+                          topologySpreadConstraints: {"items":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"maxSkew":{"type":"integer"},"minDomains":{"type":"integer"},"nodeAffinityPolicy":{"type":"string"},"nodeTaintsPolicy":{"type":"string"},"topologyKey":{"type":"string"},"whenUnsatisfiable":{"type":"string"}},"type":"object"},"type":"array"}
+                          volumes: {"items":{"properties":{"configMap":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"csi":{"properties":{"driver":{"type":"string"},"fsType":{"type":"string"},"nodePublishSecretRef":{"properties":{"name":{"type":"string"}},"type":"object"},"readOnly":{"type":"boolean"},"volumeAttributes":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"emptyDir":{"properties":{"medium":{"type":"string"},"sizeLimit":{"x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"image":{"properties":{"pullPolicy":{"type":"string"},"reference":{"type":"string"}},"type":"object"},"name":{"type":"string"},"persistentVolumeClaim":{"properties":{"claimName":{"type":"string"},"readOnly":{"type":"boolean"}},"type":"object"},"secret":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"optional":{"type":"boolean"},"secretName":{"type":"string"}},"type":"object"}},"type":"object"},"type":"array"}
+                        type: object
+                      serviceAccount: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                    type: object
                 type: object
-                x-kubernetes-preserve-unknown-fields: true
               kafka:
                 description: What all nodes of the cluster share.
                 properties:
                   authorization:
                     description: What clients may do. Without this, everything.
                     properties:
+                      allowOnError:
+                        description: Not supported; the cluster is refused.
+                        type: boolean
+                      authorizerClass:
+                        description: Not supported; the cluster is refused.
+                        type: string
+                      clientId:
+                        description: Not supported; the cluster is refused.
+                        type: string
+                      connectTimeoutSeconds:
+                        description: Not supported; the cluster is refused.
+                        type: integer
+                      delegateToKafkaAcls:
+                        description: Not supported; the cluster is refused.
+                        type: boolean
+                      disableTlsHostnameVerification:
+                        description: Not supported; the cluster is refused.
+                        type: boolean
+                      enableMetrics:
+                        description: Not supported; the cluster is refused.
+                        type: boolean
+                      expireAfterMs:
+                        description: Not supported; the cluster is refused.
+                        type: integer
+                      grantsAlwaysLatest:
+                        description: Not supported; the cluster is refused.
+                        type: boolean
+                      grantsGcPeriodSeconds:
+                        description: Not supported; the cluster is refused.
+                        type: integer
+                      grantsMaxIdleTimeSeconds:
+                        description: Not supported; the cluster is refused.
+                        type: integer
+                      grantsRefreshPeriodSeconds:
+                        description: Not supported; the cluster is refused.
+                        type: integer
+                      grantsRefreshPoolSize:
+                        description: Not supported; the cluster is refused.
+                        type: integer
+                      httpRetries:
+                        description: Not supported; the cluster is refused.
+                        type: integer
+                      includeAcceptHeader:
+                        description: Not supported; the cluster is refused.
+                        type: boolean
+                      initialCacheCapacity:
+                        description: Not supported; the cluster is refused.
+                        type: integer
+                      maximumCacheSize:
+                        description: Not supported; the cluster is refused.
+                        type: integer
+                      readTimeoutSeconds:
+                        description: Not supported; the cluster is refused.
+                        type: integer
                       superUsers:
                         description: Users who may do everything, such as `admin` or `CN=admin`.
-                        items:
-                          type: string
+                        items: {"type":"string"}
                         type: array
+                      supportsAdminApi:
+                        description: Not supported; the cluster is refused.
+                        type: boolean
+                      tlsTrustedCertificates:
+                        description: Not supported; the cluster is refused.
+                        items: {"properties":{"certificate":{"type":"string"},"pattern":{"type":"string"},"secretName":{"type":"string"}},"type":"object"}
+                        type: array
+                      tokenEndpointUri:
+                        description: Not supported; the cluster is refused.
+                        type: string
                       type:
                         description: '`simple`, for ACLs. A cluster with another type is refused.'
+                        type: string
+                      url:
+                        description: Not supported; the cluster is refused.
                         type: string
                     required:
                     - type
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   brokerRackInitImage:
                     description: Accepted with a warning; has no effect.
                     type: string
@@ -142,16 +527,22 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   image:
-                    description: The nodes' container image. The default is the operator's own.
+                    description: The nodes' container image. The default, which also replaces Strimzi's, is the operator's own.
                     type: string
                   jmxOptions:
                     description: Accepted with a warning; has no effect.
+                    properties:
+                      authentication: {"properties":{"type":{"enum":["password"],"type":"string"}},"type":"object"}
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   jvmOptions:
                     description: Accepted with a warning; has no effect.
+                    properties:
+                      -XX: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                      -Xms: {"type":"string"}
+                      -Xmx: {"type":"string"}
+                      gcLoggingEnabled: {"type":"boolean"}
+                      javaSystemProperties: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"}
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   listeners:
                     description: The ports that clients connect to.
                     items:
@@ -160,28 +551,123 @@ spec:
                         authentication:
                           description: How clients prove who they are. Without this, they are all ANONYMOUS.
                           properties:
+                            accessTokenIsJwt:
+                              description: Not supported; the cluster is refused.
+                              type: boolean
+                            checkAccessTokenType:
+                              description: Not supported; the cluster is refused.
+                              type: boolean
                             checkAudience:
                               description: 'For `oauth`: whether a token''s `aud` must hold `clientId`. The default is false.'
                               type: boolean
                             checkIssuer:
                               description: 'For `oauth`: whether `iss` is checked. The default is true.'
                               type: boolean
+                            clientAudience:
+                              description: Accepted with a warning; has no effect.
+                              type: string
+                            clientGrantType:
+                              description: Accepted with a warning; has no effect.
+                              type: string
                             clientId:
                               description: 'For `oauth`: the audience that `checkAudience` asks for.'
+                              type: string
+                            clientScope:
+                              description: Accepted with a warning; has no effect.
+                              type: string
+                            clientSecret:
+                              description: Accepted with a warning; has no effect.
+                              properties:
+                                key: {"type":"string"}
+                                secretName: {"type":"string"}
+                              type: object
+                            connectTimeoutSeconds:
+                              description: Accepted with a warning; has no effect.
+                              type: integer
+                            customClaimCheck:
+                              description: Not supported; the cluster is refused.
+                              type: string
+                            disableTlsHostnameVerification:
+                              description: Not supported; the cluster is refused.
+                              type: boolean
+                            enableECDSA:
+                              description: Accepted with a warning; has no effect.
+                              type: boolean
+                            enableMetrics:
+                              description: Accepted with a warning; has no effect.
+                              type: boolean
+                            enableOauthBearer:
+                              description: Not supported; the cluster is refused.
+                              type: boolean
+                            enablePlain:
+                              description: Not supported; the cluster is refused.
+                              type: boolean
+                            failFast:
+                              description: Accepted with a warning; has no effect.
+                              type: boolean
+                            fallbackUserNameClaim:
+                              description: Not supported; the cluster is refused.
+                              type: string
+                            fallbackUserNamePrefix:
+                              description: Not supported; the cluster is refused.
+                              type: string
+                            groupsClaim:
+                              description: Not supported; the cluster is refused.
+                              type: string
+                            groupsClaimDelimiter:
+                              description: Not supported; the cluster is refused.
+                              type: string
+                            httpRetries:
+                              description: Accepted with a warning; has no effect.
+                              type: integer
+                            httpRetryPauseMs:
+                              description: Accepted with a warning; has no effect.
+                              type: integer
+                            includeAcceptHeader:
+                              description: Accepted with a warning; has no effect.
+                              type: boolean
+                            introspectionEndpointUri:
+                              description: Not supported; the cluster is refused.
                               type: string
                             jwksEndpointUri:
                               description: 'For `oauth`: the http or https address of the keys that sign tokens.'
                               type: string
+                            jwksExpirySeconds:
+                              description: Accepted with a warning; has no effect.
+                              type: integer
+                            jwksIgnoreKeyUse:
+                              description: Not supported; the cluster is refused.
+                              type: boolean
+                            jwksMinRefreshPauseSeconds:
+                              description: Accepted with a warning; has no effect.
+                              type: integer
                             jwksRefreshSeconds:
                               description: 'For `oauth`: how often those keys are fetched again. The default is 300.'
                               format: int32
                               minimum: 1
                               type: integer
+                            listenerConfig:
+                              description: Not supported; the cluster is refused.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             maxSecondsWithoutReauthentication:
                               description: 'For `oauth`: after how long a connection must authenticate again, or be closed.'
                               format: int32
                               minimum: 1
                               type: integer
+                            readTimeoutSeconds:
+                              description: Accepted with a warning; has no effect.
+                              type: integer
+                            sasl:
+                              description: Not supported; the cluster is refused.
+                              type: boolean
+                            secrets:
+                              description: Not supported; the cluster is refused.
+                              items: {"properties":{"key":{"type":"string"},"secretName":{"type":"string"}},"type":"object"}
+                              type: array
+                            serverBearerTokenLocation:
+                              description: Not supported; the cluster is refused.
+                              type: string
                             tlsTrustedCertificates:
                               description: 'For `oauth`: the certificates to trust for an https address, which needs at least one.'
                               items:
@@ -200,19 +686,30 @@ spec:
                                 - secretName
                                 type: object
                               type: array
+                            tokenEndpointUri:
+                              description: Not supported; the cluster is refused.
+                              type: string
                             type:
                               description: '`tls`, `scram-sha-512` or `oauth`. A cluster with another type is refused.'
+                              type: string
+                            userInfoEndpointUri:
+                              description: Not supported; the cluster is refused.
                               type: string
                             userNameClaim:
                               description: 'For `oauth`: the claim that names the user. The default is `sub`.'
                               type: string
+                            userNamePrefix:
+                              description: Not supported; the cluster is refused.
+                              type: string
                             validIssuerUri:
                               description: 'For `oauth`: what a token''s `iss` must be. Required unless `checkIssuer` is false.'
+                              type: string
+                            validTokenType:
+                              description: Not supported; the cluster is refused.
                               type: string
                           required:
                           - type
                           type: object
-                          x-kubernetes-preserve-unknown-fields: true
                         configuration:
                           description: Addresses, and the objects that lead to the brokers. A field that the type does not take is an error.
                           properties:
@@ -230,25 +727,23 @@ spec:
                               properties:
                                 alternativeNames:
                                   description: Further names and IP addresses for every broker's certificate.
-                                  items:
-                                    type: string
+                                  items: {"type":"string"}
                                   type: array
                                 annotations:
                                   additionalProperties:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                   description: Annotations for the Service, and for its Ingress, Route or TLSRoute.
                                   type: object
                                 externalIPs:
                                   description: 'For `nodeport`: the Service''s `externalIPs`.'
-                                  items:
-                                    type: string
+                                  items: {"type":"string"}
                                   type: array
                                 host:
                                   description: The host of the Ingress, Route or TLSRoute.
                                   type: string
                                 labels:
                                   additionalProperties:
-                                    type: string
+                                    x-kubernetes-preserve-unknown-fields: true
                                   description: Labels for the Service, and for its Ingress, Route or TLSRoute.
                                   type: object
                                 loadBalancerIP:
@@ -293,7 +788,7 @@ spec:
                                     type: integer
                                   annotations:
                                     additionalProperties:
-                                      type: string
+                                      x-kubernetes-preserve-unknown-fields: true
                                     description: Annotations for the Service, and for its Ingress, Route or TLSRoute.
                                     type: object
                                   broker:
@@ -302,15 +797,14 @@ spec:
                                     type: integer
                                   externalIPs:
                                     description: 'For `nodeport`: the Service''s `externalIPs`.'
-                                    items:
-                                      type: string
+                                    items: {"type":"string"}
                                     type: array
                                   host:
                                     description: The host of the Ingress, Route or TLSRoute.
                                     type: string
                                   labels:
                                     additionalProperties:
-                                      type: string
+                                      x-kubernetes-preserve-unknown-fields: true
                                     description: Labels for the Service, and for its Ingress, Route or TLSRoute.
                                     type: object
                                   loadBalancerIP:
@@ -340,16 +834,14 @@ spec:
                               type: string
                             finalizers:
                               description: 'For `loadbalancer`: the Services'' finalizers.'
-                              items:
-                                type: string
+                              items: {"type":"string"}
                               type: array
                             hostTemplate:
                               description: The host of each broker's Ingress, Route or TLSRoute, with `{nodeId}` and `{nodePodName}` filled in.
                               type: string
                             ipFamilies:
                               description: The Services' `ipFamilies`.
-                              items:
-                                type: string
+                              items: {"type":"string"}
                               type: array
                             ipFamilyPolicy:
                               description: The Services' `ipFamilyPolicy`.
@@ -360,8 +852,7 @@ spec:
                               type: string
                             loadBalancerSourceRanges:
                               description: 'For `loadbalancer`: the CIDR ranges from which clients may connect.'
-                              items:
-                                type: string
+                              items: {"type":"string"}
                               type: array
                             maxConnectionCreationRate:
                               description: The most connections that a broker accepts on this listener in a second.
@@ -375,18 +866,16 @@ spec:
                               type: integer
                             parentRefs:
                               description: 'For `tlsroute`: the Gateways that the routes attach to, as in a TLSRoute''s `parentRefs`.'
-                              items:
-                                type: object
-                                x-kubernetes-preserve-unknown-fields: true
+                              items: {"properties":{"group":{"type":"string"},"kind":{"type":"string"},"name":{"type":"string"},"namespace":{"type":"string"},"port":{"type":"integer"},"sectionName":{"type":"string"}},"type":"object"}
                               type: array
                             perBrokerAnnotationsTemplate:
                               additionalProperties:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                               description: Annotations for each broker's objects, with `{nodeId}` and `{nodePodName}` filled in.
                               type: object
                             perBrokerLabelsTemplate:
                               additionalProperties:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                               description: Labels for each broker's objects, with `{nodeId}` and `{nodePodName}` filled in.
                               type: object
                             preferredNodePortAddressType:
@@ -412,9 +901,7 @@ spec:
                           type: string
                         networkPolicyPeers:
                           description: Who may connect, as in a NetworkPolicy's `from`. The default is everybody.
-                          items:
-                            type: object
-                            x-kubernetes-preserve-unknown-fields: true
+                          items: {"properties":{"ipBlock":{"properties":{"cidr":{"type":"string"},"except":{"items":{"type":"string"},"type":"array"}},"type":"object"},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"podSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
                           type: array
                         port:
                           description: 9092 or above, except 9404 and 9999.
@@ -455,25 +942,86 @@ spec:
                       rule: self.all(a, self.exists_one(b, a.port == b.port))
                   livenessProbe:
                     description: Accepted with a warning; has no effect.
+                    properties:
+                      failureThreshold: {"type":"integer"}
+                      initialDelaySeconds: {"type":"integer"}
+                      periodSeconds: {"type":"integer"}
+                      successThreshold: {"type":"integer"}
+                      timeoutSeconds: {"type":"integer"}
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   logging:
-                    description: Accepted with a warning; has no effect. Set `klamm.log.level` in `config`.
+                    description: The nodes have one log level, which is that of the root logger here.
+                    properties:
+                      loggers:
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: 'Log4j''s properties, such as `rootLogger.level: DEBUG`.'
+                        type: object
+                      type:
+                        description: '`inline` for `loggers`, or `external` for `valueFrom`.'
+                        enum:
+                        - inline
+                        - external
+                        type: string
+                      valueFrom:
+                        description: Where a file of Log4j's properties is.
+                        properties:
+                          configMapKeyRef:
+                            description: A key of a ConfigMap in the Kafka's namespace.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The ConfigMap's name.
+                                type: string
+                              optional:
+                                description: Whether it may be missing without a warning. The default is false.
+                                type: boolean
+                            type: object
+                        type: object
+                    required:
+                    - type
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   metadataVersion:
                     description: |-
                       Holds the format level at this number, so that an upgrade can be rolled back. Any of Kafka's versions, such as
                       4.1-IV1, stands for level 1. The default is the highest level that all nodes support.
-                    type: string
-                  metricsConfig:
-                    description: Accepted with a warning; has no effect. Metrics are always served on port 9404.
-                    type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  metricsConfig:
+                    description: Chooses the names of the metrics, which are always served on port 9404.
+                    properties:
+                      type:
+                        description: Which of Strimzi's two sets of names the metrics have. The default is that of `jmxPrometheusExporter`.
+                        enum:
+                        - jmxPrometheusExporter
+                        - strimziMetricsReporter
+                        type: string
+                      valueFrom:
+                        description: Accepted with a warning; has no effect.
+                        properties:
+                          configMapKeyRef: {"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}
+                        type: object
+                      values:
+                        description: Accepted with a warning; has no effect.
+                        properties:
+                          allowList: {"items":{"type":"string"},"type":"array"}
+                        type: object
+                    required:
+                    - type
+                    type: object
                   quotas:
                     description: Accepted with a warning; has no effect.
+                    properties:
+                      consumerByteRate: {"type":"integer"}
+                      controllerMutationRate: {"type":"number"}
+                      excludedPrincipals: {"items":{"type":"string"},"type":"array"}
+                      minAvailableBytesPerVolume: {"type":"integer"}
+                      minAvailableRatioPerVolume: {"type":"number"}
+                      producerByteRate: {"type":"integer"}
+                      requestPercentage: {"type":"integer"}
+                      type: {"enum":["kafka","strimzi"],"type":"string"}
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   rack:
                     description: Spreads the pods, and the replicas of each partition, over zones.
                     properties:
@@ -492,8 +1040,13 @@ spec:
                     type: object
                   readinessProbe:
                     description: Accepted with a warning; has no effect.
+                    properties:
+                      failureThreshold: {"type":"integer"}
+                      initialDelaySeconds: {"type":"integer"}
+                      periodSeconds: {"type":"integer"}
+                      successThreshold: {"type":"integer"}
+                      timeoutSeconds: {"type":"integer"}
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   replicas:
                     description: The number of nodes, each both broker and controller, of a cluster that has no KafkaNodePool.
                     format: int32
@@ -509,16 +1062,20 @@ spec:
                   resources:
                     description: The CPU and memory of each node whose pool sets none.
                     properties:
+                      claims:
+                        description: Accepted with a warning; has no effect.
+                        items: {"properties":{"name":{"type":"string"},"request":{"type":"string"}},"type":"object"}
+                        type: array
                       limits:
                         additionalProperties:
                           pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
-                          x-kubernetes-int-or-string: true
+                          x-kubernetes-preserve-unknown-fields: true
                         description: The most that the node may use.
                         type: object
                       requests:
                         additionalProperties:
                           pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
-                          x-kubernetes-int-or-string: true
+                          x-kubernetes-preserve-unknown-fields: true
                         description: What the scheduler sets aside for the node.
                         type: object
                     type: object
@@ -543,13 +1100,11 @@ spec:
                         type: string
                       overrides:
                         description: Accepted with a warning; has no effect.
-                        items:
-                          type: object
-                          x-kubernetes-preserve-unknown-fields: true
+                        items: {"properties":{"broker":{"type":"integer"},"class":{"type":"string"}},"type":"object"}
                         type: array
                       selector:
                         additionalProperties:
-                          type: string
+                          x-kubernetes-preserve-unknown-fields: true
                         description: Labels that the PersistentVolume behind a `persistent-claim` must have.
                         type: object
                       size:
@@ -592,13 +1147,11 @@ spec:
                               type: string
                             overrides:
                               description: Accepted with a warning; has no effect.
-                              items:
-                                type: object
-                                x-kubernetes-preserve-unknown-fields: true
+                              items: {"properties":{"broker":{"type":"integer"},"class":{"type":"string"}},"type":"object"}
                               type: array
                             selector:
                               additionalProperties:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                               description: Labels that the PersistentVolume behind a `persistent-claim` must have.
                               type: object
                             size:
@@ -623,134 +1176,324 @@ spec:
                           - type
                           type: object
                         maxItems: 64
-                        minItems: 1
                         type: array
-                        x-kubernetes-validations:
-                        - message: a jbod volume is ephemeral or persistent-claim
-                          rule: self.all(v, v.type != 'jbod')
-                        - message: a persistent-claim needs a size
-                          rule: self.all(v, v.type != 'persistent-claim' || has(v.size))
-                        - message: each volume needs an id of its own
-                          rule: self.all(a, has(a.id) && self.exists_one(b, has(b.id) && a.id == b.id))
                     required:
                     - type
                     type: object
-                    x-kubernetes-validations:
-                    - message: a persistent-claim needs a size
-                      rule: self.type != 'persistent-claim' || has(self.size)
-                    - message: jbod needs volumes, and no other type takes them
-                      rule: (self.type == 'jbod') == has(self.volumes)
                   template:
                     description: What to add to the pods and to the other objects of the cluster.
                     properties:
                       bootstrapService:
                         description: 'In a Kafka: the bootstrap Service''s metadata, ipFamilyPolicy and ipFamilies.'
+                        properties:
+                          ipFamilies: {"items":{"enum":["IPv4","IPv6"],"type":"string"},"type":"array"}
+                          ipFamilyPolicy: {"enum":["PreferDualStack","RequireDualStack","SingleStack"],"type":"string"}
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
                       brokersService:
                         description: 'In a Kafka: the headless Service''s metadata, ipFamilyPolicy and ipFamilies.'
+                        properties:
+                          ipFamilies: {"items":{"enum":["IPv4","IPv6"],"type":"string"},"type":"array"}
+                          ipFamilyPolicy: {"enum":["PreferDualStack","RequireDualStack","SingleStack"],"type":"string"}
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
                       clusterCaCert:
                         description: 'In a Kafka: the metadata of the Secret with the cluster CA''s certificate.'
+                        properties:
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
                       clusterRoleBinding:
                         description: Accepted with a warning; has no effect.
+                        properties:
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
                       externalBootstrapIngress:
                         description: 'In a Kafka: the bootstrap Ingresses'' metadata.'
+                        properties:
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
                       externalBootstrapRoute:
                         description: 'In a Kafka: the bootstrap Routes'' metadata.'
+                        properties:
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
                       externalBootstrapService:
                         description: 'In a Kafka: the metadata of the listeners'' own bootstrap Services.'
+                        properties:
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
                       externalBootstrapTLSRoute:
                         description: 'In a Kafka: the bootstrap TLSRoutes'' metadata.'
+                        properties:
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
                       initContainer:
                         description: Accepted with a warning; has no effect.
+                        properties:
+                          env: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"},"type":"array"}
+                          securityContext: {"properties":{"allowPrivilegeEscalation":{"type":"boolean"},"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"capabilities":{"properties":{"add":{"items":{"type":"string"},"type":"array"},"drop":{"items":{"type":"string"},"type":"array"}},"type":"object"},"privileged":{"type":"boolean"},"procMount":{"type":"string"},"readOnlyRootFilesystem":{"type":"boolean"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          volumeMounts: {"items":{"properties":{"mountPath":{"type":"string"},"mountPropagation":{"type":"string"},"name":{"type":"string"},"readOnly":{"type":"boolean"},"recursiveReadOnly":{"type":"string"},"subPath":{"type":"string"},"subPathExpr":{"type":"string"}},"type":"object"},"type":"array"}
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
                       jmxSecret:
                         description: Accepted with a warning; has no effect.
+                        properties:
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
                       kafkaContainer:
                         description: The container's env, securityContext and volumeMounts.
+                        properties:
+                          env: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"fieldRef":{"properties":{"apiVersion":{"type":"string"},"fieldPath":{"type":"string"}},"type":"object"},"resourceFieldRef":{"properties":{"containerName":{"type":"string"},"divisor":{"x-kubernetes-preserve-unknown-fields":true},"resource":{"type":"string"}},"type":"object"},"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"},"type":"array"}
+                          securityContext: {"properties":{"allowPrivilegeEscalation":{"type":"boolean"},"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"capabilities":{"properties":{"add":{"items":{"type":"string"},"type":"array"},"drop":{"items":{"type":"string"},"type":"array"}},"type":"object"},"privileged":{"type":"boolean"},"procMount":{"type":"string"},"readOnlyRootFilesystem":{"type":"boolean"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          volumeMounts: {"items":{"properties":{"mountPath":{"type":"string"},"mountPropagation":{"type":"string"},"name":{"type":"string"},"readOnly":{"type":"boolean"},"recursiveReadOnly":{"type":"string"},"subPath":{"type":"string"},"subPathExpr":{"type":"string"}},"type":"object"},"type":"array"}
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
                       perBrokerTLSRoute:
                         description: The metadata of each broker's TLSRoutes.
+                        properties:
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
                       perPodIngress:
                         description: The metadata of each broker's Ingresses.
+                        properties:
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
                       perPodRoute:
                         description: The metadata of each broker's Routes.
+                        properties:
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
                       perPodService:
                         description: The metadata of each broker's Services.
+                        properties:
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
                       persistentVolumeClaim:
                         description: The claims' metadata.
+                        properties:
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
                       pod:
                         description: The pods' metadata, affinity, tolerations, topologySpreadConstraints, nodeSelector, priorityClassName, schedulerName, securityContext, hostUsers, imagePullSecrets, terminationGracePeriodSeconds, hostAliases, dnsPolicy, dnsConfig, enableServiceLinks and volumes.
+                        properties:
+                          affinity:
+                            properties:
+                              nodeAffinity: {"properties":{"preferredDuringSchedulingIgnoredDuringExecution":{"items":{"properties":{"preference":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchFields":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"}},"type":"object"},"weight":{"type":"integer"}},"type":"object"},"type":"array"},"requiredDuringSchedulingIgnoredDuringExecution":{"properties":{"nodeSelectorTerms":{"items":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchFields":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"}},"type":"object"},"type":"array"}},"type":"object"}},"type":"object"}
+                              podAffinity:
+                                properties:
+                                  preferredDuringSchedulingIgnoredDuringExecution: {"items":{"properties":{"podAffinityTerm":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"mismatchLabelKeys":{"items":{"type":"string"},"type":"array"},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"namespaces":{"items":{"type":"string"},"type":"array"},"topologyKey":{"type":"string"}},"type":"object"},"weight":{"type":"integer"}},"type":"object"},"type":"array"}
+                                  requiredDuringSchedulingIgnoredDuringExecution: {"items":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"mismatchLabelKeys":{"items":{"type":"string"},"type":"array"},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"namespaces":{"items":{"type":"string"},"type":"array"},"topologyKey":{"type":"string"}},"type":"object"},"type":"array"}
+                                type: object
+                              podAntiAffinity:
+                                properties:
+                                  preferredDuringSchedulingIgnoredDuringExecution: {"items":{"properties":{"podAffinityTerm":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"mismatchLabelKeys":{"items":{"type":"string"},"type":"array"},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"namespaces":{"items":{"type":"string"},"type":"array"},"topologyKey":{"type":"string"}},"type":"object"},"weight":{"type":"integer"}},"type":"object"},"type":"array"}
+                                  requiredDuringSchedulingIgnoredDuringExecution: {"items":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"mismatchLabelKeys":{"items":{"type":"string"},"type":"array"},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"namespaces":{"items":{"type":"string"},"type":"array"},"topologyKey":{"type":"string"}},"type":"object"},"type":"array"}
+                                type: object
+                            type: object
+                          dnsConfig: {"properties":{"nameservers":{"items":{"type":"string"},"type":"array"},"options":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"searches":{"items":{"type":"string"},"type":"array"}},"type":"object"}
+                          dnsPolicy: {"enum":["ClusterFirst","ClusterFirstWithHostNet","Default","None"],"type":"string"}
+                          enableServiceLinks: {"type":"boolean"}
+                          hostAliases: {"items":{"properties":{"hostnames":{"items":{"type":"string"},"type":"array"},"ip":{"type":"string"}},"type":"object"},"type":"array"}
+                          hostUsers: {"type":"boolean"}
+                          imagePullSecrets: {"items":{"properties":{"name":{"type":"string"}},"type":"object"},"type":"array"}
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                          nodeSelector: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                          priorityClassName: {"type":"string"}
+                          schedulerName: {"type":"string"}
+                          securityContext: {"properties":{"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"fsGroup":{"type":"integer"},"fsGroupChangePolicy":{"type":"string"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxChangePolicy":{"type":"string"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"supplementalGroups":{"items":{"type":"integer"},"type":"array"},"supplementalGroupsPolicy":{"type":"string"},"sysctls":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          templatedVolumes:
+                            description: Accepted with a warning; has no effect.
+                            items: {"properties":{"configMap":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"name":{"type":"string"},"persistentVolumeClaim":{"properties":{"claimName":{"type":"string"},"readOnly":{"type":"boolean"}},"type":"object"},"secret":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"optional":{"type":"boolean"},"secretName":{"type":"string"}},"type":"object"}},"type":"object"}
+                            type: array
+                          terminationGracePeriodSeconds: {"type":"integer"}
+                          tmpDirSizeLimit:
+                            description: Accepted with a warning; has no effect.
+                            type: string
+                          tolerations: {"items":{"properties":{"effect":{"type":"string"},"key":{"type":"string"},"operator":{"type":"string"},"tolerationSeconds":{"type":"integer"},"value":{"type":"string"}},"type":"object"},"type":"array"}
+                          topologySpreadConstraints: {"items":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"maxSkew":{"type":"integer"},"minDomains":{"type":"integer"},"nodeAffinityPolicy":{"type":"string"},"nodeTaintsPolicy":{"type":"string"},"topologyKey":{"type":"string"},"whenUnsatisfiable":{"type":"string"}},"type":"object"},"type":"array"}
+                          volumes: {"items":{"properties":{"configMap":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"csi":{"properties":{"driver":{"type":"string"},"fsType":{"type":"string"},"nodePublishSecretRef":{"properties":{"name":{"type":"string"}},"type":"object"},"readOnly":{"type":"boolean"},"volumeAttributes":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"emptyDir":{"properties":{"medium":{"type":"string"},"sizeLimit":{"x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"image":{"properties":{"pullPolicy":{"type":"string"},"reference":{"type":"string"}},"type":"object"},"name":{"type":"string"},"persistentVolumeClaim":{"properties":{"claimName":{"type":"string"},"readOnly":{"type":"boolean"}},"type":"object"},"secret":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"optional":{"type":"boolean"},"secretName":{"type":"string"}},"type":"object"}},"type":"object"},"type":"array"}
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
                       podDisruptionBudget:
                         description: 'In a Kafka: the budget''s metadata.'
+                        properties:
+                          maxUnavailable:
+                            description: Accepted with a warning; has no effect.
+                            type: integer
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
                       podSet:
                         description: The StatefulSets' metadata.
+                        properties:
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
                       serviceAccount:
                         description: 'In a Kafka: the ServiceAccount''s metadata.'
+                        properties:
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
                       statefulset:
                         description: The older name of podSet.
+                        properties:
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                          podManagementPolicy:
+                            description: Accepted with a warning; has no effect.
+                            enum:
+                            - OrderedReady
+                            - Parallel
+                            type: string
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
                     type: object
                   tieredStorage:
                     description: Accepted with a warning; has no effect.
+                    properties:
+                      remoteStorageManager: {"properties":{"className":{"type":"string"},"classPath":{"type":"string"},"config":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                      type: {"enum":["custom"],"type":"string"}
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   version:
-                    description: Accepted with a warning; has no effect. The image decides what the nodes run.
-                    type: string
+                    description: Accepted with a warning; has no effect.
+                    x-kubernetes-preserve-unknown-fields: true
                 required:
                 - listeners
                 type: object
               kafkaExporter:
-                description: Accepted with a warning; has no effect.
+                description: Has the brokers serve the metrics of topics, groups and lag that Kafka Exporter would. No pod is made for it.
+                properties:
+                  enableSaramaLogging:
+                    description: Accepted with a warning; has no effect.
+                    type: boolean
+                  groupExcludeRegex:
+                    description: No groups whose names hold a match.
+                    type: string
+                  groupRegex:
+                    description: Only groups whose names hold a match. The default is all.
+                    type: string
+                  image:
+                    description: Accepted with a warning; has no effect.
+                    type: string
+                  livenessProbe:
+                    description: Accepted with a warning; has no effect.
+                    properties:
+                      failureThreshold: {"type":"integer"}
+                      initialDelaySeconds: {"type":"integer"}
+                      periodSeconds: {"type":"integer"}
+                      successThreshold: {"type":"integer"}
+                      timeoutSeconds: {"type":"integer"}
+                    type: object
+                  logging:
+                    description: Accepted with a warning; has no effect.
+                    type: string
+                  readinessProbe:
+                    description: Accepted with a warning; has no effect.
+                    properties:
+                      failureThreshold: {"type":"integer"}
+                      initialDelaySeconds: {"type":"integer"}
+                      periodSeconds: {"type":"integer"}
+                      successThreshold: {"type":"integer"}
+                      timeoutSeconds: {"type":"integer"}
+                    type: object
+                  resources:
+                    description: Accepted with a warning; has no effect.
+                    properties:
+                      claims: {"items":{"properties":{"name":{"type":"string"},"request":{"type":"string"}},"type":"object"},"type":"array"}
+                      limits: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                      requests: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                    type: object
+                  showAllOffsets:
+                    description: Whether groups without members are included. The default is true.
+                    type: boolean
+                  template:
+                    description: Accepted with a warning; has no effect.
+                    properties:
+                      container:
+                        properties:
+                          env: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"},"type":"array"}
+                          securityContext: {"properties":{"allowPrivilegeEscalation":{"type":"boolean"},"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"capabilities":{"properties":{"add":{"items":{"type":"string"},"type":"array"},"drop":{"items":{"type":"string"},"type":"array"}},"type":"object"},"privileged":{"type":"boolean"},"procMount":{"type":"string"},"readOnlyRootFilesystem":{"type":"boolean"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          volumeMounts: {"items":{"properties":{"mountPath":{"type":"string"},"mountPropagation":{"type":"string"},"name":{"type":"string"},"readOnly":{"type":"boolean"},"recursiveReadOnly":{"type":"string"},"subPath":{"type":"string"},"subPathExpr":{"type":"string"}},"type":"object"},"type":"array"}
+                        type: object
+                      deployment: {"properties":{"deploymentStrategy":{"enum":["Recreate","RollingUpdate"],"type":"string"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      pod:
+                        properties:
+                          affinity: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                          dnsConfig: {"properties":{"nameservers":{"items":{"type":"string"},"type":"array"},"options":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"searches":{"items":{"type":"string"},"type":"array"}},"type":"object"}
+                          dnsPolicy: {"enum":["ClusterFirst","ClusterFirstWithHostNet","Default","None"],"type":"string"}
+                          enableServiceLinks: {"type":"boolean"}
+                          hostAliases: {"items":{"properties":{"hostnames":{"items":{"type":"string"},"type":"array"},"ip":{"type":"string"}},"type":"object"},"type":"array"}
+                          hostUsers: {"type":"boolean"}
+                          imagePullSecrets: {"items":{"properties":{"name":{"type":"string"}},"type":"object"},"type":"array"}
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                          priorityClassName: {"type":"string"}
+                          schedulerName: {"type":"string"}
+                          securityContext: {"properties":{"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"fsGroup":{"type":"integer"},"fsGroupChangePolicy":{"type":"string"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxChangePolicy":{"type":"string"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"supplementalGroups":{"items":{"type":"integer"},"type":"array"},"supplementalGroupsPolicy":{"type":"string"},"sysctls":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          terminationGracePeriodSeconds: {"type":"integer"}
+                          tmpDirSizeLimit: {"type":"string"}
+                          tolerations: {"items":{"properties":{"effect":{"type":"string"},"key":{"type":"string"},"operator":{"type":"string"},"tolerationSeconds":{"type":"integer"},"value":{"type":"string"}},"type":"object"},"type":"array"}
+                          topologySpreadConstraints: {"items":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"maxSkew":{"type":"integer"},"minDomains":{"type":"integer"},"nodeAffinityPolicy":{"type":"string"},"nodeTaintsPolicy":{"type":"string"},"topologyKey":{"type":"string"},"whenUnsatisfiable":{"type":"string"}},"type":"object"},"type":"array"}
+                          volumes: {"items":{"properties":{"configMap":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"csi":{"properties":{"driver":{"type":"string"},"fsType":{"type":"string"},"nodePublishSecretRef":{"properties":{"name":{"type":"string"}},"type":"object"},"readOnly":{"type":"boolean"},"volumeAttributes":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"emptyDir":{"properties":{"medium":{"type":"string"},"sizeLimit":{"x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"image":{"properties":{"pullPolicy":{"type":"string"},"reference":{"type":"string"}},"type":"object"},"name":{"type":"string"},"persistentVolumeClaim":{"properties":{"claimName":{"type":"string"},"readOnly":{"type":"boolean"}},"type":"object"},"secret":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"optional":{"type":"boolean"},"secretName":{"type":"string"}},"type":"object"}},"type":"object"},"type":"array"}
+                        type: object
+                      podDisruptionBudget: {"properties":{"maxUnavailable":{"type":"integer"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      service: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      serviceAccount: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                    type: object
+                  topicExcludeRegex:
+                    description: No topics whose names hold a match.
+                    type: string
+                  topicRegex:
+                    description: Only topics whose names hold a match. The default is all.
+                    type: string
                 type: object
-                x-kubernetes-preserve-unknown-fields: true
               maintenanceTimeWindows:
                 description: 'When certificates that are due may be renewed: Quartz cron expressions, in UTC. The default is at any time.'
-                items:
-                  type: string
+                items: {"type":"string"}
                 type: array
               zookeeper:
-                description: Accepted with a warning; has no effect. The nodes keep their metadata in a quorum of their own.
+                description: Accepted with a warning; has no effect.
+                properties:
+                  config: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                  image: {"type":"string"}
+                  jmxOptions: {"properties":{"authentication":{"properties":{"type":{"enum":["password"],"type":"string"}},"type":"object"}},"type":"object"}
+                  jvmOptions: {"properties":{"-XX":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"-Xms":{"type":"string"},"-Xmx":{"type":"string"},"gcLoggingEnabled":{"type":"boolean"},"javaSystemProperties":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"}},"type":"object"}
+                  livenessProbe: {"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"}
+                  logging: {"properties":{"loggers":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":{"enum":["external","inline"],"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"}
+                  metricsConfig: {"properties":{"type":{"enum":["jmxPrometheusExporter","strimziMetricsReporter"],"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"},"values":{"properties":{"allowList":{"items":{"type":"string"},"type":"array"}},"type":"object"}},"type":"object"}
+                  readinessProbe: {"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"}
+                  replicas: {"type":"integer"}
+                  resources: {"properties":{"claims":{"items":{"properties":{"name":{"type":"string"},"request":{"type":"string"}},"type":"object"},"type":"array"},"limits":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"requests":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                  storage: {"properties":{"class":{"type":"string"},"deleteClaim":{"type":"boolean"},"id":{"type":"integer"},"kraftMetadata":{"enum":["shared"],"type":"string"},"overrides":{"items":{"properties":{"broker":{"type":"integer"},"class":{"type":"string"}},"type":"object"},"type":"array"},"selector":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"size":{"type":"string"},"sizeLimit":{"type":"string"},"type":{"enum":["ephemeral","persistent-claim"],"type":"string"},"volumeAttributesClass":{"type":"string"}},"type":"object"}
+                  template:
+                    properties:
+                      clientService: {"properties":{"ipFamilies":{"items":{"enum":["IPv4","IPv6"],"type":"string"},"type":"array"},"ipFamilyPolicy":{"enum":["PreferDualStack","RequireDualStack","SingleStack"],"type":"string"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      jmxSecret: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      nodesService: {"properties":{"ipFamilies":{"items":{"enum":["IPv4","IPv6"],"type":"string"},"type":"array"},"ipFamilyPolicy":{"enum":["PreferDualStack","RequireDualStack","SingleStack"],"type":"string"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      persistentVolumeClaim: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      pod:
+                        properties:
+                          affinity: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                          dnsConfig: {"properties":{"nameservers":{"items":{"type":"string"},"type":"array"},"options":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"searches":{"items":{"type":"string"},"type":"array"}},"type":"object"}
+                          dnsPolicy: {"enum":["ClusterFirst","ClusterFirstWithHostNet","Default","None"],"type":"string"}
+                          enableServiceLinks: {"type":"boolean"}
+                          hostAliases: {"items":{"properties":{"hostnames":{"items":{"type":"string"},"type":"array"},"ip":{"type":"string"}},"type":"object"},"type":"array"}
+                          hostUsers: {"type":"boolean"}
+                          imagePullSecrets: {"items":{"properties":{"name":{"type":"string"}},"type":"object"},"type":"array"}
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                          priorityClassName: {"type":"string"}
+                          schedulerName: {"type":"string"}
+                          securityContext: {"properties":{"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"fsGroup":{"type":"integer"},"fsGroupChangePolicy":{"type":"string"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxChangePolicy":{"type":"string"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"supplementalGroups":{"items":{"type":"integer"},"type":"array"},"supplementalGroupsPolicy":{"type":"string"},"sysctls":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          terminationGracePeriodSeconds: {"type":"integer"}
+                          tmpDirSizeLimit: {"type":"string"}
+                          tolerations: {"items":{"properties":{"effect":{"type":"string"},"key":{"type":"string"},"operator":{"type":"string"},"tolerationSeconds":{"type":"integer"},"value":{"type":"string"}},"type":"object"},"type":"array"}
+                          topologySpreadConstraints: {"items":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"maxSkew":{"type":"integer"},"minDomains":{"type":"integer"},"nodeAffinityPolicy":{"type":"string"},"nodeTaintsPolicy":{"type":"string"},"topologyKey":{"type":"string"},"whenUnsatisfiable":{"type":"string"}},"type":"object"},"type":"array"}
+                          volumes: {"items":{"properties":{"configMap":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"csi":{"properties":{"driver":{"type":"string"},"fsType":{"type":"string"},"nodePublishSecretRef":{"properties":{"name":{"type":"string"}},"type":"object"},"readOnly":{"type":"boolean"},"volumeAttributes":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"emptyDir":{"properties":{"medium":{"type":"string"},"sizeLimit":{"x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"image":{"properties":{"pullPolicy":{"type":"string"},"reference":{"type":"string"}},"type":"object"},"name":{"type":"string"},"persistentVolumeClaim":{"properties":{"claimName":{"type":"string"},"readOnly":{"type":"boolean"}},"type":"object"},"secret":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"optional":{"type":"boolean"},"secretName":{"type":"string"}},"type":"object"}},"type":"object"},"type":"array"}
+                        type: object
+                      podDisruptionBudget: {"properties":{"maxUnavailable":{"type":"integer"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      podSet: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      serviceAccount: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      statefulset: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"podManagementPolicy":{"enum":["OrderedReady","Parallel"],"type":"string"}},"type":"object"}
+                      zookeeperContainer:
+                        properties:
+                          env: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"},"type":"array"}
+                          securityContext: {"properties":{"allowPrivilegeEscalation":{"type":"boolean"},"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"capabilities":{"properties":{"add":{"items":{"type":"string"},"type":"array"},"drop":{"items":{"type":"string"},"type":"array"}},"type":"object"},"privileged":{"type":"boolean"},"procMount":{"type":"string"},"readOnlyRootFilesystem":{"type":"boolean"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          volumeMounts: {"items":{"properties":{"mountPath":{"type":"string"},"mountPropagation":{"type":"string"},"name":{"type":"string"},"readOnly":{"type":"boolean"},"recursiveReadOnly":{"type":"string"},"subPath":{"type":"string"},"subPathExpr":{"type":"string"}},"type":"object"},"type":"array"}
+                        type: object
+                    type: object
                 type: object
-                x-kubernetes-preserve-unknown-fields: true
             required:
             - kafka
             type: object
@@ -759,12 +1502,35 @@ spec:
               observedGeneration: -1
             description: The cluster as the operator last saw it.
             properties:
+              autoRebalance:
+                description: Written only by Strimzi.
+                properties:
+                  lastTransitionTime: {"type":"string"}
+                  modes: {"items":{"properties":{"brokers":{"items":{"type":"integer"},"type":"array"},"mode":{"enum":["add-brokers","remove-brokers"],"type":"string"}},"type":"object"},"type":"array"}
+                  state: {"enum":["Idle","RebalanceOnScaleDown","RebalanceOnScaleUp"],"type":"string"}
+                type: object
+              certificateExpirations:
+                description: When the first certificate of each kind ends.
+                items:
+                  properties:
+                    kind:
+                      description: cluster-ca, clients-ca, nodes or listeners.
+                      type: string
+                    notAfter:
+                      description: The last moment at which it is valid.
+                      type: string
+                  type: object
+                type: array
               certificateRotation:
                 description: What a change of certificates still waits for. Absent once every node uses the newest.
                 type: string
               clusterId:
                 description: The id that the metadata quorum gave the cluster.
                 type: string
+              clusterSecurity:
+                description: Written only by Strimzi.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               conditions:
                 description: Whether the cluster is ready, why not, and what in the spec has no effect.
                 items:
@@ -783,15 +1549,22 @@ spec:
                       description: True or False.
                       type: string
                     type:
-                      description: Ready, NotReady, Warning, Hibernated, Unmanaged or ReconciliationPaused.
+                      description: Ready, NotReady, Reconciling, Stalled, Warning, Hibernated, Unmanaged or ReconciliationPaused.
                       type: string
-                  required:
-                  - status
-                  - type
                   type: object
                 type: array
               image:
                 description: The image that all nodes ran when the cluster was last ready.
+                type: string
+              kafkaMetadataState:
+                description: Written only by Strimzi.
+                enum:
+                - KRaft
+                - KRaftDualWriting
+                - KRaftMigration
+                - KRaftPostMigration
+                - PreKRaft
+                - ZooKeeper
                 type: string
               kafkaMetadataVersion:
                 description: The finalized format level. An image that does not support it cannot run this cluster.
@@ -803,10 +1576,11 @@ spec:
                     name:
                       description: The KafkaNodePool's name.
                       type: string
-                  required:
-                  - name
                   type: object
                 type: array
+              kafkaVersion:
+                description: Written only by Strimzi.
+                type: string
               listeners:
                 description: Where clients connect.
                 items:
@@ -822,9 +1596,6 @@ spec:
                             description: A TCP port.
                             format: int32
                             type: integer
-                        required:
-                        - host
-                        - port
                         type: object
                       type: array
                     bootstrapServers:
@@ -832,16 +1603,12 @@ spec:
                       type: string
                     certificates:
                       description: The certificates, in PEM, that a client of a TLS listener must trust.
-                      items:
-                        type: string
+                      items: {"type":"string"}
                       type: array
                     name:
                       description: The listener's name.
                       type: string
-                  required:
-                  - addresses
-                  - bootstrapServers
-                  - name
+                    type: {"type":"string"}
                   type: object
                 type: array
               observedGeneration:
@@ -851,14 +1618,16 @@ spec:
               operatorLastSuccessfulVersion:
                 description: The version of the operator that last found the cluster ready.
                 type: string
+              registeredNodeIds:
+                description: Written only by Strimzi.
+                items: {"type":"integer"}
+                type: array
               scaling:
                 description: How far the adding and removing of brokers has come.
                 properties:
                   addingBrokers:
                     description: The brokers that are being given their share of the replicas.
-                    items:
-                      format: int32
-                      type: integer
+                    items: {"format":"int32","type":"integer"}
                     type: array
                   bytesLeft:
                     description: The bytes that have yet to be copied, rounded up.
@@ -870,13 +1639,8 @@ spec:
                     type: integer
                   removingBrokers:
                     description: The brokers that are being drained.
-                    items:
-                      format: int32
-                      type: integer
+                    items: {"format":"int32","type":"integer"}
                     type: array
-                required:
-                - addingBrokers
-                - removingBrokers
                 type: object
               supportedMetadataVersion:
                 description: The highest format level that the nodes support.
@@ -908,405 +1672,272 @@ spec:
     name: v1beta2
     schema:
       openAPIV3Schema:
-        description: A Kafka cluster.
         properties:
           spec:
-            description: The cluster that is wanted.
             properties:
-              clientsCa:
-                description: The certificate authority that signs the users' certificates.
-                properties:
-                  certificateExpirationPolicy:
-                    description: Whether the CA keeps its key when its certificate is due. The default is `renew-certificate`, which does.
-                    enum:
-                    - renew-certificate
-                    - replace-key
-                    type: string
-                  generateCertificateAuthority:
-                    description: False if you supply the CA's Secrets, which the operator then only reads. The default is true.
-                    type: boolean
-                  generateSecretOwnerReference:
-                    description: Whether the CA's Secrets are deleted with the Kafka. The default is true.
-                    type: boolean
-                  renewalDays:
-                    description: How many days before its end a certificate is renewed. The default is 30.
-                    format: int32
-                    maximum: 36500
-                    minimum: 1
-                    type: integer
-                  validityDays:
-                    description: For how many days new certificates are valid. The default is 365.
-                    format: int32
-                    maximum: 36500
-                    minimum: 1
-                    type: integer
-                type: object
-                x-kubernetes-validations:
-                - message: renewalDays (default 30) must be less than validityDays (default 365)
-                  rule: '(has(self.renewalDays) ? self.renewalDays : 30) < (has(self.validityDays) ? self.validityDays : 365)'
-              clusterCa:
-                description: The certificate authority that signs the nodes' certificates.
-                properties:
-                  certificateExpirationPolicy:
-                    description: Whether the CA keeps its key when its certificate is due. The default is `renew-certificate`, which does.
-                    enum:
-                    - renew-certificate
-                    - replace-key
-                    type: string
-                  generateCertificateAuthority:
-                    description: False if you supply the CA's Secrets, which the operator then only reads. The default is true.
-                    type: boolean
-                  generateSecretOwnerReference:
-                    description: Whether the CA's Secrets are deleted with the Kafka. The default is true.
-                    type: boolean
-                  renewalDays:
-                    description: How many days before its end a certificate is renewed. The default is 30.
-                    format: int32
-                    maximum: 36500
-                    minimum: 1
-                    type: integer
-                  validityDays:
-                    description: For how many days new certificates are valid. The default is 365.
-                    format: int32
-                    maximum: 36500
-                    minimum: 1
-                    type: integer
-                type: object
-                x-kubernetes-validations:
-                - message: renewalDays (default 30) must be less than validityDays (default 365)
-                  rule: '(has(self.renewalDays) ? self.renewalDays : 30) < (has(self.validityDays) ? self.validityDays : 365)'
+              allowedNamespaces: {"items":{"properties":{"name":{"maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$","type":"string"},"prefixes":{"items":{"maxLength":249,"pattern":"^[a-zA-Z0-9][a-zA-Z0-9._-]*$","type":"string"},"type":"array"},"readableTopics":{"items":{"maxLength":250,"minLength":1,"pattern":"^[a-zA-Z0-9._-]*\\*?$","type":"string"},"type":"array"},"userQuotas":{"properties":{"consumerByteRate":{"format":"int64","minimum":0,"type":"integer"},"controllerMutationRate":{"format":"double","minimum":0,"type":"number"},"producerByteRate":{"format":"int64","minimum":0,"type":"integer"},"requestPercentage":{"format":"int32","minimum":0,"type":"integer"}},"type":"object"}},"required":["name"],"type":"object"},"type":"array"}
+              clientsCa: {"properties":{"certificateExpirationPolicy":{"enum":["renew-certificate","replace-key"],"type":"string"},"generateCertificateAuthority":{"type":"boolean"},"generateSecretOwnerReference":{"type":"boolean"},"renewalDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"},"validityDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"}},"type":"object","x-kubernetes-validations":[{"message":"renewalDays (default 30) must be less than validityDays (default 365)","rule":"(has(self.renewalDays) ? self.renewalDays : 30) < (has(self.validityDays) ? self.validityDays : 365)"}]}
+              clusterCa: {"properties":{"certificateExpirationPolicy":{"enum":["renew-certificate","replace-key"],"type":"string"},"generateCertificateAuthority":{"type":"boolean"},"generateSecretOwnerReference":{"type":"boolean"},"renewalDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"},"validityDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"}},"type":"object","x-kubernetes-validations":[{"message":"renewalDays (default 30) must be less than validityDays (default 365)","rule":"(has(self.renewalDays) ? self.renewalDays : 30) < (has(self.validityDays) ? self.validityDays : 365)"}]}
               cruiseControl:
-                description: Accepted with a warning; has no effect.
-                type: object
-                x-kubernetes-preserve-unknown-fields: true
-              entityOperator:
-                description: Topics and users are always managed. `userOperator.secretPrefix` is honoured, and other fields raise a warning.
-                type: object
-                x-kubernetes-preserve-unknown-fields: true
-              jmxTrans:
-                description: Accepted with a warning; has no effect.
-                type: object
-                x-kubernetes-preserve-unknown-fields: true
-              kafka:
-                description: What all nodes of the cluster share.
                 properties:
-                  authorization:
-                    description: What clients may do. Without this, everything.
+                  apiUsers: {"properties":{"type":{"enum":["hashLoginService"],"type":"string"},"valueFrom":{"properties":{"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"}
+                  autoRebalance: {"items":{"properties":{"mode":{"enum":["add-brokers","remove-brokers"],"type":"string"},"template":{"properties":{"name":{"type":"string"}},"type":"object"}},"type":"object"},"type":"array"}
+                  brokerCapacity: {"properties":{"cpu":{"type":"string"},"cpuUtilization":{"type":"integer"},"disk":{"type":"string"},"inboundNetwork":{"type":"string"},"outboundNetwork":{"type":"string"},"overrides":{"items":{"properties":{"brokers":{"items":{"type":"integer"},"type":"array"},"cpu":{"type":"string"},"inboundNetwork":{"type":"string"},"outboundNetwork":{"type":"string"}},"type":"object"},"type":"array"}},"type":"object"}
+                  config: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                  image: {"type":"string"}
+                  jvmOptions: {"properties":{"-XX":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"-Xms":{"type":"string"},"-Xmx":{"type":"string"},"gcLoggingEnabled":{"type":"boolean"},"javaSystemProperties":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"}},"type":"object"}
+                  livenessProbe: {"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"}
+                  logging: {"properties":{"loggers":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":{"enum":["external","inline"],"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"}
+                  metricsConfig: {"properties":{"type":{"enum":["jmxPrometheusExporter","strimziMetricsReporter"],"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"},"values":{"properties":{"allowList":{"items":{"type":"string"},"type":"array"}},"type":"object"}},"type":"object"}
+                  readinessProbe: {"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"}
+                  resources: {"properties":{"claims":{"items":{"properties":{"name":{"type":"string"},"request":{"type":"string"}},"type":"object"},"type":"array"},"limits":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"requests":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                  template:
                     properties:
-                      superUsers:
-                        description: Users who may do everything, such as `admin` or `CN=admin`.
-                        items:
-                          type: string
-                        type: array
-                      type:
-                        description: '`simple`, for ACLs. A cluster with another type is refused.'
-                        type: string
-                    required:
-                    - type
+                      apiService: {"properties":{"ipFamilies":{"items":{"enum":["IPv4","IPv6"],"type":"string"},"type":"array"},"ipFamilyPolicy":{"enum":["PreferDualStack","RequireDualStack","SingleStack"],"type":"string"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      cruiseControlContainer:
+                        properties:
+                          env: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"},"type":"array"}
+                          securityContext: {"properties":{"allowPrivilegeEscalation":{"type":"boolean"},"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"capabilities":{"properties":{"add":{"items":{"type":"string"},"type":"array"},"drop":{"items":{"type":"string"},"type":"array"}},"type":"object"},"privileged":{"type":"boolean"},"procMount":{"type":"string"},"readOnlyRootFilesystem":{"type":"boolean"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          volumeMounts: {"items":{"properties":{"mountPath":{"type":"string"},"mountPropagation":{"type":"string"},"name":{"type":"string"},"readOnly":{"type":"boolean"},"recursiveReadOnly":{"type":"string"},"subPath":{"type":"string"},"subPathExpr":{"type":"string"}},"type":"object"},"type":"array"}
+                        type: object
+                      deployment: {"properties":{"deploymentStrategy":{"enum":["Recreate","RollingUpdate"],"type":"string"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      pod:
+                        properties:
+                          affinity: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                          dnsConfig: {"properties":{"nameservers":{"items":{"type":"string"},"type":"array"},"options":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"searches":{"items":{"type":"string"},"type":"array"}},"type":"object"}
+                          dnsPolicy: {"enum":["ClusterFirst","ClusterFirstWithHostNet","Default","None"],"type":"string"}
+                          enableServiceLinks: {"type":"boolean"}
+                          hostAliases: {"items":{"properties":{"hostnames":{"items":{"type":"string"},"type":"array"},"ip":{"type":"string"}},"type":"object"},"type":"array"}
+                          hostUsers: {"type":"boolean"}
+                          imagePullSecrets: {"items":{"properties":{"name":{"type":"string"}},"type":"object"},"type":"array"}
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                          priorityClassName: {"type":"string"}
+                          schedulerName: {"type":"string"}
+                          securityContext: {"properties":{"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"fsGroup":{"type":"integer"},"fsGroupChangePolicy":{"type":"string"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxChangePolicy":{"type":"string"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"supplementalGroups":{"items":{"type":"integer"},"type":"array"},"supplementalGroupsPolicy":{"type":"string"},"sysctls":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          terminationGracePeriodSeconds: {"type":"integer"}
+                          tmpDirSizeLimit: {"type":"string"}
+                          tolerations: {"items":{"properties":{"effect":{"type":"string"},"key":{"type":"string"},"operator":{"type":"string"},"tolerationSeconds":{"type":"integer"},"value":{"type":"string"}},"type":"object"},"type":"array"}
+                          topologySpreadConstraints: {"items":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"maxSkew":{"type":"integer"},"minDomains":{"type":"integer"},"nodeAffinityPolicy":{"type":"string"},"nodeTaintsPolicy":{"type":"string"},"topologyKey":{"type":"string"},"whenUnsatisfiable":{"type":"string"}},"type":"object"},"type":"array"}
+                          volumes: {"items":{"properties":{"configMap":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"csi":{"properties":{"driver":{"type":"string"},"fsType":{"type":"string"},"nodePublishSecretRef":{"properties":{"name":{"type":"string"}},"type":"object"},"readOnly":{"type":"boolean"},"volumeAttributes":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"emptyDir":{"properties":{"medium":{"type":"string"},"sizeLimit":{"x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"image":{"properties":{"pullPolicy":{"type":"string"},"reference":{"type":"string"}},"type":"object"},"name":{"type":"string"},"persistentVolumeClaim":{"properties":{"claimName":{"type":"string"},"readOnly":{"type":"boolean"}},"type":"object"},"secret":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"optional":{"type":"boolean"},"secretName":{"type":"string"}},"type":"object"}},"type":"object"},"type":"array"}
+                        type: object
+                      podDisruptionBudget: {"properties":{"maxUnavailable":{"type":"integer"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      serviceAccount: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      tlsSidecarContainer:
+                        properties:
+                          env: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"},"type":"array"}
+                          securityContext: {"properties":{"allowPrivilegeEscalation":{"type":"boolean"},"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"capabilities":{"properties":{"add":{"items":{"type":"string"},"type":"array"},"drop":{"items":{"type":"string"},"type":"array"}},"type":"object"},"privileged":{"type":"boolean"},"procMount":{"type":"string"},"readOnlyRootFilesystem":{"type":"boolean"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          volumeMounts: {"items":{"properties":{"mountPath":{"type":"string"},"mountPropagation":{"type":"string"},"name":{"type":"string"},"readOnly":{"type":"boolean"},"recursiveReadOnly":{"type":"string"},"subPath":{"type":"string"},"subPathExpr":{"type":"string"}},"type":"object"},"type":"array"}
+                        type: object
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  brokerRackInitImage:
-                    description: Accepted with a warning; has no effect.
-                    type: string
-                  config:
-                    description: Broker settings, by Apache Kafka's names. Those that the operator owns are dropped with a warning.
+                  tlsSidecar: {"properties":{"image":{"type":"string"},"livenessProbe":{"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"},"logLevel":{"enum":["alert","crit","debug","emerg","err","info","notice","warning"],"type":"string"},"readinessProbe":{"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"},"resources":{"properties":{"claims":{"items":{"properties":{"name":{"type":"string"},"request":{"type":"string"}},"type":"object"},"type":"array"},"limits":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"requests":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                type: object
+              entityOperator:
+                properties:
+                  template:
+                    properties:
+                      deployment: {"properties":{"deploymentStrategy":{"enum":["Recreate","RollingUpdate"],"type":"string"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      entityOperatorRole: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      pod:
+                        properties:
+                          affinity: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                          dnsConfig: {"properties":{"nameservers":{"items":{"type":"string"},"type":"array"},"options":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"searches":{"items":{"type":"string"},"type":"array"}},"type":"object"}
+                          dnsPolicy: {"enum":["ClusterFirst","ClusterFirstWithHostNet","Default","None"],"type":"string"}
+                          enableServiceLinks: {"type":"boolean"}
+                          hostAliases: {"items":{"properties":{"hostnames":{"items":{"type":"string"},"type":"array"},"ip":{"type":"string"}},"type":"object"},"type":"array"}
+                          hostUsers: {"type":"boolean"}
+                          imagePullSecrets: {"items":{"properties":{"name":{"type":"string"}},"type":"object"},"type":"array"}
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                          priorityClassName: {"type":"string"}
+                          schedulerName: {"type":"string"}
+                          securityContext: {"properties":{"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"fsGroup":{"type":"integer"},"fsGroupChangePolicy":{"type":"string"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxChangePolicy":{"type":"string"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"supplementalGroups":{"items":{"type":"integer"},"type":"array"},"supplementalGroupsPolicy":{"type":"string"},"sysctls":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          terminationGracePeriodSeconds: {"type":"integer"}
+                          tmpDirSizeLimit: {"type":"string"}
+                          tolerations: {"items":{"properties":{"effect":{"type":"string"},"key":{"type":"string"},"operator":{"type":"string"},"tolerationSeconds":{"type":"integer"},"value":{"type":"string"}},"type":"object"},"type":"array"}
+                          topologySpreadConstraints: {"items":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"maxSkew":{"type":"integer"},"minDomains":{"type":"integer"},"nodeAffinityPolicy":{"type":"string"},"nodeTaintsPolicy":{"type":"string"},"topologyKey":{"type":"string"},"whenUnsatisfiable":{"type":"string"}},"type":"object"},"type":"array"}
+                          volumes: {"items":{"properties":{"configMap":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"csi":{"properties":{"driver":{"type":"string"},"fsType":{"type":"string"},"nodePublishSecretRef":{"properties":{"name":{"type":"string"}},"type":"object"},"readOnly":{"type":"boolean"},"volumeAttributes":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"emptyDir":{"properties":{"medium":{"type":"string"},"sizeLimit":{"x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"image":{"properties":{"pullPolicy":{"type":"string"},"reference":{"type":"string"}},"type":"object"},"name":{"type":"string"},"persistentVolumeClaim":{"properties":{"claimName":{"type":"string"},"readOnly":{"type":"boolean"}},"type":"object"},"secret":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"optional":{"type":"boolean"},"secretName":{"type":"string"}},"type":"object"}},"type":"object"},"type":"array"}
+                        type: object
+                      podDisruptionBudget: {"properties":{"maxUnavailable":{"type":"integer"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      serviceAccount: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      tlsSidecarContainer:
+                        properties:
+                          env: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"},"type":"array"}
+                          securityContext: {"properties":{"allowPrivilegeEscalation":{"type":"boolean"},"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"capabilities":{"properties":{"add":{"items":{"type":"string"},"type":"array"},"drop":{"items":{"type":"string"},"type":"array"}},"type":"object"},"privileged":{"type":"boolean"},"procMount":{"type":"string"},"readOnlyRootFilesystem":{"type":"boolean"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          volumeMounts: {"items":{"properties":{"mountPath":{"type":"string"},"mountPropagation":{"type":"string"},"name":{"type":"string"},"readOnly":{"type":"boolean"},"recursiveReadOnly":{"type":"string"},"subPath":{"type":"string"},"subPathExpr":{"type":"string"}},"type":"object"},"type":"array"}
+                        type: object
+                      topicOperatorContainer:
+                        properties:
+                          env: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"},"type":"array"}
+                          securityContext: {"properties":{"allowPrivilegeEscalation":{"type":"boolean"},"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"capabilities":{"properties":{"add":{"items":{"type":"string"},"type":"array"},"drop":{"items":{"type":"string"},"type":"array"}},"type":"object"},"privileged":{"type":"boolean"},"procMount":{"type":"string"},"readOnlyRootFilesystem":{"type":"boolean"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          volumeMounts: {"items":{"properties":{"mountPath":{"type":"string"},"mountPropagation":{"type":"string"},"name":{"type":"string"},"readOnly":{"type":"boolean"},"recursiveReadOnly":{"type":"string"},"subPath":{"type":"string"},"subPathExpr":{"type":"string"}},"type":"object"},"type":"array"}
+                        type: object
+                      topicOperatorRoleBinding: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      userOperatorContainer:
+                        properties:
+                          env: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"},"type":"array"}
+                          securityContext: {"properties":{"allowPrivilegeEscalation":{"type":"boolean"},"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"capabilities":{"properties":{"add":{"items":{"type":"string"},"type":"array"},"drop":{"items":{"type":"string"},"type":"array"}},"type":"object"},"privileged":{"type":"boolean"},"procMount":{"type":"string"},"readOnlyRootFilesystem":{"type":"boolean"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          volumeMounts: {"items":{"properties":{"mountPath":{"type":"string"},"mountPropagation":{"type":"string"},"name":{"type":"string"},"readOnly":{"type":"boolean"},"recursiveReadOnly":{"type":"string"},"subPath":{"type":"string"},"subPathExpr":{"type":"string"}},"type":"object"},"type":"array"}
+                        type: object
+                      userOperatorRoleBinding: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  image:
-                    description: The nodes' container image. The default is the operator's own.
-                    type: string
-                  jmxOptions:
-                    description: Accepted with a warning; has no effect.
+                  tlsSidecar: {"properties":{"image":{"type":"string"},"livenessProbe":{"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"},"logLevel":{"enum":["alert","crit","debug","emerg","err","info","notice","warning"],"type":"string"},"readinessProbe":{"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"},"resources":{"properties":{"claims":{"items":{"properties":{"name":{"type":"string"},"request":{"type":"string"}},"type":"object"},"type":"array"},"limits":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"requests":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                  topicOperator:
+                    properties:
+                      image: {"type":"string"}
+                      jvmOptions: {"properties":{"-XX":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"-Xms":{"type":"string"},"-Xmx":{"type":"string"},"gcLoggingEnabled":{"type":"boolean"},"javaSystemProperties":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"}},"type":"object"}
+                      livenessProbe: {"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"}
+                      logging: {"properties":{"loggers":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":{"enum":["external","inline"],"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"}
+                      readinessProbe: {"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"}
+                      reconciliationIntervalMs: {"type":"integer"}
+                      reconciliationIntervalSeconds: {"type":"integer"}
+                      resources: {"properties":{"claims":{"items":{"properties":{"name":{"type":"string"},"request":{"type":"string"}},"type":"object"},"type":"array"},"limits":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"requests":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                      startupProbe: {"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"}
+                      topicMetadataMaxAttempts: {"type":"integer"}
+                      watchedNamespace: {"type":"string"}
+                      zookeeperSessionTimeoutSeconds: {"type":"integer"}
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  jvmOptions:
-                    description: Accepted with a warning; has no effect.
+                  userOperator:
+                    properties:
+                      image: {"type":"string"}
+                      jvmOptions: {"properties":{"-XX":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"-Xms":{"type":"string"},"-Xmx":{"type":"string"},"gcLoggingEnabled":{"type":"boolean"},"javaSystemProperties":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"}},"type":"object"}
+                      livenessProbe: {"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"}
+                      logging: {"properties":{"loggers":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":{"enum":["external","inline"],"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"}
+                      readinessProbe: {"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"}
+                      reconciliationIntervalMs: {"type":"integer"}
+                      reconciliationIntervalSeconds: {"type":"integer"}
+                      resources: {"properties":{"claims":{"items":{"properties":{"name":{"type":"string"},"request":{"type":"string"}},"type":"object"},"type":"array"},"limits":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"requests":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                      secretPrefix: {"type":"string"}
+                      watchedNamespace: {"type":"string"}
+                      zookeeperSessionTimeoutSeconds: {"type":"integer"}
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
+                type: object
+              jmxTrans:
+                properties:
+                  image: {"type":"string"}
+                  kafkaQueries: {"items":{"properties":{"attributes":{"items":{"type":"string"},"type":"array"},"outputs":{"items":{"type":"string"},"type":"array"},"targetMBean":{"type":"string"}},"type":"object"},"type":"array"}
+                  logLevel: {"type":"string"}
+                  outputDefinitions: {"items":{"properties":{"flushDelayInSeconds":{"type":"integer"},"host":{"type":"string"},"name":{"type":"string"},"outputType":{"type":"string"},"port":{"type":"integer"},"typeNames":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"}
+                  resources: {"properties":{"claims":{"items":{"properties":{"name":{"type":"string"},"request":{"type":"string"}},"type":"object"},"type":"array"},"limits":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"requests":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                  template:
+                    properties:
+                      container:
+                        properties:
+                          env: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"},"type":"array"}
+                          securityContext: {"properties":{"allowPrivilegeEscalation":{"type":"boolean"},"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"capabilities":{"properties":{"add":{"items":{"type":"string"},"type":"array"},"drop":{"items":{"type":"string"},"type":"array"}},"type":"object"},"privileged":{"type":"boolean"},"procMount":{"type":"string"},"readOnlyRootFilesystem":{"type":"boolean"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          volumeMounts: {"items":{"properties":{"mountPath":{"type":"string"},"mountPropagation":{"type":"string"},"name":{"type":"string"},"readOnly":{"type":"boolean"},"recursiveReadOnly":{"type":"string"},"subPath":{"type":"string"},"subPathExpr":{"type":"string"}},"type":"object"},"type":"array"}
+                        type: object
+                      deployment: {"properties":{"deploymentStrategy":{"enum":["Recreate","RollingUpdate"],"type":"string"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      pod:
+                        properties:
+                          affinity: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                          dnsConfig: {"properties":{"nameservers":{"items":{"type":"string"},"type":"array"},"options":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"searches":{"items":{"type":"string"},"type":"array"}},"type":"object"}
+                          dnsPolicy: {"enum":["ClusterFirst","ClusterFirstWithHostNet","Default","None"],"type":"string"}
+                          enableServiceLinks: {"type":"boolean"}
+                          hostAliases: {"items":{"properties":{"hostnames":{"items":{"type":"string"},"type":"array"},"ip":{"type":"string"}},"type":"object"},"type":"array"}
+                          hostUsers: {"type":"boolean"}
+                          imagePullSecrets: {"items":{"properties":{"name":{"type":"string"}},"type":"object"},"type":"array"}
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                          priorityClassName: {"type":"string"}
+                          schedulerName: {"type":"string"}
+                          securityContext: {"properties":{"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"fsGroup":{"type":"integer"},"fsGroupChangePolicy":{"type":"string"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxChangePolicy":{"type":"string"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"supplementalGroups":{"items":{"type":"integer"},"type":"array"},"supplementalGroupsPolicy":{"type":"string"},"sysctls":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          terminationGracePeriodSeconds: {"type":"integer"}
+                          tmpDirSizeLimit: {"type":"string"}
+                          tolerations: {"items":{"properties":{"effect":{"type":"string"},"key":{"type":"string"},"operator":{"type":"string"},"tolerationSeconds":{"type":"integer"},"value":{"type":"string"}},"type":"object"},"type":"array"}
+                          topologySpreadConstraints: {"items":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"maxSkew":{"type":"integer"},"minDomains":{"type":"integer"},"nodeAffinityPolicy":{"type":"string"},"nodeTaintsPolicy":{"type":"string"},"topologyKey":{"type":"string"},"whenUnsatisfiable":{"type":"string"}},"type":"object"},"type":"array"}
+                          volumes: {"items":{"properties":{"configMap":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"csi":{"properties":{"driver":{"type":"string"},"fsType":{"type":"string"},"nodePublishSecretRef":{"properties":{"name":{"type":"string"}},"type":"object"},"readOnly":{"type":"boolean"},"volumeAttributes":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"emptyDir":{"properties":{"medium":{"type":"string"},"sizeLimit":{"x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"image":{"properties":{"pullPolicy":{"type":"string"},"reference":{"type":"string"}},"type":"object"},"name":{"type":"string"},"persistentVolumeClaim":{"properties":{"claimName":{"type":"string"},"readOnly":{"type":"boolean"}},"type":"object"},"secret":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"optional":{"type":"boolean"},"secretName":{"type":"string"}},"type":"object"}},"type":"object"},"type":"array"}
+                        type: object
+                      serviceAccount: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                    type: object
+                type: object
+              kafka:
+                properties:
+                  authorization: {"properties":{"allowOnError":{"type":"boolean"},"authorizerClass":{"type":"string"},"clientId":{"type":"string"},"connectTimeoutSeconds":{"type":"integer"},"delegateToKafkaAcls":{"type":"boolean"},"disableTlsHostnameVerification":{"type":"boolean"},"enableMetrics":{"type":"boolean"},"expireAfterMs":{"type":"integer"},"grantsAlwaysLatest":{"type":"boolean"},"grantsGcPeriodSeconds":{"type":"integer"},"grantsMaxIdleTimeSeconds":{"type":"integer"},"grantsRefreshPeriodSeconds":{"type":"integer"},"grantsRefreshPoolSize":{"type":"integer"},"httpRetries":{"type":"integer"},"includeAcceptHeader":{"type":"boolean"},"initialCacheCapacity":{"type":"integer"},"maximumCacheSize":{"type":"integer"},"readTimeoutSeconds":{"type":"integer"},"superUsers":{"items":{"type":"string"},"type":"array"},"supportsAdminApi":{"type":"boolean"},"tlsTrustedCertificates":{"items":{"properties":{"certificate":{"type":"string"},"pattern":{"type":"string"},"secretName":{"type":"string"}},"type":"object"},"type":"array"},"tokenEndpointUri":{"type":"string"},"type":{"type":"string"},"url":{"type":"string"}},"required":["type"],"type":"object"}
+                  brokerRackInitImage: {"type":"string"}
+                  config: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                  image: {"type":"string"}
+                  jmxOptions: {"properties":{"authentication":{"properties":{"type":{"enum":["password"],"type":"string"}},"type":"object"}},"type":"object"}
+                  jvmOptions: {"properties":{"-XX":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"-Xms":{"type":"string"},"-Xmx":{"type":"string"},"gcLoggingEnabled":{"type":"boolean"},"javaSystemProperties":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"}},"type":"object"}
                   listeners:
-                    description: The ports that clients connect to.
                     items:
-                      description: A port that clients connect to.
                       properties:
                         authentication:
-                          description: How clients prove who they are. Without this, they are all ANONYMOUS.
                           properties:
-                            checkAudience:
-                              description: 'For `oauth`: whether a token''s `aud` must hold `clientId`. The default is false.'
-                              type: boolean
-                            checkIssuer:
-                              description: 'For `oauth`: whether `iss` is checked. The default is true.'
-                              type: boolean
-                            clientId:
-                              description: 'For `oauth`: the audience that `checkAudience` asks for.'
-                              type: string
-                            jwksEndpointUri:
-                              description: 'For `oauth`: the http or https address of the keys that sign tokens.'
-                              type: string
-                            jwksRefreshSeconds:
-                              description: 'For `oauth`: how often those keys are fetched again. The default is 300.'
-                              format: int32
-                              minimum: 1
-                              type: integer
-                            maxSecondsWithoutReauthentication:
-                              description: 'For `oauth`: after how long a connection must authenticate again, or be closed.'
-                              format: int32
-                              minimum: 1
-                              type: integer
-                            tlsTrustedCertificates:
-                              description: 'For `oauth`: the certificates to trust for an https address, which needs at least one.'
-                              items:
-                                description: Certificates, in PEM, from a Secret in the Kafka's namespace.
-                                properties:
-                                  certificate:
-                                    description: The key that holds them.
-                                    type: string
-                                  pattern:
-                                    description: 'Instead of `certificate`: every key that matches this, in which `*` stands for any text.'
-                                    type: string
-                                  secretName:
-                                    description: The Secret's name.
-                                    type: string
-                                required:
-                                - secretName
-                                type: object
-                              type: array
-                            type:
-                              description: '`tls`, `scram-sha-512` or `oauth`. A cluster with another type is refused.'
-                              type: string
-                            userNameClaim:
-                              description: 'For `oauth`: the claim that names the user. The default is `sub`.'
-                              type: string
-                            validIssuerUri:
-                              description: 'For `oauth`: what a token''s `iss` must be. Required unless `checkIssuer` is false.'
-                              type: string
+                            accessTokenIsJwt: {"type":"boolean"}
+                            checkAccessTokenType: {"type":"boolean"}
+                            checkAudience: {"type":"boolean"}
+                            checkIssuer: {"type":"boolean"}
+                            clientAudience: {"type":"string"}
+                            clientGrantType: {"type":"string"}
+                            clientId: {"type":"string"}
+                            clientScope: {"type":"string"}
+                            clientSecret: {"properties":{"key":{"type":"string"},"secretName":{"type":"string"}},"type":"object"}
+                            connectTimeoutSeconds: {"type":"integer"}
+                            customClaimCheck: {"type":"string"}
+                            disableTlsHostnameVerification: {"type":"boolean"}
+                            enableECDSA: {"type":"boolean"}
+                            enableMetrics: {"type":"boolean"}
+                            enableOauthBearer: {"type":"boolean"}
+                            enablePlain: {"type":"boolean"}
+                            failFast: {"type":"boolean"}
+                            fallbackUserNameClaim: {"type":"string"}
+                            fallbackUserNamePrefix: {"type":"string"}
+                            groupsClaim: {"type":"string"}
+                            groupsClaimDelimiter: {"type":"string"}
+                            httpRetries: {"type":"integer"}
+                            httpRetryPauseMs: {"type":"integer"}
+                            includeAcceptHeader: {"type":"boolean"}
+                            introspectionEndpointUri: {"type":"string"}
+                            jwksEndpointUri: {"type":"string"}
+                            jwksExpirySeconds: {"type":"integer"}
+                            jwksIgnoreKeyUse: {"type":"boolean"}
+                            jwksMinRefreshPauseSeconds: {"type":"integer"}
+                            jwksRefreshSeconds: {"format":"int32","minimum":1,"type":"integer"}
+                            listenerConfig: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                            maxSecondsWithoutReauthentication: {"format":"int32","minimum":1,"type":"integer"}
+                            readTimeoutSeconds: {"type":"integer"}
+                            sasl: {"type":"boolean"}
+                            secrets: {"items":{"properties":{"key":{"type":"string"},"secretName":{"type":"string"}},"type":"object"},"type":"array"}
+                            serverBearerTokenLocation: {"type":"string"}
+                            tlsTrustedCertificates: {"items":{"properties":{"certificate":{"type":"string"},"pattern":{"type":"string"},"secretName":{"type":"string"}},"required":["secretName"],"type":"object"},"type":"array"}
+                            tokenEndpointUri: {"type":"string"}
+                            type: {"type":"string"}
+                            userInfoEndpointUri: {"type":"string"}
+                            userNameClaim: {"type":"string"}
+                            userNamePrefix: {"type":"string"}
+                            validIssuerUri: {"type":"string"}
+                            validTokenType: {"type":"string"}
                           required:
                           - type
                           type: object
-                          x-kubernetes-preserve-unknown-fields: true
                         configuration:
-                          description: Addresses, and the objects that lead to the brokers. A field that the type does not take is an error.
                           properties:
-                            advertisedHostTemplate:
-                              description: The host that each broker tells clients, with `{nodeId}` and `{nodePodName}` filled in.
-                              type: string
-                            advertisedPortTemplate:
-                              description: 'The port that each broker tells clients: a number, or a formula such as `9000 + {nodeId}`.'
-                              x-kubernetes-int-or-string: true
-                            allocateLoadBalancerNodePorts:
-                              description: 'For `loadbalancer`: whether the Services get node ports. The default is true.'
-                              type: boolean
-                            bootstrap:
-                              description: The address at which clients find any broker.
-                              properties:
-                                alternativeNames:
-                                  description: Further names and IP addresses for every broker's certificate.
-                                  items:
-                                    type: string
-                                  type: array
-                                annotations:
-                                  additionalProperties:
-                                    type: string
-                                  description: Annotations for the Service, and for its Ingress, Route or TLSRoute.
-                                  type: object
-                                externalIPs:
-                                  description: 'For `nodeport`: the Service''s `externalIPs`.'
-                                  items:
-                                    type: string
-                                  type: array
-                                host:
-                                  description: The host of the Ingress, Route or TLSRoute.
-                                  type: string
-                                labels:
-                                  additionalProperties:
-                                    type: string
-                                  description: Labels for the Service, and for its Ingress, Route or TLSRoute.
-                                  type: object
-                                loadBalancerIP:
-                                  description: 'For `loadbalancer`: the address to ask for.'
-                                  type: string
-                                nodePort:
-                                  description: 'For `nodeport`: the port on the Kubernetes nodes. The default is a free one.'
-                                  format: int32
-                                  maximum: 65535
-                                  minimum: 1
-                                  type: integer
-                              type: object
-                            brokerCertChainAndKey:
-                              description: A certificate of your own, which the listener shows in place of the one from the cluster CA.
-                              properties:
-                                certificate:
-                                  description: The key that holds the certificate, followed by its chain.
-                                  type: string
-                                key:
-                                  description: The key that holds the private key.
-                                  type: string
-                                secretName:
-                                  description: The Secret's name.
-                                  type: string
-                              required:
-                              - certificate
-                              - key
-                              - secretName
-                              type: object
-                            brokers:
-                              description: What holds for single brokers. It goes before the templates.
-                              items:
-                                properties:
-                                  advertisedHost:
-                                    description: The host that the broker tells clients.
-                                    type: string
-                                  advertisedPort:
-                                    description: The port that the broker tells clients.
-                                    format: int32
-                                    maximum: 65535
-                                    minimum: 1
-                                    type: integer
-                                  annotations:
-                                    additionalProperties:
-                                      type: string
-                                    description: Annotations for the Service, and for its Ingress, Route or TLSRoute.
-                                    type: object
-                                  broker:
-                                    description: The broker's node id.
-                                    format: int32
-                                    type: integer
-                                  externalIPs:
-                                    description: 'For `nodeport`: the Service''s `externalIPs`.'
-                                    items:
-                                      type: string
-                                    type: array
-                                  host:
-                                    description: The host of the Ingress, Route or TLSRoute.
-                                    type: string
-                                  labels:
-                                    additionalProperties:
-                                      type: string
-                                    description: Labels for the Service, and for its Ingress, Route or TLSRoute.
-                                    type: object
-                                  loadBalancerIP:
-                                    description: 'For `loadbalancer`: the address to ask for.'
-                                    type: string
-                                  nodePort:
-                                    description: 'For `nodeport`: the port on the Kubernetes nodes. The default is a free one.'
-                                    format: int32
-                                    maximum: 65535
-                                    minimum: 1
-                                    type: integer
-                                required:
-                                - broker
-                                type: object
-                              type: array
-                            class:
-                              description: The `ingressClassName` for `ingress`, and the `loadBalancerClass` for `loadbalancer`.
-                              type: string
-                            createBootstrapService:
-                              description: 'For `loadbalancer`: false saves a load balancer, and clients start from the brokers'' addresses.'
-                              type: boolean
-                            externalTrafficPolicy:
-                              description: 'For `nodeport` and `loadbalancer`: the Services'' `externalTrafficPolicy`.'
-                              enum:
-                              - Cluster
-                              - Local
-                              type: string
-                            finalizers:
-                              description: 'For `loadbalancer`: the Services'' finalizers.'
-                              items:
-                                type: string
-                              type: array
-                            hostTemplate:
-                              description: The host of each broker's Ingress, Route or TLSRoute, with `{nodeId}` and `{nodePodName}` filled in.
-                              type: string
-                            ipFamilies:
-                              description: The Services' `ipFamilies`.
-                              items:
-                                type: string
-                              type: array
-                            ipFamilyPolicy:
-                              description: The Services' `ipFamilyPolicy`.
-                              enum:
-                              - SingleStack
-                              - PreferDualStack
-                              - RequireDualStack
-                              type: string
-                            loadBalancerSourceRanges:
-                              description: 'For `loadbalancer`: the CIDR ranges from which clients may connect.'
-                              items:
-                                type: string
-                              type: array
-                            maxConnectionCreationRate:
-                              description: The most connections that a broker accepts on this listener in a second.
-                              format: int32
-                              minimum: 1
-                              type: integer
-                            maxConnections:
-                              description: The most connections that a broker holds on this listener. Further ones wait.
-                              format: int32
-                              minimum: 0
-                              type: integer
-                            parentRefs:
-                              description: 'For `tlsroute`: the Gateways that the routes attach to, as in a TLSRoute''s `parentRefs`.'
-                              items:
-                                type: object
-                                x-kubernetes-preserve-unknown-fields: true
-                              type: array
-                            perBrokerAnnotationsTemplate:
-                              additionalProperties:
-                                type: string
-                              description: Annotations for each broker's objects, with `{nodeId}` and `{nodePodName}` filled in.
-                              type: object
-                            perBrokerLabelsTemplate:
-                              additionalProperties:
-                                type: string
-                              description: Labels for each broker's objects, with `{nodeId}` and `{nodePodName}` filled in.
-                              type: object
-                            preferredNodePortAddressType:
-                              description: 'For `nodeport`: which of a Kubernetes node''s addresses is advertised, if it has one of that type.'
-                              enum:
-                              - ExternalDNS
-                              - ExternalIP
-                              - InternalDNS
-                              - InternalIP
-                              - Hostname
-                              type: string
-                            publishNotReadyAddresses:
-                              description: Whether the Services also lead to brokers that are not ready. The default is false.
-                              type: boolean
-                            useServiceDnsDomain:
-                              description: 'For `internal` and `cluster-ip`: whether advertised hosts end in the cluster''s DNS domain.'
-                              type: boolean
+                            advertisedHostTemplate: {"type":"string"}
+                            advertisedPortTemplate: {"x-kubernetes-int-or-string":true}
+                            allocateLoadBalancerNodePorts: {"type":"boolean"}
+                            bootstrap: {"properties":{"alternativeNames":{"items":{"type":"string"},"type":"array"},"annotations":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"externalIPs":{"items":{"type":"string"},"type":"array"},"host":{"type":"string"},"labels":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"loadBalancerIP":{"type":"string"},"nodePort":{"format":"int32","maximum":65535,"minimum":1,"type":"integer"}},"type":"object"}
+                            brokerCertChainAndKey: {"properties":{"certificate":{"type":"string"},"key":{"type":"string"},"secretName":{"type":"string"}},"required":["certificate","key","secretName"],"type":"object"}
+                            brokers: {"items":{"properties":{"advertisedHost":{"type":"string"},"advertisedPort":{"format":"int32","maximum":65535,"minimum":1,"type":"integer"},"annotations":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"broker":{"format":"int32","type":"integer"},"externalIPs":{"items":{"type":"string"},"type":"array"},"host":{"type":"string"},"labels":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"loadBalancerIP":{"type":"string"},"nodePort":{"format":"int32","maximum":65535,"minimum":1,"type":"integer"}},"required":["broker"],"type":"object"},"type":"array"}
+                            class: {"type":"string"}
+                            createBootstrapService: {"type":"boolean"}
+                            externalTrafficPolicy: {"enum":["Cluster","Local"],"type":"string"}
+                            finalizers: {"items":{"type":"string"},"type":"array"}
+                            hostTemplate: {"type":"string"}
+                            ipFamilies: {"items":{"type":"string"},"type":"array"}
+                            ipFamilyPolicy: {"enum":["SingleStack","PreferDualStack","RequireDualStack"],"type":"string"}
+                            loadBalancerSourceRanges: {"items":{"type":"string"},"type":"array"}
+                            maxConnectionCreationRate: {"format":"int32","minimum":1,"type":"integer"}
+                            maxConnections: {"format":"int32","minimum":0,"type":"integer"}
+                            parentRefs: {"items":{"properties":{"group":{"type":"string"},"kind":{"type":"string"},"name":{"type":"string"},"namespace":{"type":"string"},"port":{"type":"integer"},"sectionName":{"type":"string"}},"type":"object"},"type":"array"}
+                            perBrokerAnnotationsTemplate: {"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"}
+                            perBrokerLabelsTemplate: {"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"}
+                            preferredNodePortAddressType: {"enum":["ExternalDNS","ExternalIP","InternalDNS","InternalIP","Hostname"],"type":"string"}
+                            publishNotReadyAddresses: {"type":"boolean"}
+                            useServiceDnsDomain: {"type":"boolean"}
                           type: object
-                        name:
-                          description: Up to 11 lower-case letters and digits.
-                          maxLength: 11
-                          pattern: ^[a-z0-9]{1,11}$
-                          type: string
-                        networkPolicyPeers:
-                          description: Who may connect, as in a NetworkPolicy's `from`. The default is everybody.
-                          items:
-                            type: object
-                            x-kubernetes-preserve-unknown-fields: true
-                          type: array
-                        port:
-                          description: 9092 or above, except 9404 and 9999.
-                          format: int32
-                          maximum: 65535
-                          minimum: 9092
-                          type: integer
-                        tls:
-                          description: Whether connections are encrypted. `ingress` and `route` need it.
-                          type: boolean
-                        type:
-                          description: How the brokers are reached. Each type but `internal` gives every broker a Service of its own.
-                          enum:
-                          - internal
-                          - cluster-ip
-                          - nodeport
-                          - loadbalancer
-                          - ingress
-                          - route
-                          - tlsroute
-                          type: string
+                        name: {"maxLength":11,"pattern":"^[a-z0-9]{1,11}$","type":"string"}
+                        networkPolicyPeers: {"items":{"properties":{"ipBlock":{"properties":{"cidr":{"type":"string"},"except":{"items":{"type":"string"},"type":"array"}},"type":"object"},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"podSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"},"type":"array"}
+                        port: {"format":"int32","maximum":65535,"minimum":9092,"type":"integer"}
+                        tls: {"type":"boolean"}
+                        type: {"enum":["internal","cluster-ip","nodeport","loadbalancer","ingress","route","tlsroute"],"type":"string"}
                       required:
                       - name
                       - port
@@ -1324,434 +1955,225 @@ spec:
                       rule: self.all(a, self.exists_one(b, a.name == b.name))
                     - message: listener ports must be unique
                       rule: self.all(a, self.exists_one(b, a.port == b.port))
-                  livenessProbe:
-                    description: Accepted with a warning; has no effect.
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  logging:
-                    description: Accepted with a warning; has no effect. Set `klamm.log.level` in `config`.
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  metadataVersion:
-                    description: |-
-                      Holds the format level at this number, so that an upgrade can be rolled back. Any of Kafka's versions, such as
-                      4.1-IV1, stands for level 1. The default is the highest level that all nodes support.
-                    type: string
-                  metricsConfig:
-                    description: Accepted with a warning; has no effect. Metrics are always served on port 9404.
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  quotas:
-                    description: Accepted with a warning; has no effect.
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  rack:
-                    description: Spreads the pods, and the replicas of each partition, over zones.
-                    properties:
-                      envVarName:
-                        description: 'For `environment-variable`: the variable, in the container `kafka`.'
-                        type: string
-                      topologyKey:
-                        description: 'For `topology-label`: the label of the Kubernetes nodes, such as `topology.kubernetes.io/zone`.'
-                        type: string
-                      type:
-                        description: Where a broker's rack comes from. The default is `topology-label`.
-                        enum:
-                        - topology-label
-                        - environment-variable
-                        type: string
-                    type: object
-                  readinessProbe:
-                    description: Accepted with a warning; has no effect.
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  replicas:
-                    description: The number of nodes, each both broker and controller, of a cluster that has no KafkaNodePool.
-                    format: int32
-                    maximum: 500
-                    minimum: 1
-                    type: integer
-                  replicationThrottle:
-                    description: |-
-                      The bytes per second that a broker may send, and receive, for replicas that the operator moves. The default is
-                      50Mi, and 0 is no limit.
-                    pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
-                    x-kubernetes-int-or-string: true
-                  resources:
-                    description: The CPU and memory of each node whose pool sets none.
-                    properties:
-                      limits:
-                        additionalProperties:
-                          pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
-                          x-kubernetes-int-or-string: true
-                        description: The most that the node may use.
-                        type: object
-                      requests:
-                        additionalProperties:
-                          pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
-                          x-kubernetes-int-or-string: true
-                        description: What the scheduler sets aside for the node.
-                        type: object
-                    type: object
+                  livenessProbe: {"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"}
+                  logging: {"properties":{"loggers":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"type":{"enum":["inline","external"],"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"required":["type"],"type":"object"}
+                  metadataVersion: {"x-kubernetes-preserve-unknown-fields":true}
+                  metricsConfig: {"properties":{"type":{"enum":["jmxPrometheusExporter","strimziMetricsReporter"],"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"},"values":{"properties":{"allowList":{"items":{"type":"string"},"type":"array"}},"type":"object"}},"required":["type"],"type":"object"}
+                  quotas: {"properties":{"consumerByteRate":{"type":"integer"},"controllerMutationRate":{"type":"number"},"excludedPrincipals":{"items":{"type":"string"},"type":"array"},"minAvailableBytesPerVolume":{"type":"integer"},"minAvailableRatioPerVolume":{"type":"number"},"producerByteRate":{"type":"integer"},"requestPercentage":{"type":"integer"},"type":{"enum":["kafka","strimzi"],"type":"string"}},"type":"object"}
+                  rack: {"properties":{"envVarName":{"type":"string"},"topologyKey":{"type":"string"},"type":{"enum":["topology-label","environment-variable"],"type":"string"}},"type":"object"}
+                  readinessProbe: {"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"}
+                  replicas: {"format":"int32","maximum":500,"minimum":1,"type":"integer"}
+                  replicationThrottle: {"pattern":"^([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$","x-kubernetes-int-or-string":true}
+                  resources: {"properties":{"claims":{"items":{"properties":{"name":{"type":"string"},"request":{"type":"string"}},"type":"object"},"type":"array"},"limits":{"additionalProperties":{"pattern":"^([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$","x-kubernetes-preserve-unknown-fields":true},"type":"object"},"requests":{"additionalProperties":{"pattern":"^([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$","x-kubernetes-preserve-unknown-fields":true},"type":"object"}},"type":"object"}
                   storage:
-                    description: The storage of each node of a cluster that has no KafkaNodePool.
                     properties:
-                      class:
-                        description: The StorageClass of a `persistent-claim`. The default is the Kubernetes cluster's.
-                        type: string
-                      deleteClaim:
-                        description: Whether a `persistent-claim` is deleted with the Kafka, and with a node that is removed. The default is false.
-                        type: boolean
-                      id:
-                        description: Names a volume within `jbod` storage.
-                        format: int32
-                        minimum: 0
-                        type: integer
-                      kraftMetadata:
-                        description: Marks the one volume that also holds the metadata log. The default is the volume with the lowest id.
-                        enum:
-                        - shared
-                        type: string
-                      overrides:
-                        description: Accepted with a warning; has no effect.
-                        items:
-                          type: object
-                          x-kubernetes-preserve-unknown-fields: true
-                        type: array
-                      selector:
-                        additionalProperties:
-                          type: string
-                        description: Labels that the PersistentVolume behind a `persistent-claim` must have.
-                        type: object
-                      size:
-                        description: The size of a `persistent-claim`, such as 100Gi. It can grow, if the StorageClass allows that.
-                        pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
-                        x-kubernetes-int-or-string: true
-                      sizeLimit:
-                        description: The most that an `ephemeral` volume may hold.
-                        pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
-                        x-kubernetes-int-or-string: true
-                      type:
-                        description: '`ephemeral` is lost with its pod, `persistent-claim` outlives it, and `jbod` is a list of such volumes.'
-                        enum:
-                        - ephemeral
-                        - persistent-claim
-                        - jbod
-                        type: string
-                      volumeAttributesClass:
-                        description: Accepted with a warning; has no effect.
-                        type: string
-                      volumes:
-                        description: The volumes of `jbod` storage.
-                        items:
-                          properties:
-                            class:
-                              description: The StorageClass of a `persistent-claim`. The default is the Kubernetes cluster's.
-                              type: string
-                            deleteClaim:
-                              description: Whether a `persistent-claim` is deleted with the Kafka, and with a node that is removed. The default is false.
-                              type: boolean
-                            id:
-                              description: Names a volume within `jbod` storage.
-                              format: int32
-                              minimum: 0
-                              type: integer
-                            kraftMetadata:
-                              description: Marks the one volume that also holds the metadata log. The default is the volume with the lowest id.
-                              enum:
-                              - shared
-                              type: string
-                            overrides:
-                              description: Accepted with a warning; has no effect.
-                              items:
-                                type: object
-                                x-kubernetes-preserve-unknown-fields: true
-                              type: array
-                            selector:
-                              additionalProperties:
-                                type: string
-                              description: Labels that the PersistentVolume behind a `persistent-claim` must have.
-                              type: object
-                            size:
-                              description: The size of a `persistent-claim`, such as 100Gi. It can grow, if the StorageClass allows that.
-                              pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
-                              x-kubernetes-int-or-string: true
-                            sizeLimit:
-                              description: The most that an `ephemeral` volume may hold.
-                              pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
-                              x-kubernetes-int-or-string: true
-                            type:
-                              description: '`ephemeral` is lost with its pod, `persistent-claim` outlives it, and `jbod` is a list of such volumes.'
-                              enum:
-                              - ephemeral
-                              - persistent-claim
-                              - jbod
-                              type: string
-                            volumeAttributesClass:
-                              description: Accepted with a warning; has no effect.
-                              type: string
-                          required:
-                          - type
-                          type: object
-                        maxItems: 64
-                        minItems: 1
-                        type: array
-                        x-kubernetes-validations:
-                        - message: a jbod volume is ephemeral or persistent-claim
-                          rule: self.all(v, v.type != 'jbod')
-                        - message: a persistent-claim needs a size
-                          rule: self.all(v, v.type != 'persistent-claim' || has(v.size))
-                        - message: each volume needs an id of its own
-                          rule: self.all(a, has(a.id) && self.exists_one(b, has(b.id) && a.id == b.id))
+                      class: {"type":"string"}
+                      deleteClaim: {"type":"boolean"}
+                      id: {"format":"int32","minimum":0,"type":"integer"}
+                      kraftMetadata: {"enum":["shared"],"type":"string"}
+                      overrides: {"items":{"properties":{"broker":{"type":"integer"},"class":{"type":"string"}},"type":"object"},"type":"array"}
+                      selector: {"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"}
+                      size: {"pattern":"^([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$","x-kubernetes-int-or-string":true}
+                      sizeLimit: {"pattern":"^([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$","x-kubernetes-int-or-string":true}
+                      type: {"enum":["ephemeral","persistent-claim","jbod"],"type":"string"}
+                      volumeAttributesClass: {"type":"string"}
+                      volumes: {"items":{"properties":{"class":{"type":"string"},"deleteClaim":{"type":"boolean"},"id":{"format":"int32","minimum":0,"type":"integer"},"kraftMetadata":{"enum":["shared"],"type":"string"},"overrides":{"items":{"properties":{"broker":{"type":"integer"},"class":{"type":"string"}},"type":"object"},"type":"array"},"selector":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"size":{"pattern":"^([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$","x-kubernetes-int-or-string":true},"sizeLimit":{"pattern":"^([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$","x-kubernetes-int-or-string":true},"type":{"enum":["ephemeral","persistent-claim","jbod"],"type":"string"},"volumeAttributesClass":{"type":"string"}},"required":["type"],"type":"object"},"maxItems":64,"type":"array"}
                     required:
                     - type
                     type: object
-                    x-kubernetes-validations:
-                    - message: a persistent-claim needs a size
-                      rule: self.type != 'persistent-claim' || has(self.size)
-                    - message: jbod needs volumes, and no other type takes them
-                      rule: (self.type == 'jbod') == has(self.volumes)
                   template:
-                    description: What to add to the pods and to the other objects of the cluster.
                     properties:
-                      bootstrapService:
-                        description: 'In a Kafka: the bootstrap Service''s metadata, ipFamilyPolicy and ipFamilies.'
-                        type: object
-                        x-kubernetes-preserve-unknown-fields: true
-                      brokersService:
-                        description: 'In a Kafka: the headless Service''s metadata, ipFamilyPolicy and ipFamilies.'
-                        type: object
-                        x-kubernetes-preserve-unknown-fields: true
-                      clusterCaCert:
-                        description: 'In a Kafka: the metadata of the Secret with the cluster CA''s certificate.'
-                        type: object
-                        x-kubernetes-preserve-unknown-fields: true
-                      clusterRoleBinding:
-                        description: Accepted with a warning; has no effect.
-                        type: object
-                        x-kubernetes-preserve-unknown-fields: true
-                      externalBootstrapIngress:
-                        description: 'In a Kafka: the bootstrap Ingresses'' metadata.'
-                        type: object
-                        x-kubernetes-preserve-unknown-fields: true
-                      externalBootstrapRoute:
-                        description: 'In a Kafka: the bootstrap Routes'' metadata.'
-                        type: object
-                        x-kubernetes-preserve-unknown-fields: true
-                      externalBootstrapService:
-                        description: 'In a Kafka: the metadata of the listeners'' own bootstrap Services.'
-                        type: object
-                        x-kubernetes-preserve-unknown-fields: true
-                      externalBootstrapTLSRoute:
-                        description: 'In a Kafka: the bootstrap TLSRoutes'' metadata.'
-                        type: object
-                        x-kubernetes-preserve-unknown-fields: true
+                      bootstrapService: {"properties":{"ipFamilies":{"items":{"enum":["IPv4","IPv6"],"type":"string"},"type":"array"},"ipFamilyPolicy":{"enum":["PreferDualStack","RequireDualStack","SingleStack"],"type":"string"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      brokersService: {"properties":{"ipFamilies":{"items":{"enum":["IPv4","IPv6"],"type":"string"},"type":"array"},"ipFamilyPolicy":{"enum":["PreferDualStack","RequireDualStack","SingleStack"],"type":"string"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      clusterCaCert: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      clusterRoleBinding: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      externalBootstrapIngress: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      externalBootstrapRoute: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      externalBootstrapService: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      externalBootstrapTLSRoute: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
                       initContainer:
-                        description: Accepted with a warning; has no effect.
+                        properties:
+                          env: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"},"type":"array"}
+                          securityContext: {"properties":{"allowPrivilegeEscalation":{"type":"boolean"},"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"capabilities":{"properties":{"add":{"items":{"type":"string"},"type":"array"},"drop":{"items":{"type":"string"},"type":"array"}},"type":"object"},"privileged":{"type":"boolean"},"procMount":{"type":"string"},"readOnlyRootFilesystem":{"type":"boolean"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          volumeMounts: {"items":{"properties":{"mountPath":{"type":"string"},"mountPropagation":{"type":"string"},"name":{"type":"string"},"readOnly":{"type":"boolean"},"recursiveReadOnly":{"type":"string"},"subPath":{"type":"string"},"subPathExpr":{"type":"string"}},"type":"object"},"type":"array"}
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
-                      jmxSecret:
-                        description: Accepted with a warning; has no effect.
-                        type: object
-                        x-kubernetes-preserve-unknown-fields: true
+                      jmxSecret: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
                       kafkaContainer:
-                        description: The container's env, securityContext and volumeMounts.
+                        properties:
+                          env: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"fieldRef":{"properties":{"apiVersion":{"type":"string"},"fieldPath":{"type":"string"}},"type":"object"},"resourceFieldRef":{"properties":{"containerName":{"type":"string"},"divisor":{"x-kubernetes-preserve-unknown-fields":true},"resource":{"type":"string"}},"type":"object"},"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"},"type":"array"}
+                          securityContext: {"properties":{"allowPrivilegeEscalation":{"type":"boolean"},"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"capabilities":{"properties":{"add":{"items":{"type":"string"},"type":"array"},"drop":{"items":{"type":"string"},"type":"array"}},"type":"object"},"privileged":{"type":"boolean"},"procMount":{"type":"string"},"readOnlyRootFilesystem":{"type":"boolean"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          volumeMounts: {"items":{"properties":{"mountPath":{"type":"string"},"mountPropagation":{"type":"string"},"name":{"type":"string"},"readOnly":{"type":"boolean"},"recursiveReadOnly":{"type":"string"},"subPath":{"type":"string"},"subPathExpr":{"type":"string"}},"type":"object"},"type":"array"}
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
-                      perBrokerTLSRoute:
-                        description: The metadata of each broker's TLSRoutes.
-                        type: object
-                        x-kubernetes-preserve-unknown-fields: true
-                      perPodIngress:
-                        description: The metadata of each broker's Ingresses.
-                        type: object
-                        x-kubernetes-preserve-unknown-fields: true
-                      perPodRoute:
-                        description: The metadata of each broker's Routes.
-                        type: object
-                        x-kubernetes-preserve-unknown-fields: true
-                      perPodService:
-                        description: The metadata of each broker's Services.
-                        type: object
-                        x-kubernetes-preserve-unknown-fields: true
-                      persistentVolumeClaim:
-                        description: The claims' metadata.
-                        type: object
-                        x-kubernetes-preserve-unknown-fields: true
+                      perBrokerTLSRoute: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      perPodIngress: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      perPodRoute: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      perPodService: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      persistentVolumeClaim: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
                       pod:
-                        description: The pods' metadata, affinity, tolerations, topologySpreadConstraints, nodeSelector, priorityClassName, schedulerName, securityContext, hostUsers, imagePullSecrets, terminationGracePeriodSeconds, hostAliases, dnsPolicy, dnsConfig, enableServiceLinks and volumes.
+                        properties:
+                          affinity:
+                            properties:
+                              nodeAffinity: {"properties":{"preferredDuringSchedulingIgnoredDuringExecution":{"items":{"properties":{"preference":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchFields":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"}},"type":"object"},"weight":{"type":"integer"}},"type":"object"},"type":"array"},"requiredDuringSchedulingIgnoredDuringExecution":{"properties":{"nodeSelectorTerms":{"items":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchFields":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"}},"type":"object"},"type":"array"}},"type":"object"}},"type":"object"}
+                              podAffinity:
+                                properties:
+                                  preferredDuringSchedulingIgnoredDuringExecution: {"items":{"properties":{"podAffinityTerm":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"mismatchLabelKeys":{"items":{"type":"string"},"type":"array"},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"namespaces":{"items":{"type":"string"},"type":"array"},"topologyKey":{"type":"string"}},"type":"object"},"weight":{"type":"integer"}},"type":"object"},"type":"array"}
+                                  requiredDuringSchedulingIgnoredDuringExecution: {"items":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"mismatchLabelKeys":{"items":{"type":"string"},"type":"array"},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"namespaces":{"items":{"type":"string"},"type":"array"},"topologyKey":{"type":"string"}},"type":"object"},"type":"array"}
+                                type: object
+                              podAntiAffinity:
+                                properties:
+                                  preferredDuringSchedulingIgnoredDuringExecution: {"items":{"properties":{"podAffinityTerm":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"mismatchLabelKeys":{"items":{"type":"string"},"type":"array"},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"namespaces":{"items":{"type":"string"},"type":"array"},"topologyKey":{"type":"string"}},"type":"object"},"weight":{"type":"integer"}},"type":"object"},"type":"array"}
+                                  requiredDuringSchedulingIgnoredDuringExecution: {"items":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"mismatchLabelKeys":{"items":{"type":"string"},"type":"array"},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"namespaces":{"items":{"type":"string"},"type":"array"},"topologyKey":{"type":"string"}},"type":"object"},"type":"array"}
+                                type: object
+                            type: object
+                          dnsConfig: {"properties":{"nameservers":{"items":{"type":"string"},"type":"array"},"options":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"searches":{"items":{"type":"string"},"type":"array"}},"type":"object"}
+                          dnsPolicy: {"enum":["ClusterFirst","ClusterFirstWithHostNet","Default","None"],"type":"string"}
+                          enableServiceLinks: {"type":"boolean"}
+                          hostAliases: {"items":{"properties":{"hostnames":{"items":{"type":"string"},"type":"array"},"ip":{"type":"string"}},"type":"object"},"type":"array"}
+                          hostUsers: {"type":"boolean"}
+                          imagePullSecrets: {"items":{"properties":{"name":{"type":"string"}},"type":"object"},"type":"array"}
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                          nodeSelector: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                          priorityClassName: {"type":"string"}
+                          schedulerName: {"type":"string"}
+                          securityContext: {"properties":{"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"fsGroup":{"type":"integer"},"fsGroupChangePolicy":{"type":"string"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxChangePolicy":{"type":"string"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"supplementalGroups":{"items":{"type":"integer"},"type":"array"},"supplementalGroupsPolicy":{"type":"string"},"sysctls":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          templatedVolumes: {"items":{"properties":{"configMap":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"name":{"type":"string"},"persistentVolumeClaim":{"properties":{"claimName":{"type":"string"},"readOnly":{"type":"boolean"}},"type":"object"},"secret":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"optional":{"type":"boolean"},"secretName":{"type":"string"}},"type":"object"}},"type":"object"},"type":"array"}
+                          terminationGracePeriodSeconds: {"type":"integer"}
+                          tmpDirSizeLimit: {"type":"string"}
+                          tolerations: {"items":{"properties":{"effect":{"type":"string"},"key":{"type":"string"},"operator":{"type":"string"},"tolerationSeconds":{"type":"integer"},"value":{"type":"string"}},"type":"object"},"type":"array"}
+                          topologySpreadConstraints: {"items":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"maxSkew":{"type":"integer"},"minDomains":{"type":"integer"},"nodeAffinityPolicy":{"type":"string"},"nodeTaintsPolicy":{"type":"string"},"topologyKey":{"type":"string"},"whenUnsatisfiable":{"type":"string"}},"type":"object"},"type":"array"}
+                          volumes: {"items":{"properties":{"configMap":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"csi":{"properties":{"driver":{"type":"string"},"fsType":{"type":"string"},"nodePublishSecretRef":{"properties":{"name":{"type":"string"}},"type":"object"},"readOnly":{"type":"boolean"},"volumeAttributes":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"emptyDir":{"properties":{"medium":{"type":"string"},"sizeLimit":{"x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"image":{"properties":{"pullPolicy":{"type":"string"},"reference":{"type":"string"}},"type":"object"},"name":{"type":"string"},"persistentVolumeClaim":{"properties":{"claimName":{"type":"string"},"readOnly":{"type":"boolean"}},"type":"object"},"secret":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"optional":{"type":"boolean"},"secretName":{"type":"string"}},"type":"object"}},"type":"object"},"type":"array"}
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
-                      podDisruptionBudget:
-                        description: 'In a Kafka: the budget''s metadata.'
-                        type: object
-                        x-kubernetes-preserve-unknown-fields: true
-                      podSet:
-                        description: The StatefulSets' metadata.
-                        type: object
-                        x-kubernetes-preserve-unknown-fields: true
-                      serviceAccount:
-                        description: 'In a Kafka: the ServiceAccount''s metadata.'
-                        type: object
-                        x-kubernetes-preserve-unknown-fields: true
-                      statefulset:
-                        description: The older name of podSet.
-                        type: object
-                        x-kubernetes-preserve-unknown-fields: true
+                      podDisruptionBudget: {"properties":{"maxUnavailable":{"type":"integer"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      podSet: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      serviceAccount: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      statefulset: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"podManagementPolicy":{"enum":["OrderedReady","Parallel"],"type":"string"}},"type":"object"}
                     type: object
-                  tieredStorage:
-                    description: Accepted with a warning; has no effect.
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  version:
-                    description: Accepted with a warning; has no effect. The image decides what the nodes run.
-                    type: string
+                  tieredStorage: {"properties":{"remoteStorageManager":{"properties":{"className":{"type":"string"},"classPath":{"type":"string"},"config":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"type":{"enum":["custom"],"type":"string"}},"type":"object"}
+                  version: {"x-kubernetes-preserve-unknown-fields":true}
                 required:
                 - listeners
                 type: object
               kafkaExporter:
-                description: Accepted with a warning; has no effect.
+                properties:
+                  enableSaramaLogging: {"type":"boolean"}
+                  groupExcludeRegex: {"type":"string"}
+                  groupRegex: {"type":"string"}
+                  image: {"type":"string"}
+                  livenessProbe: {"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"}
+                  logging: {"type":"string"}
+                  readinessProbe: {"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"}
+                  resources: {"properties":{"claims":{"items":{"properties":{"name":{"type":"string"},"request":{"type":"string"}},"type":"object"},"type":"array"},"limits":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"requests":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                  showAllOffsets: {"type":"boolean"}
+                  template:
+                    properties:
+                      container:
+                        properties:
+                          env: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"},"type":"array"}
+                          securityContext: {"properties":{"allowPrivilegeEscalation":{"type":"boolean"},"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"capabilities":{"properties":{"add":{"items":{"type":"string"},"type":"array"},"drop":{"items":{"type":"string"},"type":"array"}},"type":"object"},"privileged":{"type":"boolean"},"procMount":{"type":"string"},"readOnlyRootFilesystem":{"type":"boolean"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          volumeMounts: {"items":{"properties":{"mountPath":{"type":"string"},"mountPropagation":{"type":"string"},"name":{"type":"string"},"readOnly":{"type":"boolean"},"recursiveReadOnly":{"type":"string"},"subPath":{"type":"string"},"subPathExpr":{"type":"string"}},"type":"object"},"type":"array"}
+                        type: object
+                      deployment: {"properties":{"deploymentStrategy":{"enum":["Recreate","RollingUpdate"],"type":"string"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      pod:
+                        properties:
+                          affinity: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                          dnsConfig: {"properties":{"nameservers":{"items":{"type":"string"},"type":"array"},"options":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"searches":{"items":{"type":"string"},"type":"array"}},"type":"object"}
+                          dnsPolicy: {"enum":["ClusterFirst","ClusterFirstWithHostNet","Default","None"],"type":"string"}
+                          enableServiceLinks: {"type":"boolean"}
+                          hostAliases: {"items":{"properties":{"hostnames":{"items":{"type":"string"},"type":"array"},"ip":{"type":"string"}},"type":"object"},"type":"array"}
+                          hostUsers: {"type":"boolean"}
+                          imagePullSecrets: {"items":{"properties":{"name":{"type":"string"}},"type":"object"},"type":"array"}
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                          priorityClassName: {"type":"string"}
+                          schedulerName: {"type":"string"}
+                          securityContext: {"properties":{"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"fsGroup":{"type":"integer"},"fsGroupChangePolicy":{"type":"string"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxChangePolicy":{"type":"string"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"supplementalGroups":{"items":{"type":"integer"},"type":"array"},"supplementalGroupsPolicy":{"type":"string"},"sysctls":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          terminationGracePeriodSeconds: {"type":"integer"}
+                          tmpDirSizeLimit: {"type":"string"}
+                          tolerations: {"items":{"properties":{"effect":{"type":"string"},"key":{"type":"string"},"operator":{"type":"string"},"tolerationSeconds":{"type":"integer"},"value":{"type":"string"}},"type":"object"},"type":"array"}
+                          topologySpreadConstraints: {"items":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"maxSkew":{"type":"integer"},"minDomains":{"type":"integer"},"nodeAffinityPolicy":{"type":"string"},"nodeTaintsPolicy":{"type":"string"},"topologyKey":{"type":"string"},"whenUnsatisfiable":{"type":"string"}},"type":"object"},"type":"array"}
+                          volumes: {"items":{"properties":{"configMap":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"csi":{"properties":{"driver":{"type":"string"},"fsType":{"type":"string"},"nodePublishSecretRef":{"properties":{"name":{"type":"string"}},"type":"object"},"readOnly":{"type":"boolean"},"volumeAttributes":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"emptyDir":{"properties":{"medium":{"type":"string"},"sizeLimit":{"x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"image":{"properties":{"pullPolicy":{"type":"string"},"reference":{"type":"string"}},"type":"object"},"name":{"type":"string"},"persistentVolumeClaim":{"properties":{"claimName":{"type":"string"},"readOnly":{"type":"boolean"}},"type":"object"},"secret":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"optional":{"type":"boolean"},"secretName":{"type":"string"}},"type":"object"}},"type":"object"},"type":"array"}
+                        type: object
+                      podDisruptionBudget: {"properties":{"maxUnavailable":{"type":"integer"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      service: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      serviceAccount: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                    type: object
+                  topicExcludeRegex: {"type":"string"}
+                  topicRegex: {"type":"string"}
                 type: object
-                x-kubernetes-preserve-unknown-fields: true
-              maintenanceTimeWindows:
-                description: 'When certificates that are due may be renewed: Quartz cron expressions, in UTC. The default is at any time.'
-                items:
-                  type: string
-                type: array
+              maintenanceTimeWindows: {"items":{"type":"string"},"type":"array"}
               zookeeper:
-                description: Accepted with a warning; has no effect. The nodes keep their metadata in a quorum of their own.
+                properties:
+                  config: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                  image: {"type":"string"}
+                  jmxOptions: {"properties":{"authentication":{"properties":{"type":{"enum":["password"],"type":"string"}},"type":"object"}},"type":"object"}
+                  jvmOptions: {"properties":{"-XX":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"-Xms":{"type":"string"},"-Xmx":{"type":"string"},"gcLoggingEnabled":{"type":"boolean"},"javaSystemProperties":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"}},"type":"object"}
+                  livenessProbe: {"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"}
+                  logging: {"properties":{"loggers":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":{"enum":["external","inline"],"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"}
+                  metricsConfig: {"properties":{"type":{"enum":["jmxPrometheusExporter","strimziMetricsReporter"],"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"},"values":{"properties":{"allowList":{"items":{"type":"string"},"type":"array"}},"type":"object"}},"type":"object"}
+                  readinessProbe: {"properties":{"failureThreshold":{"type":"integer"},"initialDelaySeconds":{"type":"integer"},"periodSeconds":{"type":"integer"},"successThreshold":{"type":"integer"},"timeoutSeconds":{"type":"integer"}},"type":"object"}
+                  replicas: {"type":"integer"}
+                  resources: {"properties":{"claims":{"items":{"properties":{"name":{"type":"string"},"request":{"type":"string"}},"type":"object"},"type":"array"},"limits":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"requests":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                  storage: {"properties":{"class":{"type":"string"},"deleteClaim":{"type":"boolean"},"id":{"type":"integer"},"kraftMetadata":{"enum":["shared"],"type":"string"},"overrides":{"items":{"properties":{"broker":{"type":"integer"},"class":{"type":"string"}},"type":"object"},"type":"array"},"selector":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"size":{"type":"string"},"sizeLimit":{"type":"string"},"type":{"enum":["ephemeral","persistent-claim"],"type":"string"},"volumeAttributesClass":{"type":"string"}},"type":"object"}
+                  template:
+                    properties:
+                      clientService: {"properties":{"ipFamilies":{"items":{"enum":["IPv4","IPv6"],"type":"string"},"type":"array"},"ipFamilyPolicy":{"enum":["PreferDualStack","RequireDualStack","SingleStack"],"type":"string"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      jmxSecret: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      nodesService: {"properties":{"ipFamilies":{"items":{"enum":["IPv4","IPv6"],"type":"string"},"type":"array"},"ipFamilyPolicy":{"enum":["PreferDualStack","RequireDualStack","SingleStack"],"type":"string"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      persistentVolumeClaim: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      pod:
+                        properties:
+                          affinity: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                          dnsConfig: {"properties":{"nameservers":{"items":{"type":"string"},"type":"array"},"options":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"searches":{"items":{"type":"string"},"type":"array"}},"type":"object"}
+                          dnsPolicy: {"enum":["ClusterFirst","ClusterFirstWithHostNet","Default","None"],"type":"string"}
+                          enableServiceLinks: {"type":"boolean"}
+                          hostAliases: {"items":{"properties":{"hostnames":{"items":{"type":"string"},"type":"array"},"ip":{"type":"string"}},"type":"object"},"type":"array"}
+                          hostUsers: {"type":"boolean"}
+                          imagePullSecrets: {"items":{"properties":{"name":{"type":"string"}},"type":"object"},"type":"array"}
+                          metadata: {"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}
+                          priorityClassName: {"type":"string"}
+                          schedulerName: {"type":"string"}
+                          securityContext: {"properties":{"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"fsGroup":{"type":"integer"},"fsGroupChangePolicy":{"type":"string"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxChangePolicy":{"type":"string"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"supplementalGroups":{"items":{"type":"integer"},"type":"array"},"supplementalGroupsPolicy":{"type":"string"},"sysctls":{"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"}},"type":"object"},"type":"array"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          terminationGracePeriodSeconds: {"type":"integer"}
+                          tmpDirSizeLimit: {"type":"string"}
+                          tolerations: {"items":{"properties":{"effect":{"type":"string"},"key":{"type":"string"},"operator":{"type":"string"},"tolerationSeconds":{"type":"integer"},"value":{"type":"string"}},"type":"object"},"type":"array"}
+                          topologySpreadConstraints: {"items":{"properties":{"labelSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"matchLabelKeys":{"items":{"type":"string"},"type":"array"},"maxSkew":{"type":"integer"},"minDomains":{"type":"integer"},"nodeAffinityPolicy":{"type":"string"},"nodeTaintsPolicy":{"type":"string"},"topologyKey":{"type":"string"},"whenUnsatisfiable":{"type":"string"}},"type":"object"},"type":"array"}
+                          volumes: {"items":{"properties":{"configMap":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"csi":{"properties":{"driver":{"type":"string"},"fsType":{"type":"string"},"nodePublishSecretRef":{"properties":{"name":{"type":"string"}},"type":"object"},"readOnly":{"type":"boolean"},"volumeAttributes":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"emptyDir":{"properties":{"medium":{"type":"string"},"sizeLimit":{"x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"image":{"properties":{"pullPolicy":{"type":"string"},"reference":{"type":"string"}},"type":"object"},"name":{"type":"string"},"persistentVolumeClaim":{"properties":{"claimName":{"type":"string"},"readOnly":{"type":"boolean"}},"type":"object"},"secret":{"properties":{"defaultMode":{"type":"integer"},"items":{"items":{"properties":{"key":{"type":"string"},"mode":{"type":"integer"},"path":{"type":"string"}},"type":"object"},"type":"array"},"optional":{"type":"boolean"},"secretName":{"type":"string"}},"type":"object"}},"type":"object"},"type":"array"}
+                        type: object
+                      podDisruptionBudget: {"properties":{"maxUnavailable":{"type":"integer"},"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      podSet: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      serviceAccount: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                      statefulset: {"properties":{"metadata":{"properties":{"annotations":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"labels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"podManagementPolicy":{"enum":["OrderedReady","Parallel"],"type":"string"}},"type":"object"}
+                      zookeeperContainer:
+                        properties:
+                          env: {"items":{"properties":{"name":{"type":"string"},"value":{"type":"string"},"valueFrom":{"properties":{"configMapKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"},"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"},"type":"array"}
+                          securityContext: {"properties":{"allowPrivilegeEscalation":{"type":"boolean"},"appArmorProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"capabilities":{"properties":{"add":{"items":{"type":"string"},"type":"array"},"drop":{"items":{"type":"string"},"type":"array"}},"type":"object"},"privileged":{"type":"boolean"},"procMount":{"type":"string"},"readOnlyRootFilesystem":{"type":"boolean"},"runAsGroup":{"type":"integer"},"runAsNonRoot":{"type":"boolean"},"runAsUser":{"type":"integer"},"seLinuxOptions":{"properties":{"level":{"type":"string"},"role":{"type":"string"},"type":{"type":"string"},"user":{"type":"string"}},"type":"object"},"seccompProfile":{"properties":{"localhostProfile":{"type":"string"},"type":{"type":"string"}},"type":"object"},"windowsOptions":{"properties":{"gmsaCredentialSpec":{"type":"string"},"gmsaCredentialSpecName":{"type":"string"},"hostProcess":{"type":"boolean"},"runAsUserName":{"type":"string"}},"type":"object"}},"type":"object"}
+                          volumeMounts: {"items":{"properties":{"mountPath":{"type":"string"},"mountPropagation":{"type":"string"},"name":{"type":"string"},"readOnly":{"type":"boolean"},"recursiveReadOnly":{"type":"string"},"subPath":{"type":"string"},"subPathExpr":{"type":"string"}},"type":"object"},"type":"array"}
+                        type: object
+                    type: object
                 type: object
-                x-kubernetes-preserve-unknown-fields: true
             required:
             - kafka
             type: object
           status:
             default:
               observedGeneration: -1
-            description: The cluster as the operator last saw it.
             properties:
-              certificateRotation:
-                description: What a change of certificates still waits for. Absent once every node uses the newest.
-                type: string
-              clusterId:
-                description: The id that the metadata quorum gave the cluster.
-                type: string
-              conditions:
-                description: Whether the cluster is ready, why not, and what in the spec has no effect.
-                items:
-                  description: One fact about the resource. There can be several of type Warning.
-                  properties:
-                    lastTransitionTime:
-                      description: When `status` last changed.
-                      type: string
-                    message:
-                      description: The cause, for people.
-                      type: string
-                    reason:
-                      description: The cause, as one word for programs.
-                      type: string
-                    status:
-                      description: True or False.
-                      type: string
-                    type:
-                      description: Ready, NotReady, Warning, Hibernated, Unmanaged or ReconciliationPaused.
-                      type: string
-                  required:
-                  - status
-                  - type
-                  type: object
-                type: array
-              image:
-                description: The image that all nodes ran when the cluster was last ready.
-                type: string
-              kafkaMetadataVersion:
-                description: The finalized format level. An image that does not support it cannot run this cluster.
-                type: string
-              kafkaNodePools:
-                description: The KafkaNodePools of this cluster.
-                items:
-                  properties:
-                    name:
-                      description: The KafkaNodePool's name.
-                      type: string
-                  required:
-                  - name
-                  type: object
-                type: array
-              listeners:
-                description: Where clients connect.
-                items:
-                  properties:
-                    addresses:
-                      description: The bootstrap addresses.
-                      items:
-                        properties:
-                          host:
-                            description: A DNS name or an IP address.
-                            type: string
-                          port:
-                            description: A TCP port.
-                            format: int32
-                            type: integer
-                        required:
-                        - host
-                        - port
-                        type: object
-                      type: array
-                    bootstrapServers:
-                      description: The same, as a client's `bootstrap.servers`.
-                      type: string
-                    certificates:
-                      description: The certificates, in PEM, that a client of a TLS listener must trust.
-                      items:
-                        type: string
-                      type: array
-                    name:
-                      description: The listener's name.
-                      type: string
-                  required:
-                  - addresses
-                  - bootstrapServers
-                  - name
-                  type: object
-                type: array
-              observedGeneration:
-                description: The `metadata.generation` that this status describes.
-                format: int64
-                type: integer
-              operatorLastSuccessfulVersion:
-                description: The version of the operator that last found the cluster ready.
-                type: string
-              scaling:
-                description: How far the adding and removing of brokers has come.
-                properties:
-                  addingBrokers:
-                    description: The brokers that are being given their share of the replicas.
-                    items:
-                      format: int32
-                      type: integer
-                    type: array
-                  bytesLeft:
-                    description: The bytes that have yet to be copied, rounded up.
-                    format: int64
-                    type: integer
-                  partitionsLeft:
-                    description: The partitions that have yet to move.
-                    format: int64
-                    type: integer
-                  removingBrokers:
-                    description: The brokers that are being drained.
-                    items:
-                      format: int32
-                      type: integer
-                    type: array
-                required:
-                - addingBrokers
-                - removingBrokers
-                type: object
-              supportedMetadataVersion:
-                description: The highest format level that the nodes support.
-                type: string
+              autoRebalance: {"properties":{"lastTransitionTime":{"type":"string"},"modes":{"items":{"properties":{"brokers":{"items":{"type":"integer"},"type":"array"},"mode":{"enum":["add-brokers","remove-brokers"],"type":"string"}},"type":"object"},"type":"array"},"state":{"enum":["Idle","RebalanceOnScaleDown","RebalanceOnScaleUp"],"type":"string"}},"type":"object"}
+              certificateExpirations: {"items":{"properties":{"kind":{"type":"string"},"notAfter":{"type":"string"}},"type":"object"},"type":"array"}
+              certificateRotation: {"type":"string"}
+              clusterId: {"type":"string"}
+              clusterSecurity: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
+              conditions: {"items":{"properties":{"lastTransitionTime":{"type":"string"},"message":{"type":"string"},"reason":{"type":"string"},"status":{"type":"string"},"type":{"type":"string"}},"type":"object"},"type":"array"}
+              image: {"type":"string"}
+              kafkaMetadataState: {"enum":["KRaft","KRaftDualWriting","KRaftMigration","KRaftPostMigration","PreKRaft","ZooKeeper"],"type":"string"}
+              kafkaMetadataVersion: {"type":"string"}
+              kafkaNodePools: {"items":{"properties":{"name":{"type":"string"}},"type":"object"},"type":"array"}
+              kafkaVersion: {"type":"string"}
+              listeners: {"items":{"properties":{"addresses":{"items":{"properties":{"host":{"type":"string"},"port":{"format":"int32","type":"integer"}},"type":"object"},"type":"array"},"bootstrapServers":{"type":"string"},"certificates":{"items":{"type":"string"},"type":"array"},"name":{"type":"string"},"type":{"type":"string"}},"type":"object"},"type":"array"}
+              observedGeneration: {"format":"int64","type":"integer"}
+              operatorLastSuccessfulVersion: {"type":"string"}
+              registeredNodeIds: {"items":{"type":"integer"},"type":"array"}
+              scaling: {"properties":{"addingBrokers":{"items":{"format":"int32","type":"integer"},"type":"array"},"bytesLeft":{"format":"int64","type":"integer"},"partitionsLeft":{"format":"int64","type":"integer"},"removingBrokers":{"items":{"format":"int32","type":"integer"},"type":"array"}},"type":"object"}
+              supportedMetadataVersion: {"type":"string"}
             type: object
         required:
         - spec

@@ -91,11 +91,8 @@ spec:
                       description: True or False.
                       type: string
                     type:
-                      description: Ready, NotReady, Warning, Hibernated, Unmanaged or ReconciliationPaused.
+                      description: Ready, NotReady, Reconciling, Stalled, Warning, Hibernated, Unmanaged or ReconciliationPaused.
                       type: string
-                  required:
-                  - status
-                  - type
                   type: object
                 type: array
               observedGeneration:
@@ -108,6 +105,7 @@ spec:
                   message:
                     description: What is left to do.
                     type: string
+                  sessionId: {"type":"string"}
                   state:
                     description: '`pending` until the first replica moves, and then `ongoing`.'
                     enum:
@@ -118,10 +116,6 @@ spec:
                     description: The number of replicas that each partition is to have.
                     format: int32
                     type: integer
-                required:
-                - message
-                - state
-                - targetReplicas
                 type: object
               topicId:
                 description: The id of that topic. Deleting the resource deletes no topic but this one.
@@ -157,96 +151,9 @@ spec:
     name: v1beta2
     schema:
       openAPIV3Schema:
-        description: A topic in the Kafka that its cluster label names.
         properties:
-          spec:
-            description: The topic that is wanted.
-            properties:
-              config:
-                description: Topic settings, by Apache Kafka's names. A setting that is missing here is removed from the topic.
-                type: object
-                x-kubernetes-preserve-unknown-fields: true
-              partitions:
-                description: The number of partitions, which can only grow. The default is the brokers' `num.partitions`.
-                format: int32
-                minimum: 1
-                type: integer
-              replicas:
-                description: The copies of each partition. The default is the brokers' `default.replication.factor`.
-                format: int32
-                maximum: 32767
-                minimum: 1
-                type: integer
-              topicName:
-                description: The topic's name, where the resource's own cannot be. It cannot change once the topic is managed.
-                maxLength: 249
-                type: string
-                x-kubernetes-validations:
-                - message: a topic's name is made of letters, digits, '.', '_' and '-'
-                  rule: self.matches('^[a-zA-Z0-9._-]+$') && self != '.' && self != '..'
-            type: object
-          status:
-            default:
-              observedGeneration: -1
-            description: The topic as the operator last saw it.
-            properties:
-              conditions:
-                description: Whether the topic matches the spec, and why not.
-                items:
-                  description: One fact about the resource. There can be several of type Warning.
-                  properties:
-                    lastTransitionTime:
-                      description: When `status` last changed.
-                      type: string
-                    message:
-                      description: The cause, for people.
-                      type: string
-                    reason:
-                      description: The cause, as one word for programs.
-                      type: string
-                    status:
-                      description: True or False.
-                      type: string
-                    type:
-                      description: Ready, NotReady, Warning, Hibernated, Unmanaged or ReconciliationPaused.
-                      type: string
-                  required:
-                  - status
-                  - type
-                  type: object
-                type: array
-              observedGeneration:
-                description: The `metadata.generation` that this status describes.
-                format: int64
-                type: integer
-              replicasChange:
-                description: How far a change of `spec.replicas` has come.
-                properties:
-                  message:
-                    description: What is left to do.
-                    type: string
-                  state:
-                    description: '`pending` until the first replica moves, and then `ongoing`.'
-                    enum:
-                    - pending
-                    - ongoing
-                    type: string
-                  targetReplicas:
-                    description: The number of replicas that each partition is to have.
-                    format: int32
-                    type: integer
-                required:
-                - message
-                - state
-                - targetReplicas
-                type: object
-              topicId:
-                description: The id of that topic. Deleting the resource deletes no topic but this one.
-                type: string
-              topicName:
-                description: The name of the topic that this resource manages.
-                type: string
-            type: object
+          spec: {"properties":{"config":{"type":"object","x-kubernetes-preserve-unknown-fields":true},"partitions":{"format":"int32","minimum":1,"type":"integer"},"replicas":{"format":"int32","maximum":32767,"minimum":1,"type":"integer"},"topicName":{"maxLength":249,"type":"string","x-kubernetes-validations":[{"message":"a topic's name is made of letters, digits, '.', '_' and '-'","rule":"self.matches('^[a-zA-Z0-9._-]+$') && self != '.' && self != '..'"}]}},"type":"object"}
+          status: {"default":{"observedGeneration":-1},"properties":{"conditions":{"items":{"properties":{"lastTransitionTime":{"type":"string"},"message":{"type":"string"},"reason":{"type":"string"},"status":{"type":"string"},"type":{"type":"string"}},"type":"object"},"type":"array"},"observedGeneration":{"format":"int64","type":"integer"},"replicasChange":{"properties":{"message":{"type":"string"},"sessionId":{"type":"string"},"state":{"enum":["pending","ongoing"],"type":"string"},"targetReplicas":{"format":"int32","type":"integer"}},"type":"object"},"topicId":{"type":"string"},"topicName":{"type":"string"}},"type":"object"}
         type: object
     served: true
     storage: false

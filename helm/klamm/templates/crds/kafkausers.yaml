@@ -130,20 +130,7 @@ spec:
                           type: string
                         operations:
                           description: What is allowed or denied.
-                          items:
-                            enum:
-                            - Read
-                            - Write
-                            - Create
-                            - Delete
-                            - Alter
-                            - Describe
-                            - ClusterAction
-                            - AlterConfigs
-                            - DescribeConfigs
-                            - IdempotentWrite
-                            - All
-                            type: string
+                          items: {"enum":["Read","Write","Create","Delete","Alter","Describe","ClusterAction","AlterConfigs","DescribeConfigs","IdempotentWrite","All"],"type":"string"}
                           type: array
                         resource:
                           description: What the rule is about.
@@ -222,12 +209,12 @@ spec:
                         properties:
                           annotations:
                             additionalProperties:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                             description: Annotations to add.
                             type: object
                           labels:
                             additionalProperties:
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                             description: Labels to add. The operator's own win.
                             type: object
                         type: object
@@ -257,11 +244,8 @@ spec:
                       description: True or False.
                       type: string
                     type:
-                      description: Ready, NotReady, Warning, Hibernated, Unmanaged or ReconciliationPaused.
+                      description: Ready, NotReady, Reconciling, Stalled, Warning, Hibernated, Unmanaged or ReconciliationPaused.
                       type: string
-                  required:
-                  - status
-                  - type
                   type: object
                 type: array
               observedGeneration:
@@ -302,241 +286,15 @@ spec:
     name: v1beta2
     schema:
       openAPIV3Schema:
-        description: A user of the Kafka that its cluster label names.
         properties:
           spec:
-            description: The user that is wanted.
             properties:
-              authentication:
-                description: The user's credentials. Without this it gets none, which suits one who logs in with a token.
-                properties:
-                  password:
-                    description: 'For `scram-sha-512`: the password, instead of a generated one.'
-                    properties:
-                      valueFrom:
-                        description: Where the password is. It is followed when it changes.
-                        properties:
-                          secretKeyRef:
-                            description: A key of a Secret in the KafkaUser's namespace.
-                            properties:
-                              key:
-                                description: The key.
-                                type: string
-                              name:
-                                description: The Secret's name.
-                                type: string
-                              optional:
-                                description: 'Has no effect: a password that is missing is always an error.'
-                                type: boolean
-                            required:
-                            - key
-                            - name
-                            type: object
-                        required:
-                        - secretKeyRef
-                        type: object
-                    required:
-                    - valueFrom
-                    type: object
-                  renewalDays:
-                    description: 'For `tls`: how many days before its end a certificate is renewed. The default is the clients CA''s.'
-                    format: int32
-                    maximum: 36500
-                    minimum: 1
-                    type: integer
-                  type:
-                    description: '`tls` for a certificate from the clients CA, `tls-external` for one that you issue, or `scram-sha-512`.'
-                    enum:
-                    - tls
-                    - tls-external
-                    - scram-sha-512
-                    type: string
-                  validityDays:
-                    description: 'For `tls`: for how many days a certificate is valid. The default is the clients CA''s.'
-                    format: int32
-                    maximum: 36500
-                    minimum: 1
-                    type: integer
-                required:
-                - type
-                type: object
-                x-kubernetes-validations:
-                - message: password is only for the type scram-sha-512
-                  rule: '!has(self.password) || self.type == ''scram-sha-512'''
-                - message: validityDays and renewalDays go together, for the type tls, and renewalDays must be the smaller
-                  rule: 'has(self.validityDays) ? self.type == ''tls'' && has(self.renewalDays) && self.renewalDays < self.validityDays : !has(self.renewalDays)'
-              authorization:
-                description: What the user may do. The Kafka must have `authorization`.
-                properties:
-                  acls:
-                    description: The user's ACLs. Any other that the cluster has for this user is deleted.
-                    items:
-                      properties:
-                        host:
-                          description: The client's IP address. The default is `*`, for any.
-                          type: string
-                        operation:
-                          description: The older way to name one operation.
-                          enum:
-                          - Read
-                          - Write
-                          - Create
-                          - Delete
-                          - Alter
-                          - Describe
-                          - ClusterAction
-                          - AlterConfigs
-                          - DescribeConfigs
-                          - IdempotentWrite
-                          - All
-                          type: string
-                        operations:
-                          description: What is allowed or denied.
-                          items:
-                            enum:
-                            - Read
-                            - Write
-                            - Create
-                            - Delete
-                            - Alter
-                            - Describe
-                            - ClusterAction
-                            - AlterConfigs
-                            - DescribeConfigs
-                            - IdempotentWrite
-                            - All
-                            type: string
-                          type: array
-                        resource:
-                          description: What the rule is about.
-                          properties:
-                            name:
-                              description: Its name, or `*` for all. The cluster has none.
-                              type: string
-                            patternType:
-                              description: Whether `name` is the whole name, which is the default, or its beginning.
-                              enum:
-                              - literal
-                              - prefix
-                              type: string
-                            type:
-                              description: The kind of resource.
-                              enum:
-                              - topic
-                              - group
-                              - cluster
-                              - transactionalId
-                              type: string
-                          required:
-                          - type
-                          type: object
-                        type:
-                          description: '`allow`, the default, or `deny`, which wins.'
-                          enum:
-                          - allow
-                          - deny
-                          type: string
-                      required:
-                      - resource
-                      type: object
-                    type: array
-                  type:
-                    description: '`simple`.'
-                    enum:
-                    - simple
-                    type: string
-                required:
-                - acls
-                - type
-                type: object
-              quotas:
-                description: Limits on the user, at each broker.
-                properties:
-                  consumerByteRate:
-                    description: Bytes that may be fetched in a second.
-                    format: int64
-                    minimum: 0
-                    type: integer
-                  controllerMutationRate:
-                    description: Partitions that may be created or deleted in a second.
-                    format: double
-                    minimum: 0
-                    type: number
-                  producerByteRate:
-                    description: Bytes that may be produced in a second.
-                    format: int64
-                    minimum: 0
-                    type: integer
-                  requestPercentage:
-                    description: The share of one thread's time that requests may take.
-                    format: int32
-                    minimum: 0
-                    type: integer
-                type: object
-              template:
-                description: Additions to the objects that are made for the user.
-                properties:
-                  secret:
-                    description: For the user's Secret.
-                    properties:
-                      metadata:
-                        description: Labels and annotations.
-                        properties:
-                          annotations:
-                            additionalProperties:
-                              type: string
-                            description: Annotations to add.
-                            type: object
-                          labels:
-                            additionalProperties:
-                              type: string
-                            description: Labels to add. The operator's own win.
-                            type: object
-                        type: object
-                    type: object
-                type: object
+              authentication: {"properties":{"password":{"properties":{"valueFrom":{"properties":{"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"required":["key","name"],"type":"object"}},"required":["secretKeyRef"],"type":"object"}},"required":["valueFrom"],"type":"object"},"renewalDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"},"type":{"enum":["tls","tls-external","scram-sha-512"],"type":"string"},"validityDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"}},"required":["type"],"type":"object","x-kubernetes-validations":[{"message":"password is only for the type scram-sha-512","rule":"!has(self.password) || self.type == 'scram-sha-512'"},{"message":"validityDays and renewalDays go together, for the type tls, and renewalDays must be the smaller","rule":"has(self.validityDays) ? self.type == 'tls' && has(self.renewalDays) && self.renewalDays < self.validityDays : !has(self.renewalDays)"}]}
+              authorization: {"properties":{"acls":{"items":{"properties":{"host":{"type":"string"},"operation":{"enum":["Read","Write","Create","Delete","Alter","Describe","ClusterAction","AlterConfigs","DescribeConfigs","IdempotentWrite","All"],"type":"string"},"operations":{"items":{"enum":["Read","Write","Create","Delete","Alter","Describe","ClusterAction","AlterConfigs","DescribeConfigs","IdempotentWrite","All"],"type":"string"},"type":"array"},"resource":{"properties":{"name":{"type":"string"},"patternType":{"enum":["literal","prefix"],"type":"string"},"type":{"enum":["topic","group","cluster","transactionalId"],"type":"string"}},"required":["type"],"type":"object"},"type":{"enum":["allow","deny"],"type":"string"}},"required":["resource"],"type":"object"},"type":"array"},"type":{"enum":["simple"],"type":"string"}},"required":["acls","type"],"type":"object"}
+              quotas: {"properties":{"consumerByteRate":{"format":"int64","minimum":0,"type":"integer"},"controllerMutationRate":{"format":"double","minimum":0,"type":"number"},"producerByteRate":{"format":"int64","minimum":0,"type":"integer"},"requestPercentage":{"format":"int32","minimum":0,"type":"integer"}},"type":"object"}
+              template: {"properties":{"secret":{"properties":{"metadata":{"properties":{"annotations":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"labels":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"}},"type":"object"}},"type":"object"}},"type":"object"}
             type: object
-          status:
-            default:
-              observedGeneration: -1
-            description: The user as the operator last saw it.
-            properties:
-              conditions:
-                description: Whether the cluster and the Secret match the spec, and why not.
-                items:
-                  description: One fact about the resource. There can be several of type Warning.
-                  properties:
-                    lastTransitionTime:
-                      description: When `status` last changed.
-                      type: string
-                    message:
-                      description: The cause, for people.
-                      type: string
-                    reason:
-                      description: The cause, as one word for programs.
-                      type: string
-                    status:
-                      description: True or False.
-                      type: string
-                    type:
-                      description: Ready, NotReady, Warning, Hibernated, Unmanaged or ReconciliationPaused.
-                      type: string
-                  required:
-                  - status
-                  - type
-                  type: object
-                type: array
-              observedGeneration:
-                description: The `metadata.generation` that this status describes.
-                format: int64
-                type: integer
-              secret:
-                description: The Secret that holds the user's credentials.
-                type: string
-              username:
-                description: The name by which the cluster knows the user.
-                type: string
-            type: object
+          status: {"default":{"observedGeneration":-1},"properties":{"conditions":{"items":{"properties":{"lastTransitionTime":{"type":"string"},"message":{"type":"string"},"reason":{"type":"string"},"status":{"type":"string"},"type":{"type":"string"}},"type":"object"},"type":"array"},"observedGeneration":{"format":"int64","type":"integer"},"secret":{"type":"string"},"username":{"type":"string"}},"type":"object"}
         type: object
     served: true
     storage: false
