@@ -7,6 +7,9 @@ e2e=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 tools=${KLAMM_TOOLS:-$(dirname "$e2e")/.tools}
 mkdir -p "$tools"
 
+# shellcheck disable=SC2016,SC2034 # It is for the user's shell, in the messages of other scripts.
+HOW_TO_BE_ROOT='put this before your command: sudo -E env "PATH=$PATH"'
+
 say() {
     echo "$*" >&2
 }
@@ -39,4 +42,16 @@ install_packages() {
     # A new machine has no package lists, or stale ones.
     apt_as_root update
     apt_as_root install -y --no-install-recommends "$@" >/dev/null
+}
+
+# install_from_conda_forge NAME PACKAGE...: makes .tools/NAME hold these packages.
+install_from_conda_forge() {
+    local prefix=$tools/$1
+    shift
+    [[ $(cat "$prefix/installed.txt" 2>/dev/null) != "$*" ]] || return 0
+    command -v micromamba >/dev/null || die "install micromamba, then run this again. It fetches these from conda-forge: $*"
+    say "Installing $* into $prefix"
+    rm -rf "$prefix"
+    micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$@"
+    echo "$*" >"$prefix/installed.txt"
 }
