@@ -1,4 +1,4 @@
-//! Klamm's custom resources. `crds/` and the chart's CRD templates are generated from these types.
+//! Klamm's custom resources. `crds/`, the chart's CRDs and `docs/reference.md` are generated from these types.
 //!
 //! The API group is chosen at run time, so no type here implements `kube::Resource`: objects are read as
 //! `DynamicObject`s through [`Group::resource`] and parsed one at a time, which lets a malformed one fail alone.
@@ -8,6 +8,7 @@ mod group;
 mod kafka;
 mod listener;
 mod pool;
+mod reference;
 mod scaling;
 mod security;
 mod status;

@@ -6,6 +6,7 @@ use super::{Fate, Shape, UNCHECKED_AFFINITIES, fate};
 use crate::Kind;
 
 const KEEPS_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
+pub(crate) const ONLY_STRIMZIS: &str = "Written only by Strimzi.";
 
 /// What Klamm takes beyond Strimzi, where no Rust type says so.
 const OWN: &str = "
@@ -51,7 +52,7 @@ pub(crate) fn complete(kind: Kind, root: &mut Value) -> Result<(), serde_yaml::E
     for field in root["properties"]["status"]["properties"].as_object_mut().into_iter().flat_map(|all| all.values_mut())
     {
         if field.get("description").is_none() {
-            field["description"] = json!("Written only by Strimzi.");
+            field["description"] = json!(ONLY_STRIMZIS);
         }
     }
     Ok(())

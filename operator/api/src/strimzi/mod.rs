@@ -9,6 +9,6 @@ mod shape;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use complete::{complete, drop_keyword};
+pub(crate) use complete::{ONLY_STRIMZIS, complete, drop_keyword};
 pub use fate::{Fate, UNCHECKED_AFFINITIES, fate, fates, without_effect};
 pub use shape::Shape;
