@@ -36,4 +36,5 @@ def test_a_node_that_waits_or_cannot_start_says_so_in_json_too(new_cluster: Clus
 
     waiting, refusal = log_lines(node.log())
     assert waiting["message"].startswith("waiting for the configuration of machine")
-    assert (refusal["level"], refusal["message"]) == ("ERROR", "num.partitions: `three` is not a whole number")
+    assert refusal["level"] == "ERROR"
+    assert refusal["message"].startswith("num.partitions: `three` is not a whole number")

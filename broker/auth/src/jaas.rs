@@ -45,6 +45,14 @@ fn tokens(line: &str) -> Result<Vec<Token>, &'static str> {
             ';' => Token::End,
             '"' | '\'' => Token::Text(quoted(&mut chars, first).ok_or("has a quote that is never closed")?),
             _ if first.is_whitespace() => continue,
+            '/' if chars.next_if_eq(&'/').is_some() => {
+                chars.find(|c| matches!(c, '\n' | '\r'));
+                continue;
+            }
+            '/' if chars.next_if_eq(&'*').is_some() => {
+                while chars.next().is_some_and(|c| c != '*' || chars.next_if_eq(&'/').is_none()) {}
+                continue;
+            }
             _ => {
                 let rest = std::iter::from_fn(|| chars.next_if(|&c| !c.is_whitespace() && !"=;\"'".contains(c)));
                 Token::Text([first].into_iter().chain(rest).collect())
@@ -54,18 +62,30 @@ fn tokens(line: &str) -> Result<Vec<Token>, &'static str> {
     Ok(tokens)
 }
 
+/// With the escapes of Java's `StreamTokenizer`.
 fn quoted(chars: &mut Peekable<Chars>, quote: char) -> Option<String> {
     let mut text = String::new();
     loop {
         text.push(match chars.next()? {
             '\\' => match chars.next()? {
+                'a' => '\x07',
+                'b' => '\x08',
+                'f' => '\x0c',
                 'n' => '\n',
                 'r' => '\r',
                 't' => '\t',
+                'v' => '\x0b',
+                first @ '0'..='7' => octal(first, chars),
                 other => other,
             },
             c if c == quote => return Some(text),
             c => c,
         });
     }
+}
+
+/// Up to `\377`.
+fn octal(first: char, chars: &mut Peekable<Chars>) -> char {
+    let rest = std::iter::from_fn(|| chars.next_if(|c| c.is_digit(8))).take(if first <= '3' { 2 } else { 1 });
+    [first].into_iter().chain(rest).fold(0, |code: u8, digit| code * 8 + (digit as u8 - b'0')).into()
 }

@@ -1,11 +1,12 @@
 //! The Klamm operator: it watches, observes, applies and reports. `klamm-plan` makes every decision.
 
 mod cache;
+mod clients;
 mod cluster;
 mod context;
+mod events;
 mod http;
 mod leader;
-mod logging;
 mod metrics;
 mod moves;
 mod nodes;
@@ -19,19 +20,20 @@ mod unused;
 mod users;
 mod watch;
 
+use std::convert::Infallible;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::{Context as _, anyhow};
+use anyhow::Context as _;
 use clap::Parser;
 use futures::StreamExt;
 use futures::stream::{select, select_all};
 use klamm_api::Kind;
-use kube::{Client, Config};
 use tokio::signal::unix::{SignalKind, signal};
-use tracing::{error, info};
+use tracing::{error, info, warn};
 
 use crate::cache::Cache;
+use crate::clients::Clients;
 use crate::context::Context;
 use crate::leader::Election;
 use crate::metrics::Metrics;
@@ -41,7 +43,7 @@ use crate::watch::Scope;
 
 fn main() -> ExitCode {
     let options = Options::parse();
-    logging::start(options.log_format, options.log_level);
+    klamm_logging::start(options.log_format, options.log_level);
     run(options).inspect_err(|error| error!("{error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
@@ -49,42 +51,51 @@ fn main() -> ExitCode {
 async fn run(options: Options) -> anyhow::Result<()> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
 
-    let mut config = Config::infer().await.context("cannot find the Kubernetes API")?;
-    // kube would repeat a refused eviction for minutes, long after the controller said that the node may stop.
-    config.default_retry = false;
-    let client = Client::try_from(config)?;
+    let clients = Clients::connect().await?;
     let metrics = Arc::new(Metrics::new()?);
-    let election = Election::new(client.clone(), &options);
+    let election = Election::new(clients.prompt.clone(), &options);
     let server = http::serve(options.http_port, metrics.clone(), election.contact()).await;
     tokio::spawn(server.with_context(|| format!("cannot listen on port {}", options.http_port))?);
 
-    let context = Context::new(client, &options, metrics);
+    let new_context = || Context::new(clients.clone(), &options, metrics.clone());
     if let Some(deployment) = &options.uninstall {
-        return teardown::uninstall(&context, &options, &election, deployment).await;
+        return teardown::uninstall(&new_context(), &options, &election, deployment).await;
     }
-    let work = async {
-        info!("leading as {}, for the API group {}", options.identity, options.api_group);
-        context.metrics.leader.set(1);
-        let (scopes, timing) = (options.scopes(), Timing::new(options.resync()));
-        tokio::join!(manage(&context, &scopes, timing), teardown::hold_rights(&context, &options));
-    };
-    let outcome = tokio::select! {
-        lost = election.lead(work) => Err(anyhow!("{lost}")),
-        _ = terminate.recv() => Ok(()),
-        _ = interrupt.recv() => Ok(()),
-    };
+    tokio::select! {
+        never = stand(&election, &options, new_context) => match never {},
+        _ = terminate.recv() => {}
+        _ = interrupt.recv() => {}
+    }
     // The work has been dropped, so a successor never runs beside it.
-    if outcome.is_ok() && context.metrics.leader.get() == 1 {
-        teardown::leave(&context, &options).await;
+    if metrics.leader.get() == 1 {
+        teardown::leave(&new_context(), &options).await;
     }
     election.resign().await;
-    outcome
+    Ok(())
+}
+
+/// Works for as long as it holds the Lease, and then stands for it again. If the process ended instead, every outage of
+/// the API server would be followed by the kubelet's growing pause before a restart.
+async fn stand(election: &Election, options: &Options, new_context: impl Fn() -> Context) -> Infallible {
+    loop {
+        // Another replica may lead in between, so a term remembers nothing of the last.
+        let context = new_context();
+        let work = async {
+            info!("leading as {}, for the API group {}", options.identity, options.api_group);
+            context.metrics.leader.set(1);
+            let (scopes, timing) = (options.scopes(), Timing::new(options.resync()));
+            tokio::join!(manage(&context, &scopes, timing), teardown::hold_rights(&context, options));
+        };
+        let lost = election.lead(work).await;
+        context.metrics.stand_by();
+        warn!("standing by: {lost}");
+    }
 }
 
 /// Topics and users can be in another namespace than their Kafka, so each kind has one queue for all namespaces.
 async fn manage(context: &Context, scopes: &[Scope], timing: Timing) {
-    let of_scope = |scope| select(watch::clusters(context, scope), context.sentries.alarms(scope)).boxed_local();
-    let clusters = queue::run(select_all(scopes.iter().map(of_scope)), timing, async |names, round| {
+    let changes = select_all(scopes.iter().map(|scope| watch::clusters(context, scope).boxed_local()));
+    let clusters = queue::run(select(changes, context.sentries.alarms()), timing, async |names, round| {
         context.measure(Kind::Kafka, names, round, cluster::pass(context, names)).await
     });
     let [topics, users] = [Kind::KafkaTopic, Kind::KafkaUser].map(|kind| Cache::new(context.group(), kind, scopes));

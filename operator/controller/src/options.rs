@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use clap::builder::NonEmptyStringValueParser;
 use klamm_api::Group;
+use klamm_logging::LogFormat;
 use klamm_plan::Platform;
 
-use crate::logging::LogFormat;
 use crate::watch::Scope;
 
 /// Turns Kafka, KafkaNodePool and KafkaTopic resources into running clusters.

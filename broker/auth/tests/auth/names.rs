@@ -77,6 +77,12 @@ fn a_jaas_line_is_read_with_javas_quotes_and_escapes() {
 }
 
 #[test]
+fn a_jaas_line_may_hold_comments_and_the_octal_escapes_of_a_users_secret() {
+    let entry = JaasEntry::parse("M /* a=\"*\" **/ required // b=c\n p=\"//\\0121\\477\\v\\0\"; // end").unwrap();
+    assert_eq!(Vec::from_iter(entry.options), [("p".to_owned(), "//\n1'7\x0b\0".to_owned())]);
+}
+
+#[test]
 fn a_name_cannot_forge_a_line_of_the_log() {
     assert_eq!(format!("{} {}", Principal::user("a\nb"), Resource::Group("c\rd")), r"User:a\nb Group:c\rd");
 }

@@ -16,6 +16,7 @@ pub const MAX_PARTITIONS: usize = 200_000;
 
 /// Leaves room for a dash and a partition number in a file name of 255 bytes.
 const MAX_NAME_LENGTH: usize = 249;
+const MAX_FILE_NAME: usize = 255;
 /// The quorum keeps its log in a folder of this name, beside the partitions.
 const METADATA_TOPIC: &str = "__cluster_metadata";
 
@@ -123,6 +124,13 @@ fn grow_one(draft: &mut Draft, growth: Growth) -> Outcome {
     if topic.is_internal() {
         return Err(RefusalKind::InvalidPartitions.because(format!(
             "Topic '{name}' cannot grow: its partition count decides where each group's or transaction's state is."
+        )));
+    }
+    // The longest names have room for five digits, which is all that a new topic can need.
+    if format!("{name}-{}", existing + added - 1).len() > MAX_FILE_NAME {
+        return Err(RefusalKind::InvalidPartitions.because(format!(
+            "Topic '{name}' has too long a name for {} partitions: a directory's has at most {MAX_FILE_NAME} bytes.",
+            growth.count
         )));
     }
     let replicas = topic.partitions[0].replication_factor();

@@ -71,6 +71,18 @@ fn recreated_topic_has_a_new_id_and_none_of_the_old_settings() {
 }
 
 #[test]
+fn a_topic_never_grows_a_partition_whose_directory_could_not_be_named() {
+    let (mut cluster, topic) = (Cluster::of(1), "x".repeat(249));
+    cluster.create(placed(&topic, 10_000, 1)).unwrap();
+    let mut grow = |count| {
+        let topics = vec![Growth { topic: topic.clone(), count, assignments: None }];
+        outcome(cluster.ask(Request::CreatePartitions { topics, validate_only: false }))
+    };
+    (2..=10).for_each(|step| assert_eq!(grow(step * 10_000), Ok(())));
+    assert_eq!(grow(100_001), Err(InvalidPartitions));
+}
+
+#[test]
 fn topics_only_grow_and_keep_their_replication_factor() {
     let mut cluster = Cluster::with_topic(1);
     cluster.create(placed(OFFSETS_TOPIC, 1, 1)).unwrap();

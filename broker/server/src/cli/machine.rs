@@ -6,11 +6,10 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::Context;
+use klamm_logging::LogFormat;
 use klamm_types::Address;
 use tokio::runtime::Builder;
 
-use super::logging;
-use crate::config::LogFormat;
 use crate::http;
 use crate::process::stop_signal;
 
@@ -39,7 +38,7 @@ pub(super) fn properties_for(
             let server = http::serve_waiting(&address, reason.clone()).await;
             tokio::spawn(server.with_context(|| format!("klamm.http.listener: cannot listen on {address}"))?);
         }
-        logging::notice(log_format, &reason);
+        klamm_logging::notice(log_format, &reason);
         loop {
             if tokio::time::timeout(READ_EVERY, &mut stop).await.is_ok() {
                 return Ok(None);

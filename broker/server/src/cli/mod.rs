@@ -2,7 +2,6 @@
 
 mod dev;
 mod inspect;
-mod logging;
 mod machine;
 mod recover;
 mod start;
@@ -13,9 +12,10 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use clap::{Parser, Subcommand};
+use klamm_logging::LogFormat;
 use klamm_metadata::FormatLevels;
 
-use crate::config::{Config, LogFormat, Warning, parse_properties};
+use crate::config::{Config, Warning, parse_properties};
 
 /// A broker for Apache Kafka's clients.
 #[derive(Parser)]
@@ -43,7 +43,7 @@ pub fn main(formats: FormatLevels) -> ExitCode {
     match run(formats, &mut log_format) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            logging::failure(log_format, &error);
+            klamm_logging::failure(log_format, "klamm-broker", &format!("{error:#}"));
             ExitCode::FAILURE
         }
     }

@@ -4,12 +4,13 @@ use std::io;
 use std::path::PathBuf;
 
 use anyhow::anyhow;
+use klamm_logging::LogFormat;
 use klamm_metadata::FormatLevels;
 use rustix::process::{Signal, getpid, kill_process};
 use tracing::warn;
 
-use super::{logging, machine, parse_override, read_properties};
-use crate::config::{Config, LogFormat};
+use super::{machine, parse_override, read_properties};
+use crate::config::{self, Config, property_lines};
 use crate::process::run_process;
 
 #[derive(clap::Args)]
@@ -28,23 +29,36 @@ pub(super) struct Options {
     stop_when_stdin_closes: bool,
 }
 
+impl Options {
+    /// What a message about a property ends with: its line, if the value is the file's.
+    fn places(&self) -> impl Fn(&str) -> String {
+        // A pipe cannot be read a second time.
+        let content = self.config.is_file().then(|| std::fs::read(&self.config).ok()).flatten();
+        let mut lines = property_lines(&content.unwrap_or_default());
+        lines.retain(|name, _| self.overrides.iter().all(|(overridden, _)| overridden != name));
+        move |name| lines.get(name).map(|line| format!(" (line {line})")).unwrap_or_default()
+    }
+}
+
 /// Sets `log_format` as soon as it is known, for the caller to report an error in.
 pub(super) fn run(options: Options, formats: FormatLevels, log_format: &mut LogFormat) -> anyhow::Result<()> {
     let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
     let read = || read_properties(&options.config);
     let first = read()?;
-    *log_format = LogFormat::of(&first.clone().into_iter().chain(options.overrides.clone()).collect())?;
+    *log_format = config::log_format(&first.clone().into_iter().chain(options.overrides.clone()).collect())?;
     let found = machine::properties_for(options.machine.as_ref().unwrap_or(&host), first, read, *log_format)?;
     let Some(mut properties) = found else { return Ok(()) };
-    properties.extend(options.overrides);
-    let (mut config, warnings) = Config::from_properties(properties)?;
+    properties.extend(options.overrides.clone());
+    let place = options.places();
+    let (mut config, warnings) =
+        Config::from_properties(properties).map_err(|error| anyhow!("{error}{}", place(&error.property)))?;
     config.formats = formats;
     config.name_this_host(&host);
 
     *log_format = config.log_format;
-    logging::start(config.log_format, config.log_level);
+    klamm_logging::start(config.log_format, config.log_level);
     for warning in warnings {
-        warn!("{warning}");
+        warn!("{warning}{}", place(&warning.property));
     }
 
     if options.stop_when_stdin_closes {

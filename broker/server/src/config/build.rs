@@ -39,14 +39,10 @@ pub(super) fn build(properties: BTreeMap<String, String>) -> Result<Config, Conf
         metadata_dir,
         metrics: super::metrics::read(values)?,
         log_level: log_level(values)?,
-        log_format: super::LogFormat::of(&properties)?,
+        log_format: super::log_format(&properties)?,
         authorizer: access::authorizer(values)?,
         network_threads: values.given_number("num.network.threads")?.unwrap_or_else(default_network_threads),
-        max_request_bytes: values.number("socket.request.max.bytes")?,
-        request_memory: values.given_number::<i64>("queued.max.request.bytes")?.map(|bytes| match bytes {
-            ..=0 => UNLIMITED_MEMORY,
-            bytes => usize::try_from(bytes).map_or(UNLIMITED_MEMORY, |bytes| bytes.min(UNLIMITED_MEMORY)),
-        }),
+        allowances: super::allowances::read(values, None)?,
         idle_timeout: match values.number::<i64>("connections.max.idle.ms")? {
             ..0 => CENTURY,
             _ => values.millis("connections.max.idle.ms")?,
@@ -79,9 +75,6 @@ pub(super) fn build(properties: BTreeMap<String, String>) -> Result<Config, Conf
     }
     Ok(config)
 }
-
-/// More than any machine has, and little enough for a semaphore to count.
-const UNLIMITED_MEMORY: usize = usize::MAX >> 4;
 
 const MAX_CLUSTER_ID_BYTES: usize = 255;
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use klamm_logging::LogFormat;
 use regex::Regex;
 
 use super::ConfigError;
@@ -36,12 +37,6 @@ pub struct NameFilter {
     exclude: Option<Regex>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum LogFormat {
-    Text,
-    Json,
-}
-
 impl NameFilter {
     pub fn admits(&self, name: &str) -> bool {
         self.include.as_ref().is_none_or(|pattern| pattern.is_match(name))
@@ -49,11 +44,9 @@ impl NameFilter {
     }
 }
 
-impl LogFormat {
-    /// Apart from the other properties, so that their errors can be reported in it.
-    pub fn of(properties: &BTreeMap<String, String>) -> Result<LogFormat, ConfigError> {
-        either(Values(properties), "klamm.log.format", [("text", LogFormat::Text), ("json", LogFormat::Json)])
-    }
+/// Apart from the other properties, so that their errors can be reported in it.
+pub fn log_format(properties: &BTreeMap<String, String>) -> Result<LogFormat, ConfigError> {
+    either(Values(properties), "klamm.log.format", [("text", LogFormat::Text), ("json", LogFormat::Json)])
 }
 
 pub(super) fn read(values: Values) -> Result<MetricsConfig, ConfigError> {

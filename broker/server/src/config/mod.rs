@@ -1,6 +1,7 @@
 //! A node's settings, from a `server.properties` with Apache Kafka's names. Nothing here does I/O.
 
 mod access;
+mod allowances;
 mod build;
 mod consumers;
 mod file;
@@ -26,14 +27,16 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use klamm_auth::{Authorizer, MappingRules};
+use klamm_logging::LogFormat;
 use klamm_metadata::FormatLevels;
 use klamm_types::{Address, NodeId};
 
+pub use allowances::Allowances;
 pub use consumers::{Adjustable, ConsumerGroups};
-pub use file::{SyntaxError, format_properties, parse_properties};
+pub use file::{SyntaxError, format_properties, parse_properties, property_lines};
 pub use founding::Founding;
 pub use limits::{ConnectionLimit, ConnectionLimits, QuotaWindows};
-pub use metrics::{ExporterConfig, LogFormat, MetricNames, MetricsConfig, NameFilter};
+pub use metrics::{ExporterConfig, MetricNames, MetricsConfig, NameFilter, log_format};
 pub use oauth::{KeySource, OAuthConfig};
 pub use sasl::{NodeLogin, SaslConfig};
 pub use tls::{ClientAuth, Secret, Source, Store, TlsConfig, TlsVersion};
@@ -74,10 +77,7 @@ pub struct Config {
     pub quota_windows: QuotaWindows,
 
     pub network_threads: usize,
-    pub max_request_bytes: usize,
-    /// The budget for requests that have been read and not yet answered. It may be less than `max_request_bytes`.
-    /// Unless it is given, it follows the container's limit.
-    pub request_memory: Option<usize>,
+    pub allowances: Allowances,
     pub idle_timeout: Duration,
     pub fetch_max_bytes: usize,
     pub fetch_sessions: usize,
@@ -168,6 +168,13 @@ impl Config {
         let config = build::build(properties)?;
         warnings.extend(review::unused(&config));
         Ok((config, warnings))
+    }
+
+    /// Lowers the limits that are not set by name to what this much memory allows.
+    pub fn fit_into(&mut self, memory: usize) {
+        let fitted = allowances::read(values::Values(&self.properties), Some(memory));
+        self.allowances = fitted.expect("the same properties have been read before");
+        self.connections.all.count = self.allowances.connections;
     }
 
     /// Puts `host` into each advertised address that names none.

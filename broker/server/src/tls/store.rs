@@ -10,6 +10,9 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use super::TlsError;
 use crate::config::{Source, Store, TlsConfig};
 
+const BEGIN: &str = "-----BEGIN ";
+const END: &str = "-----END ";
+
 /// The bytes of both stores. One that is not configured is empty.
 #[derive(PartialEq, Eq)]
 pub(super) struct Contents {
@@ -85,12 +88,13 @@ pub(super) fn error(store: &Store, problem: &str) -> TlsError {
 
 fn parse(store: &Store, content: &[u8]) -> Result<Items, String> {
     const DER_SEQUENCE: u8 = 0x30;
-    let text = String::from_utf8_lossy(content);
+    // PEM is ASCII, so UTF-16 differs from it only by these and its byte order mark.
+    let text = String::from_utf8_lossy(content).replace('\0', "");
     match content {
         [0xfe, 0xed, 0xfe, 0xed, ..] | [0xce, 0xce, 0xce, 0xce, ..] => Err("is a JKS store, which Klamm cannot read; \
              convert it with `keytool -importkeystore -srckeystore OLD.jks -destkeystore NEW.p12 -deststoretype PKCS12`"
             .to_owned()),
-        _ if text.contains("-----BEGIN ") => parse_pem(&text),
+        _ if text.contains(BEGIN) => parse_pem(&text),
         [DER_SEQUENCE, ..] => parse_pkcs12(content, store.password.as_ref().map_or("", |secret| &secret.0)),
         _ => Err("is neither PEM nor PKCS#12".to_owned()),
     }
@@ -99,14 +103,24 @@ fn parse(store: &Store, content: &[u8]) -> Result<Items, String> {
 /// Does not rely on line breaks, which PEM loses when it is continued over the lines of a properties file.
 fn parse_pem(text: &str) -> Result<Items, String> {
     let mut items = Items::default();
-    for section in text.split("-----BEGIN ").skip(1) {
-        let (label, rest) = section.split_once("-----").ok_or("is cut off")?;
-        let (body, _) = rest.split_once("-----END ").ok_or("is cut off")?;
+    let at = |rest: &str, problem: &str| {
+        let line = text[..text.len() - rest.len()].matches('\n').count() + 1;
+        format!("{problem} (line {line} of the PEM)")
+    };
+    let mut rest = text;
+    while let Some(mark) = [BEGIN, END].into_iter().filter_map(|mark| rest.find(mark)).min() {
+        let start = &rest[mark..];
+        // Otherwise one authority of a bundle would go missing without a word.
+        let section = start.strip_prefix(BEGIN).ok_or_else(|| at(start, "has an END without its BEGIN"))?;
+        let whole = section.split_once(END).filter(|(inside, _)| !inside.contains(BEGIN));
+        let parts = whole.and_then(|(inside, after)| Some((inside.split_once("-----")?, after)));
+        let ((label, body), after) = parts.ok_or_else(|| at(start, "is cut off"))?;
+        rest = after;
         if label == "ENCRYPTED PRIVATE KEY" || body.contains("Proc-Type:") {
             return Err("holds an encrypted PEM key; decrypt it with `openssl pkey`, or use PKCS#12".to_owned());
         }
         let base64: String = body.split_whitespace().collect();
-        let der = STANDARD.decode(base64).map_err(|_| format!("holds a {label} that is not base64"))?;
+        let der = STANDARD.decode(base64).map_err(|_| at(start, &format!("holds a {label} that is not base64")))?;
         match label {
             "CERTIFICATE" => items.certificates.push(der.into()),
             "PRIVATE KEY" => items.key = Some(PrivateKeyDer::Pkcs8(der.into())),

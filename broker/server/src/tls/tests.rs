@@ -161,6 +161,28 @@ async fn pem_may_be_given_in_the_properties_on_one_line() {
 }
 
 #[tokio::test]
+async fn pem_is_read_as_editors_and_shells_save_it() {
+    let ours = Authority::new("ours");
+    let text = format!("\u{feff}# Zürich\nBag Attributes\n{}", ours.keystore()).replace('\n', " \r\n  ");
+    let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(refusal(&Side::new(&text, &ours, &[]), &Side::new(utf16, &ours, &[]), HOST).await, None);
+}
+
+#[tokio::test]
+async fn a_damaged_section_of_pem_is_named_by_its_line() {
+    let ours = Authority::new("ours");
+    for (section, fault) in [
+        ("-----BEGIN CERTIFICATE-----\nA?==\n-----END CERTIFICATE-----", "is not base64 (line 2 of"),
+        ("-----BEGIN CERTIFICATE-----\nAA==", "is cut off (line 2 of"),
+        ("----BEGIN CERTIFICATE-----\nAA==\n-----END CERTIFICATE-----", "an END without its BEGIN (line 4 of"),
+    ] {
+        let side = Side::new(format!("# note\n{section}\n{}", ours.keystore()), &ours, &[]);
+        let error = Acceptor::new(&env(), &side.config).err().unwrap();
+        assert!(error.problem.contains(fault), "{error}");
+    }
+}
+
+#[tokio::test]
 async fn an_unusable_key_store_is_named_with_its_fault() {
     let ours = Authority::new("ours");
     let ((key, certificate), (_, other)) = (ours.issue(), ours.issue());

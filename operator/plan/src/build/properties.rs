@@ -140,14 +140,15 @@ fn list(items: impl IntoIterator<Item = String>) -> String {
     items.into_iter().collect::<Vec<_>>().join(",")
 }
 
-/// Escaped, so that a line break in a user's value cannot start a setting of its own.
+/// Escaped, so that a line break in a user's value cannot start a setting of its own, nor a blank that the node
+/// drops turn a name into one that the operator owns.
 fn format(properties: &Properties) -> String {
     let escape = |text: &str, also: &str| -> String {
-        let is_special = |c: char| c == '\\' || c.is_control() || also.contains(c);
+        let is_special = |c: char| c == '\\' || c.is_control() || (c.is_whitespace() && c != ' ') || also.contains(c);
         text.chars().map(|c| if is_special(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() }).collect()
     };
     properties
         .iter()
-        .map(|(name, value)| format!("{}={}\n", escape(name, "=: #!\u{feff}"), escape(value, "")))
+        .map(|(name, value)| format!("{}={}\n", escape(name, "=: #!\u{200b}\u{feff}"), escape(value, "")))
         .collect()
 }

@@ -27,8 +27,20 @@ pub(crate) struct Certificate {
 impl Certificate {
     /// Every certificate in PEM text that can be read.
     pub fn parse_all(text: &str) -> Vec<Certificate> {
-        let sections = der::from_pem(text).filter(|(label, _)| *label == "CERTIFICATE");
-        sections.filter_map(|(_, content)| Certificate::from_der(content?)).collect()
+        Certificate::sections(text).into_iter().flatten().collect()
+    }
+
+    /// For text that a user wrote, where a certificate that was left out would break a chain without a word. An error
+    /// continues a sentence about the text.
+    pub fn parse_each(text: &str) -> Result<Vec<Certificate>, String> {
+        let all = Certificate::sections(text).into_iter().collect::<Result<_, _>>();
+        all.map_err(|line| format!("has a certificate that cannot be read, from line {line}"))
+    }
+
+    /// An error is the line where the section starts.
+    fn sections(text: &str) -> Vec<Result<Certificate, usize>> {
+        let sections = der::from_pem(text).into_iter().filter(|section| section.label == "CERTIFICATE");
+        sections.map(|section| section.content.and_then(Certificate::from_der).ok_or(section.line)).collect()
     }
 
     pub(super) fn from_der(der: Vec<u8>) -> Option<Certificate> {

@@ -44,13 +44,29 @@ fn bounds(bytes: &[u8]) -> Option<(usize, usize)> {
     (start + length <= bytes.len()).then_some((start, start + length))
 }
 
-/// Each section's label, and its content if that is base64. Text between the sections is skipped.
-pub(super) fn from_pem(text: &str) -> impl Iterator<Item = (&str, Option<Vec<u8>>)> {
-    text.split("-----BEGIN ").skip(1).filter_map(|section| {
-        let (label, rest) = section.split_once("-----")?;
+pub(super) struct Section {
+    pub line: usize,
+    pub label: String,
+    /// `None` unless it is whole, and base64.
+    pub content: Option<Vec<u8>>,
+}
+
+/// Text between the sections is skipped.
+pub(super) fn from_pem(text: &str) -> Vec<Section> {
+    // PEM is ASCII, so UTF-16 differs from it only by these and its byte order mark.
+    let text = text.replace('\0', "");
+    let mut next_line = 1;
+    let pieces = text.split("-----BEGIN ").map(|piece| {
+        let line = next_line;
+        next_line += piece.matches('\n').count();
+        (line, piece)
+    });
+    let sections = pieces.skip(1).filter_map(|(line, piece)| {
+        let (label, rest) = piece.split_once("-----")?;
         let body = rest.split_once("-----END ").map(|(body, _)| body.split_whitespace().collect::<String>());
-        Some((label, body.and_then(|body| STANDARD.decode(body).ok())))
-    })
+        Some(Section { line, label: label.to_owned(), content: body.and_then(|body| STANDARD.decode(body).ok()) })
+    });
+    sections.collect()
 }
 
 pub(super) fn to_pem(label: &str, der: &[u8]) -> String {

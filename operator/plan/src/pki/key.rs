@@ -23,8 +23,8 @@ impl Key {
 
     /// The first key in PEM text, as PKCS#8, PKCS#1 or SEC1. An error continues a sentence about the text.
     pub fn parse(text: &str) -> Result<Key, &'static str> {
-        let section = der::from_pem(text).find(|(label, _)| label.ends_with("PRIVATE KEY"));
-        let (label, content) = section.ok_or("holds no private key in PEM")?;
+        let section = der::from_pem(text).into_iter().find(|section| section.label.ends_with("PRIVATE KEY"));
+        let der::Section { label, content, .. } = section.ok_or("holds no private key in PEM")?;
         if label.starts_with("ENCRYPTED") || text.contains("Proc-Type:") {
             return Err("holds an encrypted key");
         }
@@ -33,7 +33,7 @@ impl Key {
             let parts = [VERSION, &der::element(SEQUENCE, algorithm), &der::element(OCTET_STRING, &[&content])];
             der::element(SEQUENCE, &parts)
         };
-        let candidates = match label {
+        let candidates = match label.as_str() {
             "RSA PRIVATE KEY" => vec![wrapped(&[RSA, NULL])],
             "EC PRIVATE KEY" => vec![wrapped(&[ELLIPTIC_CURVE, P256]), wrapped(&[ELLIPTIC_CURVE, P384])],
             _ => vec![content.clone()],

@@ -89,7 +89,8 @@ fn identity(source: &SecretKeyPair, observed: &Observed) -> Result<String, Probl
         Reason::InvalidCertificate.because(format!("{key} in Secret {} {problem}", source.secret_name))
     };
     let key = Key::parse(&text(&source.key)?).map_err(|problem| unusable(&source.key, problem))?;
-    let chain = Certificate::parse_all(&text(&source.certificate)?);
+    let chain = Certificate::parse_each(&text(&source.certificate)?);
+    let chain = chain.map_err(|problem| unusable(&source.certificate, &problem))?;
     if !chain.first().is_some_and(|certificate| certificate.certifies(&key)) {
         return Err(unusable(&source.certificate, &format!("does not begin with a certificate for {}", source.key)));
     }
@@ -101,7 +102,12 @@ fn trusted(source: &TrustedCertificates, observed: &Observed) -> Result<String, 
     let wanted = source.certificate.as_ref().or(source.pattern.as_ref()).map_or("", String::as_str);
     let mut keys: Vec<&str> = secret::keys(secret).filter(|key| matches(wanted, key)).collect();
     keys.sort_unstable();
-    let found: Vec<_> = keys.iter().flat_map(|key| Certificate::parse_all(&secret::text(Some(secret), key))).collect();
+    let mut found = Vec::new();
+    for key in keys {
+        found.extend(Certificate::parse_each(&secret::text(Some(secret), key)).map_err(|problem| {
+            Reason::InvalidCertificate.because(format!("{key} in Secret {} {problem}", source.secret_name))
+        })?);
+    }
     if found.is_empty() {
         let message = format!("Secret {} has no certificate under {wanted}", source.secret_name);
         return Err(Reason::InvalidCertificate.because(message));

@@ -101,8 +101,10 @@ impl Telemetry {
         ];
         for (field, setting, pattern) in patterns {
             let Some(pattern) = pattern else { continue };
+            // A node drops the blanks around a value.
+            let pattern = if pattern.trim() == pattern { pattern.clone() } else { format!("(?:{pattern})") };
             // A node would not start with it.
-            if let Err(error) = regex::Regex::new(pattern) {
+            if let Err(error) = regex::Regex::new(&pattern) {
                 let error = error.to_string();
                 let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
                 return Err(invalid(format!(

@@ -279,6 +279,7 @@ fn metrics_config_and_the_exporter_become_settings() {
               exporter.group.exclude.regex: d, exporter.show.all.offsets: 'false'}"
         )
     );
+    assert_eq!(metrics("kafkaExporter: {groupRegex: 'a '}")["exporter.group.regex"], "(?:a )");
     assert_eq!(
         edited("kafkaExporter: {groupRegex: '('}").refusal(),
         "InvalidSpec: spec.kafkaExporter.groupRegex: `(` is no regular expression: unclosed group"

@@ -142,11 +142,11 @@ fn only_delete_claim_ties_a_volume_to_the_kafka() {
 #[test]
 fn a_value_cannot_start_a_setting_of_its_own() {
     let mut world = World::new(QUICKSTART);
-    world.edit(r#"kafka: {config: {a: "1\nnode.id=9", "node.id ": 9, b: 'c:\'}}"#);
+    world.edit(r#"kafka: {config: {a: "1\nnode.id=9", "node.id ": 9, "\u00A0node.id\u200B": 9, b: 'c:\'}}"#);
     world.apply();
     let file = world.object(ObjectKind::ConfigMap, "my-cluster-kafka-config").data["data"]["0.properties"].clone();
     let lines: Vec<&str> = file.as_str().unwrap().lines().collect();
-    for line in [r"a=1\u000anode.id=9", r"b=c:\u005c", r"node.id\u0020=9", "node.id=0"] {
+    for line in [r"a=1\u000anode.id=9", r"b=c:\u005c", r"node.id\u0020=9", r"\u00a0node.id\u200b=9", "node.id=0"] {
         assert!(lines.contains(&line), "{line} in {lines:?}");
     }
 }

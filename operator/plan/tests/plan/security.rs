@@ -104,6 +104,24 @@ fn a_listeners_certificate_is_followed_and_a_bad_one_never_reaches_the_nodes() {
 }
 
 #[test]
+fn supplied_pem_may_come_from_windows_and_a_damaged_certificate_is_named_by_its_line() {
+    let text = |names| String::from_utf8(fixture(names)).unwrap();
+    let saved = |names| format!("\u{feff}{}", text(names).replace('\n', " \r\n"));
+    let key: Vec<u8> = saved("rsa-pkcs1.key").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let supplied = |chain: String| {
+        let mut world = secured(QUICKSTART);
+        world.supply("issued", &[("tls.key", &key), ("tls.crt", chain.as_bytes()), ("ca.crt", &fixture("root.crt"))]);
+        world
+    };
+    let fleet = Fleet::start(supplied(saved("rsa.crt root.crt")));
+    assert_eq!(fleet.loaded[0]["listener-b.pem"], fixture("rsa-pkcs8.key rsa.crt root.crt"));
+
+    let refusal = supplied(text("rsa.crt") + &text("root.crt").replacen("MII", "M?I", 1)).refusal();
+    let line = text("rsa.crt").lines().count() + 1;
+    assert!(refusal.ends_with(&format!("has a certificate that cannot be read, from line {line}")), "{refusal}");
+}
+
+#[test]
 fn a_listener_waits_for_its_secret_and_cannot_name_a_guarded_one() {
     let mut world = secured(QUICKSTART);
     world.observed.named_secrets.clear();
