@@ -47,6 +47,8 @@ pub struct Settings {
     /// How long an empty group waits for more members before its first assignment.
     pub initial_rebalance_delay: Duration,
     pub max_group_size: usize,
+    /// In one shard. Groups that its log already holds are kept, however many they are.
+    pub max_groups: usize,
     pub consumer: ConsumerSettings,
     pub offsets_retention: Duration,
     pub retention_check_interval: Duration,

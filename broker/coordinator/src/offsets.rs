@@ -64,6 +64,9 @@ impl Shard {
         if commit.offsets.is_empty() {
             return self.reply(ticket, ErrorCode::NONE);
         }
+        if !self.has_room_for(commit.group) {
+            return self.reply(ticket, ErrorCode::POLICY_VIOLATION);
+        }
         // Clients retry what timed out, so the queue would grow for as long as the log is stuck.
         if self.is_stalled() {
             return self.reply(ticket, ErrorCode::COORDINATOR_NOT_AVAILABLE);

@@ -153,6 +153,13 @@ impl Shard {
         self.retention_check_at = Some(now.instant + self.settings.retention_check_interval);
     }
 
+    /// Whether the group exists or may be founded.
+    pub(crate) fn has_room_for(&mut self, id: &str) -> bool {
+        let has_room = self.groups.len() < self.settings.max_groups || self.groups.contains_key(id);
+        self.work.notices.extend((!has_room).then(|| (id.to_owned(), Notice::TooManyGroups)));
+        has_room
+    }
+
     /// Runs `act` on a group, which exists at least for that long, then stores it if asked and resets its timer.
     pub(crate) fn with_membership<T>(
         &mut self,

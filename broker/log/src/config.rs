@@ -15,6 +15,8 @@ pub struct LogConfig {
     pub max_message_bytes: usize,
     /// For each record of a compressed batch.
     pub max_decompressed_record_bytes: usize,
+    /// For all of them together. A batch is also held to a multiple of its own size.
+    pub max_expanded_bytes: usize,
     pub segment_bytes: u64,
     pub segment_age: Duration,
     pub retention_bytes: Option<u64>,
@@ -31,6 +33,8 @@ pub struct LogConfig {
     /// A pass of compaction stops reading new keys here, and leaves the rest to the next.
     pub key_bytes: usize,
     pub producer_expiry: Duration,
+    /// A leader takes in no further producer from here on.
+    pub max_producers: usize,
 }
 
 /// Kafka's defaults.
@@ -43,6 +47,7 @@ impl Default for LogConfig {
             levels: Levels::default(),
             max_message_bytes: (1 << 20) + 12,
             max_decompressed_record_bytes: usize::MAX,
+            max_expanded_bytes: usize::MAX,
             segment_bytes: 1 << 30,
             segment_age: Duration::from_hours(7 * 24),
             retention_bytes: None,
@@ -58,6 +63,7 @@ impl Default for LogConfig {
             min_cleanable_ratio: 0.5,
             key_bytes: 32 << 20,
             producer_expiry: Duration::from_hours(24),
+            max_producers: usize::MAX,
         }
     }
 }

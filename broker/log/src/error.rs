@@ -28,6 +28,8 @@ pub enum Rejected {
     StaleCoordinator { current: LeaderEpoch, sent: LeaderEpoch },
     #[error("producer {producer} has a transaction open, and sent a batch that is not transactional")]
     InTransaction { producer: i64 },
+    #[error("the partition knows as many producers as klamm.max.producers.per.partition allows, which is {max}")]
+    TooManyProducers { max: usize },
 }
 
 impl Rejected {
@@ -42,6 +44,7 @@ impl Rejected {
             Rejected::InTransaction { .. } => 48,
             Rejected::StaleCoordinator { .. } => 52,
             Rejected::Invalid(_) | Rejected::Record { .. } => 87,
+            Rejected::TooManyProducers { .. } => 89,
         }
     }
 

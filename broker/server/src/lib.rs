@@ -11,7 +11,6 @@ pub mod env;
 pub mod fetch_sessions;
 mod groups;
 mod http;
-mod memory;
 mod metrics;
 pub mod net;
 pub mod node;

@@ -18,10 +18,10 @@ use crate::coordinators::Context;
 use crate::env::{Env, Watch};
 use crate::fetch_sessions::FetchSessions;
 use crate::groups::{self, Groups};
-use crate::memory::Allowances;
 use crate::metrics::Latencies;
 use crate::net::budget::Budget;
 use crate::net::buffers::BufferPool;
+use crate::net::holdings::Holdings;
 use crate::net::limits::Census;
 use crate::net::listener::Endpoint;
 use crate::net::login::Sasl;
@@ -50,8 +50,8 @@ pub struct Node {
     pub tls: Stores,
     pub pool: BufferPool,
     pub request_memory: Budget,
-    /// Bounds how many disk threads compress at a time, so that syncs never queue behind that.
-    pub compressors: Semaphore,
+    pub holdings: Arc<Holdings>,
+    computations: Semaphore,
     /// Each accepted connection holds a clone.
     pub connections: Arc<()>,
     pub socket_budget: usize,
@@ -77,6 +77,13 @@ impl Node {
         self.control.image()
     }
 
+    /// Runs what a client can make too slow for a network thread. Only a few such jobs run at a time, which bounds
+    /// their memory and leaves the pool's other threads to the disks.
+    pub async fn compute<T: Send + 'static>(&self, job: impl FnOnce() -> T + Send + 'static) -> T {
+        let _turn = self.computations.acquire().await;
+        self.env.blocking(job).await
+    }
+
     /// What keeps the node from serving, if anything does.
     pub fn readiness(&self) -> Result<(), String> {
         self.control.readiness()?;
@@ -95,7 +102,7 @@ pub async fn run(
     published: Watch<Option<Arc<Node>>>,
     stop: impl Future<Output = ()>,
 ) -> Result<(), NodeError> {
-    let allowances = Allowances::within(env.memory_limit());
+    let allowances = config.allowances;
     let mut stores = Stores::default();
     let mut connector = |tls: Option<&TlsConfig>| tls.map(|tls| stores.connector(&env, tls).map(Arc::new)).transpose();
     let dialer = Dialer {
@@ -138,8 +145,9 @@ pub async fn run(
         census: Census::new(&config),
         latencies: Latencies::new(crate::api::keys()),
         pool: dialer.pool.clone(),
-        request_memory: Budget::new(config.request_memory.unwrap_or(allowances.requests)),
-        compressors: Semaphore::new(config.network_threads),
+        request_memory: Budget::new(allowances.requests),
+        holdings: Holdings::new(allowances.holdings),
+        computations: Semaphore::new(config.network_threads),
         connections: Arc::default(),
         socket_budget: env.socket_budget(),
         env,

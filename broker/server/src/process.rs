@@ -9,16 +9,20 @@ use tokio::runtime::Builder;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::config::Config;
-use crate::env::{Env, OsHost, Watch};
+use crate::env::{self, Env, OsHost, Watch};
 use crate::http;
 use crate::node::{self, NodeError};
 
 /// Enough to keep several disks busy with syncs and cold reads.
 const DISK_THREADS: usize = 32;
 
-pub fn run_process(config: Config) -> Result<(), NodeError> {
+pub fn run_process(mut config: Config) -> Result<(), NodeError> {
     raise_descriptor_limit();
     refuse_huge_pages();
+    if let Some(limit) = env::memory_limit() {
+        tracing::info!(mib = limit >> 20, "the limits that are not set follow this container's memory");
+        config.fit_into(limit);
+    }
     let runtime = |name, threads| {
         let mut builder = Builder::new_multi_thread();
         builder.worker_threads(threads).max_blocking_threads(DISK_THREADS).thread_name(name).enable_all().build()

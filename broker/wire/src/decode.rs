@@ -35,6 +35,8 @@ pub struct Decoder {
     /// The end of the input, or of the tagged field being read.
     end: usize,
     budget: usize,
+    /// The least that an element of an array takes from the budget.
+    pub(crate) element_cost: usize,
     pub(crate) version: i16,
     pub(crate) flexible: bool,
 }
@@ -42,7 +44,7 @@ pub struct Decoder {
 impl Decoder {
     /// `budget` caps the heap memory of what is decoded. Byte fields share the input and cost nothing.
     pub fn new(bytes: Bytes, budget: usize) -> Decoder {
-        Decoder { position: 0, end: bytes.len(), bytes, budget, version: 0, flexible: false }
+        Decoder { position: 0, end: bytes.len(), bytes, budget, element_cost: 0, version: 0, flexible: false }
     }
 
     /// What has not been read.
@@ -129,7 +131,7 @@ impl Decoder {
             // The count is only a claim: capacity at most doubles, and only once the last lot has decoded.
             if elements.len() == elements.capacity() {
                 let more = elements.len().max(FIRST_RESERVATION).min(count - elements.len());
-                self.charge(more.saturating_mul(size_of::<T>()))?;
+                self.charge(more.saturating_mul(size_of::<T>().max(self.element_cost)))?;
                 elements.reserve_exact(more);
             }
             elements.push(element);

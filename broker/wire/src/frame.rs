@@ -8,6 +8,8 @@ use crate::{ApiKey, DecodeError, Decoder, Encoder, Message, Request};
 
 /// The heap memory that one decoded request may take, apart from its frame: a Fetch of half a million partitions.
 pub const REQUEST_BUDGET: usize = 32 << 20;
+/// Each element of a request is answered by a larger one, so even a number counts for this much.
+const ELEMENT_COST: usize = 64;
 /// A response can describe a whole cluster.
 const RESPONSE_BUDGET: usize = 256 << 20;
 /// Holds a Produce or Fetch response for a few partitions without growing.
@@ -50,7 +52,13 @@ pub fn decode_header(frame: Bytes) -> Result<(RequestHeader, Bytes), DecodeError
 
 /// Bytes after the last field are ignored, as Kafka ignores them: librdkafka pads some Metadata requests.
 pub fn decode_request<R: Request>(body: Bytes, version: i16) -> Result<R, DecodeError> {
-    R::decode(&mut Decoder::new(body, REQUEST_BUDGET), version)
+    decode_request_within(body, version, REQUEST_BUDGET)
+}
+
+pub fn decode_request_within<R: Request>(body: Bytes, version: i16, budget: usize) -> Result<R, DecodeError> {
+    let mut r = Decoder::new(body, budget);
+    r.element_cost = ELEMENT_COST;
+    R::decode(&mut r, version)
 }
 
 pub fn encode_response<R: Request>(correlation_id: i32, version: i16, response: &R::Response) -> Frame {

@@ -24,8 +24,8 @@ pub use decode::{DecodeError, Decoder};
 pub use encode::Encoder;
 pub use field::Records;
 pub use frame::{
-    Frame, REQUEST_BUDGET, RequestHeader, decode_header, decode_request, decode_response, encode_request,
-    encode_response,
+    Frame, REQUEST_BUDGET, RequestHeader, decode_header, decode_request, decode_request_within, decode_response,
+    encode_request, encode_response,
 };
 
 /// The body of a request or a response.

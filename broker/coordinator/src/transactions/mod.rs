@@ -23,6 +23,8 @@ use crate::{Record, Ticket};
 pub struct Settings {
     /// How long an idle transactional id is remembered.
     pub id_expiry: Duration,
+    /// In one shard. Ids that its log already holds are kept, however many they are.
+    pub max_ids: usize,
     /// The most that one id's record may take, counted by [`Record::size`].
     pub max_write_bytes: usize,
 }
@@ -115,6 +117,7 @@ pub struct Ending {
 pub enum Notice {
     TimedOut(Duration),
     TooLarge { bytes: usize, limit: usize },
+    TooManyIds,
 }
 
 impl Phase {
@@ -159,6 +162,7 @@ impl fmt::Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Notice::TimedOut(timeout) => write!(f, "aborting a transaction that outlived its timeout of {timeout:?}"),
+            Notice::TooManyIds => write!(f, "not taken in, as there are too many; raise klamm.max.transactional.ids"),
             Notice::TooLarge { bytes, limit } => write!(
                 f,
                 "a state of {bytes} bytes is over the limit of {limit}; raise max.message.bytes of __transaction_state"

@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Instant;
 
+use klamm_wire::ErrorCode;
+
 use super::slot::{Slot, Turn};
-use super::{Ask, Settings, Transactor, Work, record};
+use super::{Ask, Notice, Settings, Transactor, Work, record};
 use crate::{Now, Outcome, Record, RecordError, Ticket};
 
 pub struct Shard {
@@ -53,6 +55,11 @@ impl Shard {
 
     /// `spare_id` is for when the reply was [`super::Reply::NeedsProducerId`].
     pub fn ask(&mut self, ticket: Ticket, id: &str, ask: Ask, spare_id: Option<i64>, now: Now) {
+        if matches!(ask, Ask::Init { .. }) && self.slots.len() >= self.settings.max_ids && !self.slots.contains_key(id)
+        {
+            self.work.notices.push((id.to_owned(), Notice::TooManyIds));
+            return self.work.replies.push((ticket, ErrorCode::POLICY_VIOLATION.into()));
+        }
         self.with_slot(id, now, |slot, _| slot.enqueue(ticket, ask, spare_id, now.instant));
     }
 

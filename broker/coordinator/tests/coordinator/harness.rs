@@ -144,6 +144,7 @@ impl World {
             max_session_timeout: Duration::from_secs(1800),
             initial_rebalance_delay: Duration::from_secs(3),
             max_group_size: usize::MAX,
+            max_groups: usize::MAX,
             consumer: ConsumerSettings {
                 max_size: usize::MAX,
                 assignors: vec![Assignor::Uniform, Assignor::Range],
@@ -248,6 +249,16 @@ impl World {
     /// `None` while the request waits.
     pub fn code(&self, ticket: Ticket) -> Option<ErrorCode> {
         self.replies.get(&ticket).map(Reply::code)
+    }
+
+    /// Left alone, the shard answers every request after the `abandoned` ones, and then forgets every group.
+    pub fn check_that_it_empties(&mut self, abandoned: u64) {
+        self.holds_writes = false;
+        self.wait(2 * RETENTION);
+        for ticket in (abandoned + 1..=self.tickets).map(Ticket) {
+            assert!(self.code(ticket).is_some(), "{ticket:?} was never answered");
+        }
+        assert_eq!((self.shard.next_deadline(), self.load().list().count()), (None, 0));
     }
 
     pub fn state(&self) -> String {

@@ -11,7 +11,7 @@ use crate::harness::{ORDERS, PAYMENTS};
 
 const ID: &str = "id";
 const TIMEOUT: Duration = Duration::from_secs(60);
-const SETTINGS: Settings = Settings { id_expiry: Duration::from_secs(3600), max_write_bytes: 400 };
+const SETTINGS: Settings = Settings { id_expiry: Duration::from_secs(3600), max_ids: 1, max_write_bytes: 400 };
 const FIRST: Producer = Producer { id: 1, epoch: 0 };
 const LAST: Producer = Producer { id: 1, epoch: i16::MAX - 1 };
 const ROTATED: Producer = Producer { id: 2, epoch: 0 };
@@ -255,4 +255,13 @@ fn the_epoch_that_fences_the_last_one_is_never_given_out() {
         assert_eq!(world.ask(ask.clone()), Some(Reply::NeedsProducerId));
         assert_eq!(world.ask_with(ask, Some(2)), Some(Reply::Done(ROTATED)));
     }
+}
+
+#[test]
+fn a_full_shard_takes_no_new_id_and_serves_those_that_it_has() {
+    let mut world = World::new();
+    world.shard.ask(Ticket(0), "another", INIT, Some(7), world.now);
+    world.collect();
+    assert_eq!(world.replies[&Ticket(0)], Reply::Refused(ErrorCode::POLICY_VIOLATION));
+    assert_eq!(world.ask(INIT), Some(Reply::Done(Producer { epoch: 1, ..FIRST })));
 }

@@ -9,20 +9,39 @@ use super::{Batch, Codec, Header, NO_TIMESTAMP, records};
 use crate::{LogConfig, Rejected};
 
 const MIN_EXPANSION_LIMIT: usize = 64 << 20;
-/// Some hundred microseconds of work, which is well above the cost of handing it to another thread.
-const COSTLY_FROM: usize = 64 << 10;
+/// Starting a decoder costs about as much as this many bytes of its output.
+const LEAST_EXPANSION: usize = 1 << 10;
 
 impl Batch {
-    /// Whether [`Batch::from_producer`] has to compress, or to undo much of a slow codec's work.
-    pub fn is_costly(bytes: &[u8], config: &LogConfig) -> bool {
-        Header::parse(bytes).ok().and_then(|header| header.codec()).is_some_and(|codec| {
-            config.compression.is_some_and(|wanted| wanted != codec && wanted != Codec::None)
-                || (matches!(codec, Codec::Gzip | Codec::Zstd) && bytes.len() >= COSTLY_FROM)
-        })
+    /// Checks the one batch in `bytes`. The records are copied only if the topic wants another codec.
+    pub fn from_producer(bytes: Bytes, config: &LogConfig, now: Timestamp) -> Result<Batch, Rejected> {
+        let max = bytes.len().saturating_mul(16).clamp(MIN_EXPANSION_LIMIT, super::MAX_PLAIN_BYTES);
+        Batch::check(bytes, config, now, max.min(config.max_expanded_bytes)).map(|(batch, _)| batch)
     }
 
-    /// Checks the one batch in `bytes`. The records are copied only if the topic wants another codec.
-    pub fn from_producer(mut bytes: Bytes, config: &LogConfig, now: Timestamp) -> Result<Batch, Rejected> {
+    /// Like [`Batch::from_producer`], unless that would have to compress, or to decompress more than is left of `room`.
+    pub fn from_producer_if_quick(
+        bytes: &Bytes,
+        config: &LogConfig,
+        now: Timestamp,
+        room: &mut usize,
+    ) -> Option<Result<Batch, Rejected>> {
+        let codec = Header::parse(bytes).ok().and_then(|header| header.codec()).unwrap_or(Codec::None);
+        if config.compression.is_some_and(|wanted| wanted != codec && wanted != Codec::None) {
+            return None;
+        }
+        if codec == Codec::None {
+            return Some(Batch::from_producer(bytes.clone(), config, now));
+        }
+        let max = config.max_expanded_bytes.min(*room);
+        let checked = (bytes.len() <= max).then(|| Batch::check(bytes.clone(), config, now, max))?;
+        // A batch that fails may have used it all.
+        *room = checked.as_ref().map_or(0, |&(_, expanded)| room.saturating_sub(expanded.max(LEAST_EXPANSION)));
+        (!matches!(checked, Err(Rejected::ExpandsTooFar { .. }))).then(|| checked.map(|(batch, _)| batch))
+    }
+
+    /// Also returns the size of the records, decompressed.
+    fn check(mut bytes: Bytes, config: &LogConfig, now: Timestamp, max: usize) -> Result<(Batch, usize), Rejected> {
         if bytes.is_empty() {
             return Err(Rejected::Invalid("no batch was sent"));
         }
@@ -33,19 +52,19 @@ impl Batch {
         }
         check_header(&sent.header)?;
 
-        let (codec, mut header) = (sent.codec(), sent.header);
-        let max = sent.body.len().saturating_mul(16).clamp(MIN_EXPANSION_LIMIT, super::MAX_PLAIN_BYTES);
+        let (codec, mut header, mut expanded) = (sent.codec(), sent.header, 0);
         let recompressed = codec.with_plain(&sent.body, max, |plain| {
+            expanded = plain.len();
             header.set_max_timestamp(check_records(&sent.header, plain, config, now)?);
             let wanted = config.compression.filter(|&wanted| wanted != codec);
             Ok(wanted.inspect(|&wanted| header.set_codec(wanted)).map(|wanted| wanted.compress(plain, config.levels)))
         })?;
         header.set_log_append_time(config.log_append_time.then_some(now));
         if header == sent.header {
-            return Ok(sent);
+            return Ok((sent, expanded));
         }
         let batch = Batch::seal(header, recompressed.map_or(sent.body, Bytes::from));
-        check_size(batch.size(), config).map(|()| batch)
+        check_size(batch.size(), config).map(|()| (batch, expanded))
     }
 }
 

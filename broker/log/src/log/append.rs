@@ -1,5 +1,6 @@
 //! The write path.
 
+use std::collections::BTreeMap;
 use std::io::{self, IoSlice};
 
 use klamm_disk::File;
@@ -29,7 +30,7 @@ impl Log {
         now: Timestamp,
     ) -> Result<Vec<Result<Appended, Rejected>>> {
         self.check_epoch(self.last_epoch(), epoch)?;
-        let (mut end, mut tentative) = (self.end_offset(), Vec::new());
+        let (mut end, mut tentative) = (self.end_offset(), BTreeMap::new());
         let mut outcomes = Vec::with_capacity(batches.len());
         let last = batches.len().saturating_sub(1);
         for (index, Batch { header, .. }) in batches.iter_mut().enumerate() {
@@ -51,14 +52,19 @@ impl Log {
         &self,
         header: &mut Header,
         (base, epoch): (Offset, LeaderEpoch),
-        tentative: &[(i64, Producer)],
+        tentative: &BTreeMap<i64, Producer>,
     ) -> Result<Appended, Rejected> {
         if let Some(stamp) = header.stamp().filter(|_| !header.is_control()) {
             if !header.is_transactional() && self.state.transactions.open.contains_key(&stamp.producer) {
                 return Err(Rejected::InTransaction { producer: stamp.producer });
             }
-            let pending = tentative.iter().find(|(id, _)| *id == stamp.producer).map(|(_, producer)| producer);
-            if let Some(producer) = pending.or_else(|| self.state.producers.0.get(&stamp.producer))
+            let all = &self.state.producers.0;
+            let known = tentative.get(&stamp.producer).or_else(|| all.get(&stamp.producer));
+            // Forgetting another to make room could let its retry in twice. A coordinator's batches have no sequence.
+            if known.is_none() && stamp.sequence >= 0 && all.len() + tentative.len() >= self.config.max_producers {
+                return Err(Rejected::TooManyProducers { max: self.config.max_producers });
+            }
+            if let Some(producer) = known
                 && let Some(first) = producer.check(stamp, header.span())?
             {
                 return Ok(Appended { base: first.base, next: first.next, duplicate: true });
@@ -69,13 +75,10 @@ impl Log {
     }
 
     /// The real state changes only after the write, or a retry after a full disk would pass for a duplicate.
-    fn note_tentatively(&self, header: &Header, tentative: &mut Vec<(i64, Producer)>, now: Timestamp) {
+    fn note_tentatively(&self, header: &Header, tentative: &mut BTreeMap<i64, Producer>, now: Timestamp) {
         let Some(stamp) = header.stamp() else { return };
-        let index = tentative.iter().position(|(id, _)| *id == stamp.producer).unwrap_or_else(|| {
-            tentative.push((stamp.producer, self.state.producers.0.get(&stamp.producer).cloned().unwrap_or_default()));
-            tentative.len() - 1
-        });
-        tentative[index].1.observe(stamp, header, now);
+        let stored = || self.state.producers.0.get(&stamp.producer).cloned().unwrap_or_default();
+        tentative.entry(stamp.producer).or_insert_with(stored).observe(stamp, header, now);
     }
 
     /// Writes batches as the leader stored them. Offsets may skip, where the leader has compacted.

@@ -1,11 +1,16 @@
 //! Removes records from the start of a log.
 
+use std::time::Duration;
+
 use klamm_types::{Offset, Timestamp};
 use tracing::warn;
 
 use super::job::Work;
 use super::{Job, Log};
 use crate::segment::Segment;
+
+/// Well above the time for which clients retry a batch by default.
+const CROWDED_EXPIRY: Duration = Duration::from_mins(15);
 
 impl Log {
     /// Hides the records below `offset`. [`Log::retention`] later frees their segments.
@@ -22,7 +27,9 @@ impl Log {
     /// Also forgets idle producers, and frees memory that an idle log does not need.
     pub fn retention(&mut self, high_watermark: Offset, now: Timestamp) -> Option<Job> {
         let open = &self.state.transactions.open;
-        self.state.producers.expire(now, self.config.producer_expiry, |producer| open.contains_key(&producer));
+        let is_crowded = self.state.producers.0.len() > self.config.max_producers / 2;
+        let expiry = self.config.producer_expiry.min(if is_crowded { CROWDED_EXPIRY } else { Duration::MAX });
+        self.state.producers.expire(now, expiry, |producer| open.contains_key(&producer));
         self.shed_memory(now);
         let mut expired = self.expired_segments(high_watermark, now);
         if expired == self.segments.len() {

@@ -138,16 +138,17 @@ fn an_lz4_block_cannot_copy_what_an_earlier_batch_left_in_the_buffer() {
 }
 
 #[test]
-fn a_batch_is_costly_if_it_must_be_compressed_or_is_large_and_slow_to_read() {
-    let is_costly = |attributes, size, compression| {
-        let sent = Sent { attributes, body: vec![0; size], ..three() };
-        Batch::is_costly(&sent.bytes(), &LogConfig { compression, ..LogConfig::default() })
+fn only_what_needs_no_compressing_and_little_decompressing_is_checked_quickly() {
+    let is_quick = |sent: &Sent, compression, room: &mut usize| {
+        let config = LogConfig { compression, ..LogConfig::default() };
+        let quick = Batch::from_producer_if_quick(&sent.bytes(), &config, NOW, room);
+        quick.inspect(|it| assert_eq!(*it, Batch::from_producer(sent.bytes(), &config, NOW))).is_some()
     };
-    assert!(
-        is_costly(0, 100, Some(Codec::Gzip)) && is_costly(3, 100, Some(Codec::Zstd)) && is_costly(1, 100_000, None)
-    );
-    assert!(!is_costly(1, 100, Some(Codec::Gzip)) && !is_costly(3, 100_000, Some(Codec::None)));
-    assert!(!is_costly(0, 1 << 20, None) && !Batch::is_costly(b"short", &LogConfig::default()));
+    assert!(is_quick(&three(), None, &mut 0) && !is_quick(&three(), Some(Codec::Gzip), &mut { usize::MAX }));
+    for sent in compressed(&three()) {
+        let mut room = 100_000;
+        assert_eq!([(); 3].map(|()| is_quick(&sent, None, &mut room)), [true, true, false]);
+    }
 }
 
 #[test]

@@ -108,3 +108,16 @@ fn state_outlives_the_records_until_it_expires() {
     node.retain(END, after(DAY));
     assert_eq!(node.append(&numbered(50)).unwrap().base, Offset(3));
 }
+
+#[test]
+fn a_crowded_log_refuses_new_producers_until_idle_ones_are_forgotten() {
+    let mut node = wrote(1);
+    node.log.set_config(LogConfig { max_producers: 2, ..LogConfig::default() }.into());
+    let first_of = |id| numbered(0).by(id, 0, 0);
+    node.append(&first_of(10)).unwrap();
+    node.retain(END, after(14 * 60_000));
+    assert_eq!(node.append(&first_of(11)), Err(Rejected::TooManyProducers { max: 2 }));
+    assert_eq!(node.append(&numbered(0)), retry_of(0));
+    node.retain(END, after(15 * 60_000));
+    assert_eq!(node.append(&first_of(11)).unwrap().base, Offset(2));
+}

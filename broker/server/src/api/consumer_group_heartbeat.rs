@@ -39,7 +39,7 @@ async fn match_pattern(call: &Call, request: &ConsumerGroupHeartbeatRequest) -> 
     let wanted =
         call.node.groups.with_shard(&request.group_id, |shard, _| shard.pattern_to_match(request, topics.edition()));
     let Some(pattern) = wanted.map_err(bare)? else { return Ok(None) };
-    let mut matched = call.node.env.blocking(move || topics.matching(&pattern)).await.map_err(|cause| {
+    let mut matched = call.node.compute(move || topics.matching(&pattern)).await.map_err(|cause| {
         (ErrorCode::INVALID_REGULAR_EXPRESSION, Some(format!("The subscription's pattern is not usable RE2: {cause}.")))
     })?;
     matched.topics.retain(|name| call.may(Describe, Resource::Topic(name)));

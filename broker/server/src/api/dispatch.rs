@@ -1,37 +1,22 @@
-//! From a request's frame to its handler, and from the handler's answer to the connection's output.
+//! From a request's frame to its handler.
 
-use std::io;
 use std::net::IpAddr;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
-use std::task::{Context, Poll, ready};
 use std::time::Instant;
 
 use bytes::Bytes;
 use futures::FutureExt;
-use futures::future::{BoxFuture, ready};
-use klamm_auth::Principal;
-use klamm_metadata::access::Access;
-use klamm_wire::{ApiKey, DecodeError, Message, Request, decode_header, decode_request, encode_response};
+use futures::future::ready;
+use klamm_wire::{ApiKey, DecodeError, Message, Request, decode_header, decode_request_within, encode_response};
 
 use super::authorize::Rule;
 use super::table::APIS;
-use super::{api_versions, produce};
-use crate::access::{Credentials, Session, Throttle};
+use super::{Client, Hangup, Reply, api_versions};
+use crate::access::{Session, Throttle};
 use crate::config::ListenerConfig;
-use crate::net::output::{Output, Part};
+use crate::net::output::Part;
 use crate::node::Node;
-
-/// Who is at the other end of a connection.
-pub struct Client {
-    pub node: Arc<Node>,
-    pub listener: Arc<ListenerConfig>,
-    pub peer: IpAddr,
-    pub session: Arc<Session>,
-    pub throttle: Throttle,
-    /// What the credentials were last checked against and the quotas taken from, and for which client id.
-    reviewed: Option<(Arc<Access>, String)>,
-}
 
 /// What a handler knows about a request besides its body.
 pub struct Call {
@@ -45,40 +30,16 @@ pub struct Call {
     pub(super) api: &'static Api,
 }
 
+impl Call {
+    pub(super) fn decode<R: Request>(&self, body: Bytes) -> Result<R, DecodeError> {
+        decode_request_within(body, self.version, self.node.config.allowances.decoded_request)
+    }
+}
+
 pub struct Incoming {
     pub correlation_id: i32,
     pub body: Bytes,
     pub at: Instant,
-}
-
-pub enum Reply {
-    /// A produce request whose batches are being checked on another thread. The next must not overtake it.
-    Checking(BoxFuture<'static, produce::Pending>),
-    Produce(produce::Pending),
-    Other(BoxFuture<'static, Vec<Part>>),
-}
-
-/// Why a connection ends. Kafka's protocol has no answer for a request that cannot be read.
-#[derive(Debug, thiserror::Error)]
-pub enum Hangup {
-    #[error(transparent)]
-    Io(#[from] io::Error),
-    #[error("a request is malformed: {0}")]
-    Malformed(#[from] DecodeError),
-    #[error("version {version} of {key:?} is not served on this listener")]
-    Unsupported { key: ApiKey, version: i16 },
-    #[error("a write with acks=0 failed, and closing is the only way to say so: {0}")]
-    UnansweredFailure(String),
-    #[error("it is over {0}")]
-    OverLimit(&'static str),
-    #[error("authentication failed: {0}")]
-    Unauthenticated(String),
-    #[error("its token cannot be checked, as the issuer's keys cannot be loaded: {0}")]
-    IssuerUnreachable(String),
-    #[error("the session of {0} has expired, and it did not authenticate again")]
-    Expired(Principal),
-    #[error("the credentials of {0} have been deleted or revoked")]
-    Withdrawn(Principal),
 }
 
 #[derive(Clone, Copy)]
@@ -120,32 +81,6 @@ impl Api {
             Served::Everywhere => true,
             Served::ToNodes => listener.is_controller || listener.is_inter_broker || listener.is_for_nodes,
         })
-    }
-}
-
-impl Client {
-    pub fn new(node: Arc<Node>, listener: Arc<ListenerConfig>, peer: IpAddr) -> Client {
-        let session = Arc::new(Session::new(Principal::anonymous(), Credentials::default()));
-        Client { node, listener, peer, session, throttle: Throttle::default(), reviewed: None }
-    }
-
-    pub fn log_in(&mut self, session: Arc<Session>) {
-        (self.session, self.reviewed) = (session, None);
-    }
-
-    /// Costs two comparisons while nothing changes.
-    fn review(&mut self, client_id: &str) -> Result<(), Hangup> {
-        let image = self.node.image();
-        let (access, Session { principal, credentials, .. }) = (image.access(), &*self.session);
-        if self.reviewed.as_ref().is_some_and(|(known, id)| Arc::ptr_eq(known, access) && id == client_id) {
-            return Ok(());
-        }
-        if !credentials.hold_in(access) {
-            return Err(Hangup::Withdrawn(principal.clone()));
-        }
-        self.throttle = self.node.guard.meters.throttle(access, principal, client_id);
-        self.reviewed = Some((access.clone(), client_id.to_owned()));
-        Ok(())
     }
 }
 
@@ -191,7 +126,8 @@ where
     let Incoming { correlation_id, body, .. } = incoming;
     let (version, throttle) = (call.version, call.throttle.clone());
     // A copy, since a group may keep a slice of its request for days, and with it a whole pooled buffer.
-    let response = handler(call, decode_request(Bytes::copy_from_slice(&body), version)?);
+    let request = call.decode(Bytes::copy_from_slice(&body))?;
+    let response = handler(call, request);
     let encode = move |mut response: R::Response| {
         let wait = throttle.announce();
         if let Some(field) = response.throttle_time_ms() {
@@ -200,31 +136,4 @@ where
         vec![Part::Bytes(encode_response::<R>(correlation_id, version, &response).bytes)]
     };
     Ok(Reply::Other(response.map(encode).boxed()))
-}
-
-impl Reply {
-    /// Whether later requests may start before this one is answered.
-    pub fn is_pipelined(&self) -> bool {
-        matches!(self, Reply::Produce(_))
-    }
-
-    /// When this must be polled again, if nothing else wakes it.
-    pub fn deadline(&self) -> Option<Instant> {
-        match self {
-            Reply::Produce(pending) => Some(pending.deadline),
-            Reply::Checking(_) | Reply::Other(_) => None,
-        }
-    }
-
-    pub fn poll_into(&mut self, cx: &mut Context<'_>, now: Instant, output: &mut Output) -> Poll<Result<(), Hangup>> {
-        match self {
-            Reply::Checking(checking) => {
-                *self = Reply::Produce(ready!(checking.poll_unpin(cx)));
-                return self.poll_into(cx, now, output);
-            }
-            Reply::Produce(pending) => output.push(Part::Bytes(ready!(pending.poll(cx, now))?)),
-            Reply::Other(parts) => ready!(parts.poll_unpin(cx)).into_iter().for_each(|part| output.push(part)),
-        }
-        Poll::Ready(Ok(()))
-    }
 }

@@ -46,7 +46,7 @@ async fn list(
         return Ok(found);
     };
     // A client's pattern can take long enough to hold up a network thread.
-    call.node.env.blocking(move || matching(&pattern, found)).await.map_err(|_| ErrorCode::INVALID_REGULAR_EXPRESSION)
+    call.node.compute(move || matching(&pattern, found)).await.map_err(|_| ErrorCode::INVALID_REGULAR_EXPRESSION)
 }
 
 fn matching(pattern: &str, states: Vec<TransactionState>) -> Result<Vec<TransactionState>, PatternError> {

@@ -107,6 +107,9 @@ pub const PROPERTIES: &[Property] = &[
     with("controller.quota.window.size.seconds", Int { min: 1 }, "1"),
     with("max.connections", Int { min: 0 }, "2147483647"),
     with("max.connection.creation.rate", Int { min: 1 }, "2147483647"),
+    with("klamm.max.groups", Int { min: 1 }, "1000000"),
+    with("klamm.max.transactional.ids", Int { min: 1 }, "10000000"),
+    with("klamm.max.producers.per.partition", Int { min: 1 }, "100000"),
     with("max.connections.per.ip", Int { min: 0 }, "2147483647"),
     unset("max.connections.per.ip.overrides", List),
     // Access

@@ -166,6 +166,10 @@ impl<M: Machine> Coordinators<M> {
 }
 
 impl Context {
+    pub fn shard_count<M: Machine>(&self) -> usize {
+        self.control.image().topic(M::TOPIC).map_or(1, |topic| topic.partitions.len())
+    }
+
     pub fn now(&self) -> Now {
         Now { instant: env::now(), wall: self.env.wall_clock() }
     }

@@ -20,7 +20,7 @@ use klamm_types::{Address, Timestamp, Uuid};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::oneshot;
 
-pub use os::{OsHost, bind};
+pub use os::{OsHost, bind, memory_limit};
 pub use turns::{Turn, let_others_go, resume_later};
 pub use watch::{Watch, Watcher};
 
@@ -31,10 +31,6 @@ pub trait Host: Send + Sync + 'static {
     /// How many descriptors that leaves for everything else.
     fn socket_budget(&self) -> usize {
         usize::MAX
-    }
-    /// The container's limit, if there is one.
-    fn memory_limit(&self) -> Option<usize> {
-        None
     }
     /// The listener and its streams belong to the thread that calls this.
     fn listen(&self, address: Address) -> BoxFuture<'static, io::Result<Box<dyn Listener>>>;

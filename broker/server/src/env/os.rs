@@ -41,10 +41,6 @@ impl Host for OsHost {
         getrlimit(Resource::Nofile).current.map_or(usize::MAX, |limit| limit as usize - self.open_file_budget())
     }
 
-    fn memory_limit(&self) -> Option<usize> {
-        cgroup::memory_limit(|path| std::fs::read_to_string(path).ok())
-    }
-
     fn listen(&self, address: Address) -> BoxFuture<'static, io::Result<Box<dyn Listener>>> {
         Box::pin(async move { Ok(Box::new(bind(&address).await?) as Box<dyn Listener>) })
     }
@@ -79,6 +75,11 @@ impl Host for OsHost {
     fn spawn_control(&self, task: BoxFuture<'static, ()>) {
         self.control.spawn(task);
     }
+}
+
+/// The container's, if there is one.
+pub fn memory_limit() -> Option<usize> {
+    cgroup::memory_limit(|path| std::fs::read_to_string(path).ok())
 }
 
 /// An empty host stands for every interface.
@@ -126,8 +127,13 @@ impl Stream for TcpStream {
         position: u64,
         len: usize,
     ) -> Option<Poll<io::Result<usize>>> {
+        use io::ErrorKind::{InvalidInput, Unsupported};
         let file = file.descriptor()?;
-        Some(poll_send(self, cx, || rustix::fs::sendfile(&*self, file, Some(&mut { position }), len)))
+        match poll_send(self, cx, || rustix::fs::sendfile(&*self, file, Some(&mut { position }), len)) {
+            // Not every file system allows it, and its consumers would be cut off at every fetch.
+            Poll::Ready(Err(error)) if matches!(error.kind(), InvalidInput | Unsupported) => None,
+            sent => Some(sent),
+        }
     }
 
     fn poll_write_before_file(
@@ -151,5 +157,27 @@ fn poll_send(
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
             sent => return Poll::Ready(sent),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::future::poll_fn;
+
+    use tokio::io::AsyncReadExt;
+
+    use super::*;
+    use crate::net::buffers::BufferPool;
+    use crate::net::output::{Output, Part};
+
+    #[tokio::test]
+    async fn a_file_that_the_kernel_cannot_send_is_copied() {
+        let listener = bind(&Address { host: "127.0.0.1".into(), port: 0 }).await.unwrap();
+        let mut near = TcpStream::connect(listener.local_addr().unwrap()).await.unwrap();
+        let (mut far, _) = listener.accept().await.unwrap();
+        let (path, mut output) = ("/proc/self/oom_score_adj".as_ref(), Output::new(BufferPool::default()));
+        output.push(Part::File { file: OsDisk.open(path).unwrap(), position: 0, len: 1 });
+        poll_fn(|cx| output.poll_flush(cx, &mut near)).await.unwrap();
+        assert_eq!(far.read_u8().await.unwrap(), OsDisk.read(path).unwrap().unwrap()[0]);
     }
 }

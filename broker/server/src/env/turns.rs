@@ -39,9 +39,17 @@ impl Turn {
         Turn(now())
     }
 
+    pub fn began_at(&self) -> Instant {
+        self.0
+    }
+
+    pub fn is_over(&self, now: Instant) -> bool {
+        now - self.0 >= LONGEST_TURN
+    }
+
     /// Call it between steps. Other connections then wait for one slow step, and not for all of them.
     pub async fn pause_if_long(&mut self) {
-        if now() - self.0 < LONGEST_TURN {
+        if !self.is_over(now()) {
             return coop::consume_budget().await;
         }
         // The first may end at once, where the steps have woken another part of the same task.

@@ -49,6 +49,7 @@ impl Machine for Shard {
             max_session_timeout: groups.max_session_timeout,
             initial_rebalance_delay: groups.initial_rebalance_delay,
             max_group_size: groups.max_size,
+            max_groups: context.config.allowances.groups.div_ceil(context.shard_count::<Shard>()),
             offsets_retention: groups.offsets_retention,
             retention_check_interval: groups.offsets_retention_check_interval,
             commit_timeout: groups.commit_timeout,
@@ -70,7 +71,7 @@ impl Machine for Shard {
         let klamm_coordinator::Work { replies, writes, notices } = self.take_work();
         for (group, notice) in notices {
             match notice {
-                Notice::TooLarge { .. } => warn!(group, "{notice}"),
+                Notice::TooLarge { .. } | Notice::TooManyGroups => warn!(group, "{notice}"),
                 Notice::Rebalancing { .. } | Notice::Stable { .. } => info!(group, "{notice}"),
             }
         }

@@ -36,6 +36,11 @@ impl BufferPool {
         BufferPool(Arc::new(Mutex::new(Free { max_bytes: max_kept_bytes, ..Free::default() })))
     }
 
+    /// Holds just `bytes`, and never joins the pool.
+    pub fn tight(&self, bytes: &[u8]) -> Buffer {
+        Buffer { bytes: bytes.to_vec(), pool: self.clone() }
+    }
+
     /// A buffer of at least `size` bytes.
     pub fn take(&self, size: usize) -> Buffer {
         let class = class_of(size);
@@ -61,7 +66,9 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        let Some(class) = class_of(self.bytes.len()) else { return };
+        let Some(class) = class_of(self.bytes.len()).filter(|class| SMALLEST << class == self.bytes.len()) else {
+            return;
+        };
         let mut free = self.pool.0.lock();
         if free.bytes + self.bytes.len() <= free.max_bytes {
             free.bytes += self.bytes.len();

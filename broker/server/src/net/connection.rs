@@ -18,16 +18,22 @@ use klamm_wire::ApiKey;
 use tokio::time::{Sleep, sleep_until};
 
 use super::budget::{Arrival, Share};
+use super::buffers;
 use super::frames::FrameReader;
+use super::holdings::{Evicted, Holding};
 use super::login::{Proof, Sasl, Wire};
 use super::output::Output;
 use crate::api::{self, Client, Hangup, Reply};
-use crate::env::{self, Stream};
+use crate::env::{self, Stream, Turn};
 
 const MAX_IN_FLIGHT: usize = 128;
 /// Heartbeats and fetches must get through while producers have taken the whole budget.
 const ALWAYS_ADMITTED: usize = 4 << 10;
 const MAX_READ_AHEAD: usize = 16;
+/// Between two looks at the clock.
+const REQUESTS_PER_STEP: usize = 8;
+/// How many times its size a request takes while it is parked, roughly.
+const PARKED_GROWTH: usize = 8;
 
 pub struct Connection {
     client: Client,
@@ -38,11 +44,13 @@ pub struct Connection {
     ahead: VecDeque<Bytes>,
     /// The request that was started last.
     latest: Option<ApiKey>,
+    latest_size: usize,
     /// It asks to authenticate again, and waits for the replies before it to leave.
     handshake: Option<Bytes>,
     admission: Admission,
     replies: VecDeque<(Reply, Option<Share>, Started)>,
     output: Output,
+    holding: Holding,
     last_active: Instant,
     timer: Pin<Box<Sleep>>,
 }
@@ -68,6 +76,7 @@ impl Connection {
         let now = env::now();
         Connection {
             output: Output::new(client.node.pool.clone()),
+            holding: client.node.holdings.enter(),
             timer: Box::pin(sleep_until((now + client.node.config.idle_timeout).into())),
             client,
             stream,
@@ -75,6 +84,7 @@ impl Connection {
             login,
             ahead: VecDeque::new(),
             latest: None,
+            latest_size: 0,
             handshake: None,
             admission: Admission::Unasked,
             replies: VecDeque::new(),
@@ -109,31 +119,53 @@ impl Connection {
     }
 
     fn poll_until_handshake(&mut self, cx: &mut Context<'_>) -> Poll<Result<Bytes, Hangup>> {
+        let turn = Turn::begin();
+        let mut now = turn.began_at();
         loop {
-            let stepped = self.poll_step(cx)?;
+            let stepped = self.poll_step(cx, now)?;
             if let Some(handshake) = self.handshake.take_if(|_| self.replies.is_empty() && self.output.is_flushed()) {
                 return Poll::Ready(Ok(handshake));
             }
             ready!(stepped);
+            now = env::now();
+            // A client that pipelines costly requests would otherwise have the thread to itself.
+            if turn.is_over(now) {
+                return env::resume_later(cx);
+            }
         }
     }
 
     /// Ready if a request was started or the timer fired, after which there may be more to do.
-    fn poll_step(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), Hangup>> {
-        let now = env::now();
+    fn poll_step(&mut self, cx: &mut Context<'_>, now: Instant) -> Poll<Result<(), Hangup>> {
         self.send_replies(cx, now)?;
-        let mut started = false;
-        while self.may_start_request(now) && self.poll_request(cx, now)?.is_ready() {
-            started = true;
+        let mut started = 0;
+        while started < REQUESTS_PER_STEP && self.may_start_request(now) && self.poll_request(cx, now)?.is_ready() {
+            started += 1;
             self.last_active = now;
         }
-        if started {
+        if started > 0 {
             return Poll::Ready(Ok(()));
         }
         if self.latest == Some(ApiKey::FETCH) && !self.replies.is_empty() {
             let _ = self.poll_departure(cx)?;
         }
+        self.declare_holding(cx, now)?;
         self.poll_timer(cx, now)
+    }
+
+    /// Whatever the budget for requests does not cover.
+    fn declare_holding(&mut self, cx: &Context<'_>, now: Instant) -> Result<(), Hangup> {
+        let mut load = self.output.load();
+        load.progress = load.progress.wrapping_add(self.frames.unfinished());
+        load.bytes += match self.admission {
+            // Its share is for its size, and no buffer is smaller than this.
+            Admission::Granted(..) => self.frames.held().min(buffers::SMALLEST),
+            _ => self.frames.held(),
+        };
+        if matches!(self.replies.back(), Some((Reply::Other(_), ..))) {
+            load.bytes += self.latest_size * PARKED_GROWTH;
+        }
+        self.holding.declare(load, cx.waker(), now).map_err(|Evicted| Hangup::Evicted)
     }
 
     /// Fails if the client has gone while its fetch is parked, which could otherwise hold the connection for weeks.
@@ -151,6 +183,9 @@ impl Connection {
     }
 
     fn send_replies(&mut self, cx: &mut Context<'_>, now: Instant) -> Result<(), Hangup> {
+        if let Some((last, ..)) = self.replies.back_mut() {
+            last.poll_checks(cx);
+        }
         while let Some((reply, _, Started(api, began))) = self.replies.front_mut() {
             if reply.poll_into(cx, now, &mut self.output)?.is_pending() {
                 break;
@@ -201,7 +236,7 @@ impl Connection {
     }
 
     fn start(&mut self, frame: Bytes, share: Option<Share>, now: Instant) -> Result<(), Hangup> {
-        self.latest = api::key_of(&frame);
+        (self.latest, self.latest_size) = (api::key_of(&frame), frame.len());
         if let Some((_, proof)) = &self.login {
             if self.latest == Some(ApiKey::SASL_HANDSHAKE) {
                 self.handshake = Some(frame);

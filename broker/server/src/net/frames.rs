@@ -10,6 +10,8 @@ use tokio::io::{AsyncRead, ReadBuf};
 use super::buffers::{self, Buffer, BufferPool};
 
 const PREFIX: usize = 4;
+/// The start of a frame that is no larger is moved out of its buffer while the rest is awaited.
+const SMALL_FRAME: usize = 8 << 10;
 
 pub struct FrameReader {
     pool: BufferPool,
@@ -34,6 +36,11 @@ impl FrameReader {
     /// How much has arrived of a frame that is not whole yet.
     pub fn unfinished(&self) -> usize {
         self.partial.as_ref().map_or(0, |(_, filled)| *filled)
+    }
+
+    /// The memory that it takes for frames which it has not handed out.
+    pub fn held(&self) -> usize {
+        self.whole.len() + self.partial.as_ref().map_or(0, |(buffer, _)| buffer.len())
     }
 
     pub fn set_max_frame(&mut self, max_frame: usize) {
@@ -90,7 +97,10 @@ impl FrameReader {
         if polled.is_ready() && read == 0 {
             return Poll::Ready(Err(io::ErrorKind::UnexpectedEof.into()));
         }
-        if filled + read > 0 {
+        if polled.is_pending() && filled > 0 && needed <= SMALL_FRAME {
+            // Or one byte from each of many clients would take a buffer each.
+            self.partial = Some((self.pool.tight(&buffer[..filled]), filled));
+        } else if filled + read > 0 {
             self.cut(buffer, filled + read);
         }
         polled.map(Ok)
@@ -145,6 +155,19 @@ mod tests {
             let end = poll_fn(|cx| reader.poll_frame(cx, &mut near)).await.unwrap_err();
             assert_eq!(end.kind(), io::ErrorKind::UnexpectedEof);
         }
+    }
+
+    #[tokio::test]
+    async fn a_small_frame_that_stops_halfway_holds_only_what_has_arrived() {
+        let (mut near, mut far) = tokio::io::duplex(100);
+        let mut reader = FrameReader::new(BufferPool::default(), 1_000);
+        for (sent, byte) in (1..).zip([0, 0, 0, 2, 7]) {
+            far.write_all(&[byte]).await.unwrap();
+            assert!(poll_fn(|cx| Poll::Ready(reader.poll_frame(cx, &mut near))).await.is_pending());
+            assert_eq!(reader.held(), sent);
+        }
+        far.write_all(&[8]).await.unwrap();
+        assert_eq!(poll_fn(|cx| reader.poll_frame(cx, &mut near)).await.unwrap()[..], [7, 8]);
     }
 
     #[tokio::test]

@@ -113,7 +113,7 @@ impl Endpoint {
             return Err(io::Error::from(io::ErrorKind::TimedOut).into());
         }
         let (mut stream, mut principal, mut credentials) = self.secure(stream).await?;
-        let mut frames = FrameReader::new(node.pool.clone(), node.config.max_request_bytes);
+        let mut frames = FrameReader::new(node.pool.clone(), node.config.allowances.largest_request);
         let mut client = Client::new(node.clone(), self.config.clone(), peer);
         let mut login = None;
         if let Some(sasl) = &self.sasl {

@@ -68,7 +68,7 @@ impl Sasl {
         wire.frames.set_max_frame(self.config.max_message_bytes);
         let mut exchange = Exchange { sasl: self, client, wire };
         let outcome = timeout(self.config.patience, exchange.run(again)).await;
-        exchange.wire.frames.set_max_frame(node.config.max_request_bytes);
+        exchange.wire.frames.set_max_frame(node.config.allowances.largest_request);
         let outcome = outcome.unwrap_or_else(|_| Err(Hangup::Unauthenticated("it took too long".to_owned())));
         if let Err(Hangup::Unauthenticated(_)) = outcome {
             node.census.of(&client.listener).failed_logins.add_one();

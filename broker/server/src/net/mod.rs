@@ -4,6 +4,7 @@ pub mod budget;
 pub mod buffers;
 mod connection;
 pub mod frames;
+pub mod holdings;
 pub mod limits;
 pub mod listener;
 pub mod login;

@@ -10,6 +10,7 @@ use bytes::{Buf, Bytes};
 use klamm_disk::File;
 
 use super::buffers::BufferPool;
+use super::holdings::Load;
 use crate::env::{self, Stream};
 
 const PARTS_PER_WRITE: usize = 256;
@@ -52,18 +53,29 @@ pub struct Output {
     parts: VecDeque<Part>,
     /// The stream may still hold something back, as TLS does.
     unflushed: bool,
+    /// Of all that was pushed since the last flush, as one slice keeps its whole answer in memory.
+    load: Load,
 }
 
 impl Output {
     pub fn new(pool: BufferPool) -> Output {
-        Output { pool, parts: VecDeque::new(), unflushed: false }
+        Output { pool, parts: VecDeque::new(), unflushed: false, load: Load::default() }
     }
 
     pub fn push(&mut self, part: Part) {
         if part.size() > 0 {
+            match &part {
+                Part::Bytes(bytes) => self.load.bytes += bytes.len(),
+                Part::File { .. } => self.load.has_files = true,
+            }
             self.parts.push_back(part);
             self.unflushed = true;
         }
+    }
+
+    pub fn load(&self) -> Load {
+        let has_copy = self.load.has_files && matches!(self.parts.front(), Some(Part::Bytes(_)));
+        Load { bytes: self.load.bytes + if has_copy { COPY_BYTES } else { 0 }, ..self.load }
     }
 
     pub fn is_flushed(&self) -> bool {
@@ -96,11 +108,12 @@ impl Output {
                 return Poll::Ready(Err(io::ErrorKind::WriteZero.into()));
             }
             self.advance(sent);
+            self.load.progress = self.load.progress.wrapping_add(sent);
             allowance = allowance.saturating_sub(sent);
         }
         if self.unflushed {
             ready!(Pin::new(stream).poll_flush(cx))?;
-            self.unflushed = false;
+            (self.unflushed, self.load.bytes, self.load.has_files) = (false, 0, false);
         }
         Poll::Ready(Ok(()))
     }

@@ -1,6 +1,7 @@
 //! The replicas on this node: their logs, their roles, and the tasks that keep them.
 
 mod agenda;
+mod append;
 mod apply;
 mod directories;
 mod errands;
@@ -15,6 +16,7 @@ mod placing;
 mod produce;
 mod read;
 mod readers;
+mod receipt;
 mod relocation;
 mod repair;
 mod roles;
@@ -31,6 +33,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use klamm_disk::Space;
+use klamm_log::FileCache;
 use klamm_types::{BrokerEpoch, NodeId, PartitionId};
 use parking_lot::{Mutex, RwLock};
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -41,9 +44,10 @@ pub use feeding::Throttles;
 pub use fetching::{Content, Fetched, Records, Source, Wanted};
 use openings::RefusedOpenings;
 pub use partition::{Partition, PartitionStats};
-pub use produce::{Acks, ProduceError, Receipt, Written};
+pub use produce::Acks;
 pub use read::{Isolation, Landmark, Located, ReadError};
 pub use readers::Bell;
+pub use receipt::{ProduceError, Receipt, Written};
 pub use relocation::RelocationError;
 use relocation::Relocations;
 use storage::Dir;
@@ -66,6 +70,7 @@ pub struct Partitions {
     dirs: Vec<Arc<Dir>>,
     /// Holds the lock on a metadata directory that stores no partitions.
     metadata_dir: Option<Arc<Dir>>,
+    files: FileCache,
     leadership_changes: Watch<()>,
     has_joined: Watch<bool>,
     has_caught_up: AtomicBool,
@@ -132,6 +137,7 @@ impl Partitions {
             by_id: RwLock::default(),
             dirs: storage.dirs,
             metadata_dir: storage.metadata_only,
+            files: storage.files,
             leadership_changes: Watch::new(()),
             has_joined: Watch::new(false),
             has_caught_up: AtomicBool::new(false),
@@ -194,6 +200,11 @@ impl Partitions {
 
     pub fn traffic(&self) -> &Traffic {
         &self.shared.traffic
+    }
+
+    /// Whether readers keep as many segments open as the node may have.
+    pub fn lack_files(&self) -> bool {
+        self.files.is_exhausted()
     }
 
     pub fn offline_dirs(&self) -> usize {

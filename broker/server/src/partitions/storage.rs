@@ -25,6 +25,7 @@ pub struct Storage {
     pub(super) dirs: Vec<Arc<Dir>>,
     pub(super) metadata_only: Option<Arc<Dir>>,
     pub(super) found: Vec<Found>,
+    pub(super) files: FileCache,
     metadata: Arc<Dir>,
     cluster_id: Option<String>,
 }
@@ -111,7 +112,7 @@ impl Storage {
         for recovered in join_all(dirs.iter().map(|dir| recover(env, dir))).await {
             found.extend(recovered?);
         }
-        Ok(Storage { dirs, metadata_only, found, metadata, cluster_id })
+        Ok(Storage { dirs, metadata_only, found, files: cache, metadata, cluster_id })
     }
 
     pub fn local_state(&self) -> LocalState {

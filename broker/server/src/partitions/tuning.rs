@@ -8,7 +8,7 @@ use klamm_metadata::settings::{CLEANER_KEY_BYTES, Layers, PRODUCER_EXPIRY};
 use klamm_metadata::{Image, ThrottledReplicas, Topic, TopicSettings};
 
 use super::partition::{Partition, Replica};
-use crate::config::Config;
+use crate::config::{Allowances, Config};
 
 /// Shared by a topic's partitions.
 #[derive(Clone)]
@@ -26,13 +26,13 @@ pub(super) struct Throttled {
 impl Tuning {
     pub fn resolve(image: &Image, topic: &Topic, node: &Config) -> Tuning {
         let settings = TopicSettings::of(image, topic, node.node_id, &node.properties);
-        let config = log_config(settings, Layers::new(image, node.node_id, &node.properties));
+        let config = log_config(settings, Layers::new(image, node.node_id, &node.properties), &node.allowances);
         let throttled = Throttled { leaders: settings.leader_throttled(), followers: settings.follower_throttled() };
         Tuning { config: Arc::new(config), throttled: Arc::new(throttled) }
     }
 }
 
-fn log_config(topic: TopicSettings, broker: Layers) -> LogConfig {
+fn log_config(topic: TopicSettings, broker: Layers, allowances: &Allowances) -> LogConfig {
     let segment_bytes = topic.given("internal.segment.bytes").map_or("segment.bytes", |_| "internal.segment.bytes");
     LogConfig {
         delete: topic.lists("cleanup.policy", "delete"),
@@ -51,6 +51,7 @@ fn log_config(topic: TopicSettings, broker: Layers) -> LogConfig {
         },
         max_message_bytes: topic.count("max.message.bytes") as usize,
         max_decompressed_record_bytes: topic.count("max.decompressed.message.bytes") as usize,
+        max_expanded_bytes: allowances.expanded_batch,
         segment_bytes: topic.count(segment_bytes),
         segment_age: topic.time("segment.ms"),
         retention_bytes: topic.limit("retention.bytes"),
@@ -66,6 +67,7 @@ fn log_config(topic: TopicSettings, broker: Layers) -> LogConfig {
         min_cleanable_ratio: topic.ratio("min.cleanable.dirty.ratio"),
         key_bytes: broker.broker_count(CLEANER_KEY_BYTES) as usize,
         producer_expiry: Duration::from_millis(broker.broker_count(PRODUCER_EXPIRY)),
+        max_producers: allowances.producers_per_partition,
     }
 }
 

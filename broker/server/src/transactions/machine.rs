@@ -39,7 +39,11 @@ impl Machine for Shard {
     }
 
     fn from_loader(loader: Loader, context: &Context, max_write_bytes: usize) -> Shard {
-        loader.finish(Settings { id_expiry: context.config.transactions.id_expiry, max_write_bytes }, context.now())
+        let max_ids = context.config.allowances.transactional_ids.div_ceil(context.shard_count::<Shard>());
+        loader.finish(
+            Settings { id_expiry: context.config.transactions.id_expiry, max_ids, max_write_bytes },
+            context.now(),
+        )
     }
 
     fn count(&self) -> usize {
@@ -55,7 +59,7 @@ impl Machine for Shard {
         for (transactional_id, notice) in notices {
             match notice {
                 Notice::TimedOut(_) => info!(?transactional_id, "{notice}"),
-                Notice::TooLarge { .. } => warn!(?transactional_id, "{notice}"),
+                Notice::TooLarge { .. } | Notice::TooManyIds => warn!(?transactional_id, "{notice}"),
             }
         }
         let writes = writes.into_iter().map(|record| Entry::Plain(vec![record])).collect();

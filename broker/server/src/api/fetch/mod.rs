@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use futures::FutureExt;
 use klamm_metadata::access::QuotaKind;
 use klamm_wire::messages::fetch::{FetchRequest, FetchResponse};
-use klamm_wire::{Frame, decode_request, encode_response};
+use klamm_wire::{Frame, encode_response};
 use tokio::time::timeout_at;
 
 use self::respond::{Scope, respond};
@@ -34,7 +34,7 @@ enum Session {
 
 fn start(call: Call, incoming: Incoming) -> Result<Reply, Hangup> {
     let Incoming { correlation_id, body, at } = incoming;
-    let request: FetchRequest = decode_request(body, call.version)?;
+    let request: FetchRequest = call.decode(body)?;
     let reply = async move {
         let (mut response, records) = fetch(&call, request, at).await;
         call.throttle.charge(QuotaKind::Fetch, records.iter().map(Part::size).sum());
@@ -79,6 +79,7 @@ async fn fetch(call: &Call, mut request: FetchRequest, at: Instant) -> (FetchRes
     let mut survey = Survey::new(call, &request, session != Session::None);
     let mut may_wait = request.max_wait_ms > 0 && !interests.is_empty();
     while !survey.look(&mut interests, may_wait).await && may_wait {
+        survey.put_records_back();
         may_wait = timeout_at(deadline.into(), interests.wait()).await.is_ok();
     }
     let scope = if let Session::Resumed(_) = session { Scope::Changes } else { Scope::All };

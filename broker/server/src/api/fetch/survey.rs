@@ -12,6 +12,7 @@ use klamm_wire::messages::fetch::FetchRequest;
 
 use crate::api::Call;
 use crate::api::partition_lookup::{self, FIRST_WITH_TOPIC_IDS, FoundTopic};
+use crate::env;
 use crate::fetch_sessions::{Interests, Place, TopicKey};
 use crate::partitions::{Bell, Content, Fetched, Isolation, Partition, ReadError, Source, Wanted};
 
@@ -55,9 +56,8 @@ impl<'a> Survey<'a> {
         let source =
             if call.version < FIRST_WITH_FOLLOWERS { Source::Leader } else { Source::Replica { near: &self.near } };
         let (mut bytes, mut is_final) = (0, false);
-        // Each partition with records keeps its segment open until they are sent, whatever the file cache's bound.
-        // Out of descriptors, the logs would go offline.
-        let mut files_left = (call.node.socket_budget / 4).max(1);
+        // A share, so that one wide fetch does not take all the files from the others.
+        let mut files_left = if has_spare_file(call) { (call.node.socket_budget / 4).max(1) } else { 0 };
         let mut last_topic: Option<(Arc<TopicKey>, FoundTopic)> = None;
         for place in interests.take_due() {
             let bell = (self.has_session || (may_wait && bytes < self.min_bytes)).then(|| interests.bell(place));
@@ -75,12 +75,14 @@ impl<'a> Survey<'a> {
                 isolation: self.isolation,
                 source,
                 max_bytes: room.min(asked.partition_max_bytes.max(0) as usize),
-                at_least_one: bytes == 0,
+                at_least_one: bytes == 0 && files_left > 0,
             };
             let outcome = read(call, topic, asked.partition, &wanted, bell.as_ref()).await;
             let fetched = outcome.as_ref().ok().map(|(_, fetched)| fetched);
             bytes += fetched.map_or(0, Fetched::size);
-            files_left -= usize::from(fetched.is_some_and(|it| it.size() > 0));
+            if fetched.is_some_and(|it| it.size() > 0) {
+                files_left = if has_spare_file(call) { files_left - 1 } else { 0 };
+            }
             is_final |= fetched.is_none_or(Fetched::is_final);
             let is_drained =
                 |it: &Fetched| matches!(it.content, Content::Nothing) && wanted.offset >= it.high_watermark;
@@ -89,8 +91,22 @@ impl<'a> Survey<'a> {
             }
             self.outcomes.insert(place, outcome);
         }
-        is_final || files_left == 0 || bytes >= self.min_bytes
+        is_final || (files_left == 0 && bytes > 0) || bytes >= self.min_bytes
     }
+
+    /// Call it before waiting, which must keep no segment open. The next look finds them again.
+    pub fn put_records_back(&mut self) {
+        self.outcomes.retain(|_, outcome| !outcome.as_ref().is_ok_and(|(_, fetched)| fetched.size() > 0));
+    }
+}
+
+/// Each partition with records keeps its segment open until they are sent. Out of descriptors, logs would go offline.
+fn has_spare_file(call: &Call) -> bool {
+    let lacks_files = call.node.partitions.lack_files();
+    if lacks_files {
+        call.node.holdings.reclaim_files(env::now());
+    }
+    !lacks_files
 }
 
 fn find<'a>(call: &Call, image: &'a Image, topic: &TopicKey) -> FoundTopic<'a> {

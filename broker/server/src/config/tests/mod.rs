@@ -157,7 +157,7 @@ fn the_greatest_values_are_safe_to_add_to_a_clock() {
     for time in [config.idle_timeout, config.replica_lag_max, config.auto_leader_rebalance.unwrap()] {
         assert_eq!(time, values::CENTURY);
     }
-    assert!(config.request_memory.unwrap() <= tokio::sync::Semaphore::MAX_PERMITS);
+    assert!(config.allowances.requests <= tokio::sync::Semaphore::MAX_PERMITS);
 }
 
 #[test]
