@@ -1,0 +1,53 @@
+"""What the README and the docs point at is there."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from harness.paths import REPOSITORY
+
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def prose(page: Path) -> str:
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+
+
+def anchors(page: Path) -> set[str]:
+    """As GitHub makes them of the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def leads_somewhere(page: Path, link: str) -> bool:
+    file, _, anchor = link.partition("#")
+    target = page.parent / file if file else page
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
+@each_page
+def test_links_lead_to_a_file_and_a_heading(page: Path) -> None:
+    links = re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page))
+    assert [link for link in links if not leads_somewhere(page, link)] == []
+
+
+@each_page
+def test_make_targets_exist(page: Path) -> None:
+    targets = set(re.findall(r"^([a-z-]+):", (REPOSITORY / "Makefile").read_text(), re.MULTILINE))
+    blocks = "\n".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL))
+    commands = [*re.findall(r"`([^`]+)`", prose(page)), *blocks.splitlines()]
+    named = {found[1] for command in commands if (found := re.match(r"(?:\w+=\S+ )*make ([a-z][a-z-]*)", command))}
+    assert named - targets == set()
+
+
+@each_page
+def test_paths_in_the_repository_exist(page: Path) -> None:
+    named = re.findall(r"(?<![\w/.-])(?:broker|operator|e2e|helm|manifests|crds)/[\w./-]*\w", page.read_text())
+    assert [path for path in named if not (REPOSITORY / path).exists()] == []
+
+
+def test_the_readme_lists_every_page() -> None:
+    readme, *pages = PAGES
+    assert [page.name for page in pages if f"(docs/{page.name})" not in readme.read_text()] == []
