@@ -23,18 +23,19 @@ C_FLAGS := -std=c17 -O2 -march=native -Wall -Wextra -Wpedantic -Wconversion -Wsh
 GO_MODULES := e2e/load e2e/clients/go e2e/judge
 WITH_HELM := PATH="$(KLAMM_TOOLS)/kubernetes/bin:$$PATH"
 
-.PHONY: io-floor lint-c test-bench bench-page \
+.PHONY: dist lint-dependencies soak-cgroup-v2 \
+	io-floor lint-c test-bench bench-page \
 	bench bench-speed bench-growth help demo demo-down binaries image load generate test tools rust go \
 	lint lint-format lint-rust lint-shell lint-python lint-go lint-helm lint-workflow lint-wire \
-	build-rust-tests test-rust soak soak-sim mutants test-load test-local test-kube \
+	build-rust-tests test-rust soak soak-sim mutants fuzz test-load test-local test-kube \
 	checker test-faults soak-faults soak-saturation bench-failover \
 	lint-java lint-javascript images test-clients test-differential soak-local soak-clients soak-differential \
-	soak-kube soak-strimzi bench-operations bench-topics
+	soak-kube soak-strimzi record-release bench-operations bench-topics
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
 
-demo: ## Start a throw-away Kubernetes with three brokers, produce and consume
+demo: $(if $(ON_LINUX),rust) ## Start a throw-away Kubernetes with three brokers, produce and consume
 	@e2e/sandbox/sandbox install
 	@echo "Building the image. The first build compiles everything, and takes a while."
 	@$(MAKE) image
@@ -52,6 +53,9 @@ binaries: rust ## Build the programs, statically linked, into dist/bin
 image: $(if $(ON_LINUX),binaries) ## Build dist/klamm.tar, holding localhost/klamm:dev
 	e2e/tools/build-image $(if $(ON_LINUX),prebuilt,from-source)
 
+dist: image ## Build a release into dist/: the image, the chart, the programs and their checksums
+	e2e/tools/package dist
+
 images: image
 	e2e/tools/build-image next
 
@@ -62,7 +66,7 @@ io-floor:
 	@mkdir -p $(KLAMM_TOOLS)
 	$(CC) $(C_FLAGS) e2e/bench/io-floor.c -o $(KLAMM_TOOLS)/io-floor
 
-generate: rust ## Rewrite Kafka's messages, the CRDs and manifests/install.yaml
+generate: rust ## Rewrite Kafka's messages, the CRDs, docs/reference.md and manifests/install.yaml
 	@e2e/tools/install-kafka
 	e2e/tools/wire-drift --write
 	$(CARGO) run --package klamm-api --example crdgen
@@ -75,7 +79,7 @@ test: rust go ## Install the tools, then lint and run every suite
 	@e2e/kube/run --check
 	@$(MAKE) lint-format
 	@$(MAKE) -j tools binaries load lint-rust build-rust-tests lint-go
-	@$(MAKE) lint-shell lint-python lint-c lint-java lint-javascript lint-helm lint-workflow lint-wire test-load test-bench test-clients
+	@$(MAKE) lint-shell lint-python lint-c lint-java lint-javascript lint-helm lint-workflow lint-dependencies lint-wire test-load test-bench test-clients
 	@$(MAKE) -j --output-sync=target test-kube test-rust
 	@$(MAKE) test-local test-differential test-faults
 	@echo "All lints and suites passed."
@@ -84,12 +88,12 @@ tools: ## Install the tools of the lints and the suites
 	@for installer in e2e/tools/install-*; do "$$installer"; done
 
 rust:
-	@command -v $(firstword $(CARGO)) >/dev/null || { echo "Install Rust 1.95 or later, then run this again." >&2; exit 1; }
+	@CARGO="$(CARGO)" e2e/tools/require rust
 
 go:
-	@command -v go >/dev/null || { echo "Install Go 1.26 or later, then run this again." >&2; exit 1; }
+	@e2e/tools/require go
 
-lint: lint-format lint-rust lint-shell lint-python lint-go lint-c lint-java lint-javascript lint-helm lint-workflow lint-wire ## Run every lint
+lint: lint-format lint-rust lint-shell lint-python lint-go lint-c lint-java lint-javascript lint-helm lint-workflow lint-dependencies lint-wire ## Run every lint
 
 lint-format: rust
 	@e2e/tools/install-linters
@@ -100,7 +104,7 @@ lint-rust: rust
 
 lint-shell:
 	@e2e/tools/install-linters
-	grep -rlIE '^(#!/usr/bin/env bash|# shellcheck shell=)' .ci broker/sim e2e helm | xargs shellcheck --external-sources
+	grep -rlIE '^(#!/usr/bin/env bash|# shellcheck shell=)' .ci broker/sim e2e fuzz/run helm | xargs shellcheck --external-sources
 
 lint-python:
 	@e2e/tools/install-venv
@@ -133,6 +137,10 @@ lint-helm:
 lint-workflow:
 	@e2e/tools/install-linters && e2e/tools/install-gitops
 	$(KLAMM_TOOLS)/actionlint/bin/actionlint manifests/kind/workflow.yaml
+
+lint-dependencies: rust
+	@e2e/tools/install-deny
+	$(KLAMM_TOOLS)/cargo-deny/bin/cargo-deny --locked check --hide-inclusion-graph bans licenses sources
 
 lint-wire: rust
 	@e2e/tools/install-kafka
@@ -169,7 +177,7 @@ test-faults: binaries load checker ## Check real nodes and clients under faults 
 test-kube: images load tools ## Run the demo and the operator's tests on a real Kubernetes (needs root)
 	e2e/kube/run $(PYTEST_ARGS)
 
-soak: soak-strimzi soak-local soak-clients soak-differential soak-kube soak-sim soak-faults soak-saturation ## Run the long tests
+soak: soak-cgroup-v2 soak-strimzi soak-local soak-clients soak-differential soak-kube soak-sim soak-faults soak-saturation ## Run the long tests
 
 soak-local: binaries load tools
 	$(PYTEST) local -m soak $(PYTEST_ARGS)
@@ -183,8 +191,15 @@ soak-differential: binaries tools
 soak-kube: images load tools
 	e2e/kube/run --soak $(PYTEST_ARGS)
 
+record-release: binaries ## Record this version's data and interface, which later builds are held to
+	@e2e/tools/install-venv && e2e/tools/install-kafka
+	cd e2e && $(VENV)/python -m releases.record
+
 soak-strimzi:
 	e2e/tools/strimzi-drift
+
+soak-cgroup-v2: ## Run a node of the sandbox under cgroup v2, in an emulated machine
+	e2e/sandbox/cgroup-v2/run
 
 soak-faults: binaries load checker
 	e2e/faults/run --seconds 1800 $(FAULTS_ARGS)
@@ -198,6 +213,9 @@ soak-sim: rust ## Run 10,000 seeds of the simulation, or those in KLAMM_SEEDS
 
 mutants: rust ## Take safeguards out of a copy of the broker, and show that the simulation notices
 	broker/sim/mutants/run
+
+fuzz: rust ## Fuzz each of the broker's parsers, or those in FUZZERS, for 10 minutes
+	fuzz/run $(FUZZERS)
 
 bench: bench-speed bench-growth bench-failover bench-operations bench-topics ## Measure Klamm beside Apache Kafka, on a machine that is otherwise idle
 

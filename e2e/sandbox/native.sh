@@ -6,15 +6,18 @@
 
 # shellcheck source=e2e/sandbox/native/cgroups.sh
 source "$SANDBOX_DIR/native/cgroups.sh"
+# shellcheck source=e2e/sandbox/native/machine.sh
+source "$SANDBOX_DIR/native/machine.sh"
 # shellcheck source=e2e/sandbox/native/prepare.sh
 source "$SANDBOX_DIR/native/prepare.sh"
 
 [[ $(uname) == Linux ]] || die "on this system the sandbox needs kind and a running Docker engine"
-((EUID == 0)) || die "without kind and Docker this needs root; put this before your command: sudo -E env \"PATH=\$PATH\""
+((EUID == 0)) || die "without kind and Docker this needs root; $HOW_TO_BE_ROOT"
 
 install_tools() {
     "$SANDBOX_DIR/../tools/install-kubernetes"
     "$SANDBOX_DIR/../tools/install-kcat"
+    check_machine
 }
 
 # The host's pid of the sandbox's first process; fails when it is down.
@@ -28,6 +31,8 @@ init_pid() {
 is_inside() { [[ ${KLAMM_SANDBOX_ENTERED:-} == "$STATE" ]]; }
 is_up() { is_inside || init_pid >/dev/null; }
 
+has_started_or_ended() { [[ -e $STATE/started || ! -e /proc/$1 ]]; }
+
 start() {
     local nodes=$1 n
     mkdir "$STATE/logs"
@@ -37,7 +42,8 @@ start() {
     spawn control setsid unshare --net --mount --uts --ipc --pid --fork --kill-child --mount-proc \
         "$SANDBOX_DIR/native/control-plane" "$nodes"
     echo $! >"$STATE/unshare.pid"
-    wait_for "the control plane" test -e "$STATE/started"
+    wait_for "the control plane" has_started_or_ended $!
+    [[ -e $STATE/started ]] || die "the control plane has ended: $(tail -n 3 "$STATE/logs/control.log")"
     for ((n = 1; n <= nodes; n++)); do
         wait_for "node $n" run kubectl wait --for=condition=Ready "node/node-$n" --timeout=30s
     done

@@ -1,5 +1,5 @@
 # Each node gets a cgroup that its kubelet takes for the root of the hierarchy.
-# The cgroup v2 branches are UNTESTED: the project's own test machines run cgroup v1.
+# The suites run under cgroup v1. ../cgroup-v2/run tries the other branches.
 # shellcheck shell=bash
 
 has_cgroup_v2() { [[ -e /sys/fs/cgroup/cgroup.controllers ]]; }
@@ -20,6 +20,19 @@ delegate_controllers() {
     sed 's/[^ ]\+/+&/g' "$1/cgroup.controllers" >"$1/cgroup.subtree_control"
 }
 
+# In a container the root is an ordinary v2 cgroup, which hands down no controller while it holds processes.
+vacate_root_cgroup() {
+    local pid
+    [[ -e /sys/fs/cgroup/cgroup.type ]] || return 0
+    mkdir -p /sys/fs/cgroup/init
+    # A process can end, or start another, while they are moved.
+    for _ in 1 2 3; do
+        for pid in $(</sys/fs/cgroup/cgroup.procs); do
+            { echo "$pid" >/sys/fs/cgroup/init/cgroup.procs; } 2>/dev/null || true
+        done
+    done
+}
+
 # Moves the calling shell into the cgroups of node $1.
 join_node_cgroups() {
     local parent group file
@@ -27,6 +40,7 @@ join_node_cgroups() {
         group=$parent/$INSTANCE/node-$1
         mkdir -p "$group"
         if has_cgroup_v2; then
+            vacate_root_cgroup
             delegate_controllers "$parent"
             delegate_controllers "$parent/$INSTANCE"
         elif [[ -e $group/cpuset.cpus ]]; then
