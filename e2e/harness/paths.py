@@ -22,6 +22,13 @@ def next_broker() -> Path:
     return path
 
 
+def operator() -> Path:
+    path = Path(os.environ.get("KLAMM_OPERATOR", REPOSITORY / "dist/bin/klamm-operator"))
+    if not path.is_file():
+        raise FileNotFoundError(f"{path} does not exist: run `make binaries`, or set KLAMM_OPERATOR")
+    return path
+
+
 def plugin() -> Path:
     path = Path(os.environ.get("KLAMM_PLUGIN", REPOSITORY / "dist/bin/kubectl-klamm"))
     if not path.is_file():

@@ -8,7 +8,8 @@ import urllib.request
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
+from urllib.response import addinfourl
 
 import yaml
 
@@ -64,6 +65,15 @@ class Reader:
         request = urllib.request.Request(url, headers={"Authorization": f"Bearer {self._token}"})
         with self._opener.open(request, timeout=seconds + 60) as events:
             yield from (event["object"] for event in map(json.loads, events) if event["type"] != "ERROR")
+
+    def send(self, method: str, path: str, headers: dict[str, str], body: bytes) -> addinfourl:
+        """Any request. A refusal is an answer like any other."""
+        headers = {**headers, "Authorization": f"Bearer {self._token}"}
+        try:
+            request = urllib.request.Request(self._server + path, body or None, headers, method=method)
+            return cast("addinfourl", self._opener.open(request))
+        except urllib.error.HTTPError as refusal:
+            return refusal
 
     def _resource(self, kind: str) -> Resource:
         if kind.lower() not in self._resources:

@@ -12,7 +12,6 @@ use klamm_plan::tenancy::cluster_of;
 use kube::ResourceExt;
 use kube::api::DynamicObject;
 use kube::runtime::watcher::{Config, Event};
-use kube::runtime::{WatchStreamExt, watcher};
 
 use crate::context::{ApiError, Context};
 use crate::watch::{self, Scope};
@@ -59,10 +58,8 @@ impl Cache {
     pub fn follow<'a>(&'a self, context: &'a Context) -> impl Stream<Item = Names> + 'a {
         stream::select_all(self.scopes.iter().flat_map(|scope| {
             let kind = self.group.resource(self.kind);
-            let events = watcher(watch::api(context, scope, &kind), Config::default().page_size(PAGE));
-            let wakes = events.default_backoff().flat_map(move |event| {
-                stream::iter(watch::logged(&kind, event).map(|event| self.take(scope, event)).unwrap_or_default())
-            });
+            let events = watch::events(context, scope, kind, Config::default().page_size(PAGE));
+            let wakes = events.flat_map(move |event| stream::iter(self.take(scope, event)));
             [wakes.boxed_local(), watch::kafkas(context, scope)]
         }))
     }

@@ -5,19 +5,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::api::events::v1::Event;
 use klamm_api::{Condition, Group, Kind};
 use klamm_plan::names::Names;
 use klamm_plan::status::{State, ready_condition};
 use klamm_plan::{Platform, Problem, Reason};
-use kube::api::{Api, DynamicObject, ListParams, Patch, PatchParams};
-use kube::runtime::events::{Event, EventType, Recorder, Reporter};
+use kube::api::{Api, DynamicObject, ListParams, Patch, PatchParams, PostParams};
 use kube::{Client, Resource, ResourceExt};
 use serde::Serialize;
 use serde_json::json;
 use tokio::time::{Instant, timeout};
 use tracing::{info, warn};
 
+use crate::clients::Clients;
 use crate::cluster::{Sentries, Told};
+use crate::events::{Reporter, Severity};
 use crate::metrics::Metrics;
 use crate::options::Options;
 use crate::queue::{Next, Round};
@@ -27,11 +29,11 @@ use crate::teardown::Namespaces;
 /// A connection that has gone silent must not hold up a cluster for ever. A pass may be abandoned at any line.
 const PASS_LIMIT: Duration = Duration::from_secs(300);
 const RETRY_AFTER_ERROR: Duration = Duration::from_secs(2);
-/// The API server refuses an Event with a longer one.
-const MAX_NOTE_BYTES: usize = 1024;
 
 pub struct Context {
+    /// These two are those of [`Clients`].
     pub client: Client,
+    pub prompt_client: Client,
     pub platform: Platform,
     pub metrics: Arc<Metrics>,
     pub sentries: Sentries,
@@ -53,12 +55,12 @@ pub trait Doing<T> {
 }
 
 impl Context {
-    pub fn new(client: Client, options: &Options, metrics: Arc<Metrics>) -> Context {
-        let reporter =
-            Reporter { controller: options.api_group.key("operator"), instance: Some(options.identity.clone()) };
+    pub fn new(clients: Clients, options: &Options, metrics: Arc<Metrics>) -> Context {
+        let reporter = Reporter { controller: options.api_group.key("operator"), instance: options.identity.clone() };
         Context {
             reporter,
-            client,
+            client: clients.patient,
+            prompt_client: clients.prompt,
             platform: options.platform(),
             sentries: Sentries::default(),
             told: Told::default(),
@@ -131,23 +133,22 @@ impl Context {
         let State::NotReady(Problem { reason, message }) = state else { return };
         let known = ready_condition(before).and_then(|ready| ready.reason.clone());
         if reason.is_failure() && known != Some(reason.to_string()) {
-            self.publish(kind, resource, EventType::Warning, &reason.to_string(), message).await;
+            self.publish(kind, resource, Severity::Warning, &reason.to_string(), message).await;
         }
     }
 
     pub async fn announce(&self, kind: Kind, resource: &DynamicObject, reason: &str, note: &str) {
-        self.publish(kind, resource, EventType::Normal, reason, note).await;
+        self.publish(kind, resource, Severity::Normal, reason, note).await;
     }
 
     /// Logs the Event too. One that cannot be stored is not worth failing a pass for.
-    async fn publish(&self, kind: Kind, resource: &DynamicObject, type_: EventType, reason: &str, note: &str) {
+    async fn publish(&self, kind: Kind, resource: &DynamicObject, severity: Severity, reason: &str, note: &str) {
         let subject = format!("{} {}/{}", kind.name(), resource.namespace().unwrap_or_default(), resource.name_any());
         info!("{subject}: {reason}: {note}");
-        let note = Some(note[..note.floor_char_boundary(MAX_NOTE_BYTES)].to_owned());
-        let event = Event { type_, reason: reason.to_owned(), note, action: "Reconcile".to_owned(), secondary: None };
-        // A recorder that is kept folds Events of one reason into the first, whatever their notes say.
-        let recorder = Recorder::new(self.client.clone(), self.reporter.clone());
-        let published = recorder.publish(&event, &resource.object_ref(&self.group().resource(kind))).await;
+        let event = self.reporter.event(resource.object_ref(&self.group().resource(kind)), severity, reason, note);
+        // It is not worth waiting for either: a step of a roll may come next.
+        let events = Api::<Event>::namespaced(self.prompt_client.clone(), &resource.namespace().unwrap_or_default());
+        let published = events.create(&PostParams::default(), &event).await;
         if let Err(error) = published.doing("store an Event") {
             warn!("{subject}: {error}");
         }
@@ -205,7 +206,13 @@ impl From<ApiError> for Problem {
             _ => &[],
         };
         let is_terminating = causes.iter().any(|cause| cause.reason == "NamespaceTerminating");
-        let reason = if is_terminating { Reason::NamespaceTerminating } else { Reason::KubernetesError };
+        let reason = match &*error.cause {
+            _ if is_terminating => Reason::NamespaceTerminating,
+            // A conflict, throttling, and an API server that is starting, stopping or gone.
+            kube::Error::Api(status) if matches!(status.code, 409 | 429 | 503 | 504) => Reason::Retrying,
+            kube::Error::HyperError(_) | kube::Error::Service(_) => Reason::Retrying,
+            _ => Reason::KubernetesError,
+        };
         reason.because(error.to_string())
     }
 }

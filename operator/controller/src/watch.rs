@@ -1,5 +1,6 @@
 //! Turns changes in the Kubernetes API into the names of the clusters that need a pass.
 
+use std::fmt::Debug;
 use std::time::Duration;
 
 use futures::stream::{self, LocalBoxStream};
@@ -9,13 +10,22 @@ use klamm_api::{Group, Kind};
 use klamm_plan::ObjectKind;
 use klamm_plan::names::{MANAGED_BY, MANAGER, Names};
 use kube::api::{Api, ApiResource, DynamicObject, ObjectMeta, PartialObjectMeta};
-use kube::runtime::{WatchStreamExt, watcher};
+use kube::core::DynamicResourceScope;
+use kube::runtime::watcher::{self, Event, watcher};
 use kube::{Client, Resource};
-use tracing::warn;
+use serde::de::DeserializeOwned;
+use tokio::time::{Instant, sleep};
+use tracing::{debug, warn};
 
+use crate::clients::WATCH_SECONDS;
 use crate::context::Context;
 
 const LOOK_FOR_API_EVERY: Duration = Duration::from_secs(30);
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+/// It is also the longest that a change goes unseen once the API server is back.
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+/// For a right or a CRD that is missing, which may be for good.
+const PAUSE_WHEN_DENIED: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -73,7 +83,7 @@ async fn served(client: Client, kind: ApiResource) {
         {
             return;
         }
-        tokio::time::sleep(LOOK_FOR_API_EVERY).await;
+        sleep(LOOK_FOR_API_EVERY).await;
     }
 }
 
@@ -83,23 +93,103 @@ fn changes(
     kind: ApiResource,
     config: watcher::Config,
 ) -> LocalBoxStream<'static, ObjectMeta> {
-    let events = watcher(api::<PartialObjectMeta<DynamicObject>>(context, scope, &kind), config).default_backoff();
-    let touched = events.touched_objects().flat_map(move |object| stream::iter(logged(&kind, object)));
-    touched.map(|object| object.metadata).boxed_local()
+    let touched = |event| match event {
+        Event::Apply(object) | Event::InitApply(object) | Event::Delete(object) => Some(object),
+        Event::Init | Event::InitDone => None,
+    };
+    let events = events::<PartialObjectMeta<DynamicObject>>(context, scope, kind, config);
+    events.flat_map(move |event| stream::iter(touched(event))).map(|object| object.metadata).boxed_local()
 }
 
-pub fn api<K: Resource<DynamicType = ApiResource, Scope = kube::core::DynamicResourceScope>>(
-    context: &Context,
+pub fn api<K: Resource<DynamicType = ApiResource, Scope = DynamicResourceScope>>(
+    client: &Client,
     scope: &Scope,
     kind: &ApiResource,
 ) -> Api<K> {
     match scope {
-        Scope::All => Api::all_with(context.client.clone(), kind),
-        Scope::Namespace(namespace) => Api::namespaced_with(context.client.clone(), namespace, kind),
+        Scope::All => Api::all_with(client.clone(), kind),
+        Scope::Namespace(namespace) => Api::namespaced_with(client.clone(), namespace, kind),
     }
 }
 
-/// The watch starts again by itself.
-pub fn logged<T>(kind: &ApiResource, item: watcher::Result<T>) -> Option<T> {
-    item.inspect_err(|error| warn!("watching {} of {}: {error}", kind.plural, kind.api_version)).ok()
+/// A watch that goes on after any error, with a new listing where it cannot be resumed.
+pub fn events<K>(
+    context: &Context,
+    scope: &Scope,
+    kind: ApiResource,
+    config: watcher::Config,
+) -> LocalBoxStream<'static, Event<K>>
+where
+    K: Resource<DynamicType = ApiResource, Scope = DynamicResourceScope>
+        + Clone
+        + DeserializeOwned
+        + Debug
+        + Send
+        + 'static,
+{
+    let (api, config) = (api::<K>(&context.prompt_client, scope, &kind), config.timeout(WATCH_SECONDS));
+    let start = move || watcher(api.clone(), config.clone()).boxed_local();
+    let state = (start(), start, kind, Backoff::default());
+    let events = stream::unfold(state, |(mut watch, start, kind, mut backoff)| async move {
+        loop {
+            let error = match watch.next().await? {
+                Ok(event) => return Some((event, (watch, start, kind, backoff))),
+                Err(error) => error,
+            };
+            let code = code_of(&error);
+            match code {
+                Some(410) => debug!("the watch of {} has expired", kind.plural),
+                _ => warn!("watching {} of {}: {error}", kind.plural, kind.api_version),
+            }
+            // After etcd is restored, a version from its future gets a 504. kube would ask for that one for ever.
+            if matches!(code, Some(410 | 504)) {
+                watch = start();
+            }
+            sleep(backoff.next(code, Instant::now())).await;
+        }
+    });
+    events.boxed_local()
+}
+
+fn code_of(error: &watcher::Error) -> Option<u16> {
+    use watcher::Error::{InitialListFailed, NoResourceVersion, WatchError, WatchFailed, WatchStartFailed};
+    match error {
+        WatchError(status) => Some(status.code),
+        InitialListFailed(cause) | WatchStartFailed(cause) | WatchFailed(cause) => match cause {
+            kube::Error::Api(status) => Some(status.code),
+            _ => None,
+        },
+        NoResourceVersion => None,
+    }
+}
+
+/// The last pause, and when it began.
+#[derive(Default)]
+struct Backoff(Option<(Duration, Instant)>);
+
+impl Backoff {
+    fn next(&mut self, code: Option<u16>, now: Instant) -> Duration {
+        let longest = if matches!(code, Some(403 | 404)) { PAUSE_WHEN_DENIED } else { LONGEST_PAUSE };
+        let recent = self.0.filter(|(pause, began)| now < *began + *pause + PAUSE_WHEN_DENIED);
+        self.0.insert((recent.map_or(FIRST_PAUSE, |(pause, _)| longest.min(pause * 2)), now)).0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pauses_grow_while_errors_last_and_start_anew_after_a_quiet_time() {
+        let (mut backoff, mut now) = (Backoff::default(), Instant::now());
+        let mut pause = |code, quiet| {
+            now += Duration::from_secs(quiet);
+            let pause = backoff.next(code, now);
+            now += pause;
+            pause.as_millis()
+        };
+        assert_eq!([(); 6].map(|()| pause(None, 0)), [500, 1000, 2000, 4000, 5000, 5000]);
+        assert_eq!([(); 2].map(|()| pause(Some(403), 0)), [10_000, 15_000]);
+        assert_eq!(pause(Some(410), 60), 500);
+    }
 }

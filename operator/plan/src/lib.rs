@@ -25,6 +25,7 @@ pub mod roll;
 pub mod scale;
 mod secret;
 pub mod security;
+mod size;
 pub mod status;
 pub mod strimzi;
 pub mod tenancy;
@@ -82,6 +83,7 @@ pub fn plan(platform: &Platform, observed: &Observed, now: Timestamp) -> Result<
     warnings.extend(cluster.reach.warning.clone());
     let (certificates, credentials) = security::plan(platform, &cluster, observed, now, &mut warnings)?;
     let mut desired = build::objects(platform, &cluster, &credentials, observed);
+    size::check(&desired)?;
     let replacements = volumes::Replacements::find(&platform.group, &cluster, &mut desired, observed);
     let replacing = replacements.progress();
     let mut writes = writes::needed(platform, &cluster, &desired, observed);
@@ -107,5 +109,7 @@ pub fn plan(platform: &Platform, observed: &Observed, now: Timestamp) -> Result<
 
 /// The label selector for everything that the operator made for one cluster.
 pub fn selector(group: &Group, names: &Names) -> String {
-    build::labels::to_selector(&build::labels::of_cluster(group, names))
+    // Such a Kafka is refused and so has nothing. The API server would reject the selector before the plan could say so.
+    let cluster = if names.cluster.len() > size::MAX_LABEL { String::new() } else { names.cluster.clone() };
+    build::labels::to_selector(&build::labels::of_cluster(group, &Names { cluster, ..names.clone() }))
 }

@@ -18,6 +18,8 @@ pub enum Reason {
     NamespaceTerminating,
     /// A listener waits for a load balancer, a router or a gateway.
     AddressPending,
+    /// A request met a conflict, or an API server that is busy or away.
+    Retrying,
 
     InvalidSpec,
     NotSupported,
@@ -67,6 +69,7 @@ impl Reason {
                 | ClusterNotReady
                 | NamespaceTerminating
                 | AddressPending
+                | Retrying
         )
     }
 }

@@ -112,7 +112,7 @@ pub(crate) fn conditions(
     let previous = Vec::<Condition>::deserialize(&resource.data["status"]["conditions"]).unwrap_or_default();
     let condition = |kind: &str, holds: bool, cause: Option<(String, &String)>| {
         let status = if holds { "True" } else { "False" };
-        let (reason, message) = cause.map(|(reason, message)| (reason, message.clone())).unzip();
+        let (reason, message) = cause.map(|(reason, message)| (reason, crate::size::message(message))).unzip();
         let same = previous.iter().find(|previous| {
             previous.kind == kind && previous.status == status && (kind != "Warning" || previous.reason == reason)
         });

@@ -45,9 +45,6 @@ pub async fn writes(context: &Context, names: &Names, writes: &[Write]) -> Resul
                     .await
                     .doing(format_args!("patch Secret {name}"))?;
             }
-            Write::PatchSet { name, patch } => {
-                merge(context, names, ObjectKind::StatefulSet.resource(), name, patch).await?;
-            }
             Write::PatchPool { name, patch } => {
                 merge(context, names, context.group().resource(Kind::KafkaNodePool), name, patch).await?;
             }
@@ -118,7 +115,8 @@ pub async fn evict(
         "metadata": { "name": pod, "namespace": names.namespace },
         "deleteOptions": { "preconditions": { "uid": uid } },
     });
-    let pods = kube::Api::<Pod>::namespaced(context.client.clone(), &names.namespace);
+    // A refused eviction must not be repeated, long after the controller said that the node may stop.
+    let pods = kube::Api::<Pod>::namespaced(context.prompt_client.clone(), &names.namespace);
     match pods.create_subresource::<_, Value>("eviction", pod, &params, &eviction).await {
         Err(kube::Error::Api(status)) if status.code == TOO_MANY_REQUESTS => Ok(Eviction::Refused),
         other => other.map(|_| Eviction::Accepted).doing(format_args!("evict pod {pod}")),

@@ -5,10 +5,10 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::future::ready;
 use std::rc::Rc;
 use std::time::Duration;
 
-use futures::future::join_all;
 use futures::{Stream, StreamExt, stream};
 use klamm_client::Admin;
 use klamm_plan::names::Names;
@@ -18,7 +18,6 @@ use tokio::time::{sleep, timeout};
 use super::pass::{Pass, Stepped};
 use crate::context::Context;
 use crate::nodes::Nodes;
-use crate::watch::Scope;
 
 const INTERVAL: Duration = Duration::from_secs(1);
 /// Longer than a node itself waits for the controller.
@@ -31,24 +30,29 @@ struct Sentry {
     nodes: Nodes,
     admin: Cell<Option<Admin>>,
     is_closed: bool,
+    is_asking: Cell<bool>,
 }
 
 /// `None` if there is no need to ask, or no answer.
 pub async fn shortages(context: &Context, observed: &Observed) -> Option<Vec<String>> {
     let nodes = Nodes::of(context, observed).ok().filter(|_| budget::depends_on_replicas(observed))?;
-    Sentry { nodes, admin: Cell::new(None), is_closed: false }.ask().await
+    Sentry::new(nodes, false).ask().await
 }
 
 pub async fn step(pass: &mut Pass<'_>) -> Stepped {
     if budget::depends_on_replicas(pass.observed) {
         let is_closed = budget::is_closed(pass.context.group(), pass.observed);
-        let sentry = Sentry { nodes: pass.nodes()?, admin: Cell::new(None), is_closed };
+        let sentry = Sentry::new(pass.nodes()?, is_closed);
         pass.context.sentries.0.borrow_mut().insert(pass.names.clone(), Rc::new(sentry));
     }
     Ok(None)
 }
 
 impl Sentry {
+    fn new(nodes: Nodes, is_closed: bool) -> Sentry {
+        Sentry { nodes, admin: Cell::new(None), is_closed, is_asking: Cell::new(false) }
+    }
+
     async fn ask(&self) -> Option<Vec<String>> {
         let ask = async {
             let mut admin = match self.admin.take() {
@@ -68,18 +72,16 @@ impl Sentries {
         self.0.borrow_mut().remove(names);
     }
 
-    /// The clusters whose budget is out of step.
-    pub fn alarms<'a>(&'a self, scope: &'a Scope) -> impl Stream<Item = Names> + 'a {
-        stream::repeat(()).then(move |()| self.make_round(scope)).flat_map(stream::iter)
-    }
-
-    async fn make_round(&self, scope: &Scope) -> Vec<Names> {
-        sleep(INTERVAL).await;
-        let mut sentries = self.0.borrow().clone();
-        sentries.retain(|names, _| *scope == Scope::All || *scope == Scope::Namespace(names.namespace.clone()));
-        let alarm = async |(names, sentry): (Names, Rc<Sentry>)| {
-            (sentry.ask().await?.is_empty() == sentry.is_closed).then_some(names)
-        };
-        join_all(sentries.into_iter().map(alarm)).await.into_iter().flatten().collect()
+    /// The clusters whose budget is out of step. One that does not answer holds up the question to no other.
+    pub fn alarms(&self) -> impl Stream<Item = Names> + '_ {
+        let ticks = stream::repeat(()).then(|()| sleep(INTERVAL));
+        let all = ticks.flat_map(|()| stream::iter(self.0.borrow().clone()));
+        let asked =
+            all.filter(|(_, sentry)| ready(!sentry.is_asking.replace(true))).map(|(names, sentry)| async move {
+                let shortages = sentry.ask().await;
+                sentry.is_asking.set(false);
+                (shortages?.is_empty() == sentry.is_closed).then_some(names)
+            });
+        asked.buffer_unordered(usize::MAX).filter_map(ready)
     }
 }

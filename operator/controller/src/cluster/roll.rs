@@ -1,15 +1,21 @@
 //! Takes the next step of a roll.
 
+use std::time::Duration;
+
 use k8s_openapi::api::core::v1::Event;
 use k8s_openapi::jiff::Timestamp;
 use klamm_plan::roll::{self, Answers, Step};
 use klamm_plan::{Drift, Progress, Reason, budget, complaints, requests};
 use kube::api::{Api, ListParams};
+use tokio::time::Instant;
 use tracing::warn;
 
 use super::apply::{self, Eviction};
 use super::pass::{Pass, Stepped};
 use crate::context::{ApiError, Doing};
+
+/// For how long the controller's word that a node may stop is good. The writes before an eviction can be throttled.
+const ANSWER_LASTS: Duration = Duration::from_secs(10);
 
 pub async fn step(pass: &mut Pass<'_>) -> Stepped {
     if let Err(error) = explain(pass).await {
@@ -42,6 +48,7 @@ async fn explain(pass: &mut Pass<'_>) -> Result<(), ApiError> {
 
 async fn restart(pass: &Pass<'_>, pod: &str, uid: &str, because: Drift) -> Stepped {
     let Pass { context, names, observed, plan, .. } = pass;
+    let answered = Instant::now();
     // No drain can take a ready pod past a budget that was closed all along, so this is still the only disruption.
     if budget::was_closed(context.group(), observed) && budget::is_closed(context.group(), observed) {
         apply::writes(context, names, &[budget::exempt(context.group(), pod, uid)]).await?;
@@ -53,6 +60,9 @@ async fn restart(pass: &Pass<'_>, pod: &str, uid: &str, because: Drift) -> Stepp
         }
         // First, since the request is on the pod, and goes with it.
         apply::writes(context, names, &requests::wipe(&plan.cluster, observed, pod)).await?;
+    }
+    if answered.elapsed() > ANSWER_LASTS {
+        return Ok(Some(Progress::Working(roll::waiting_to_restart(pod, "the API server is slow"))));
     }
     if let Some(waiting) = evict(pass, pod, uid, false).await? {
         return Ok(Some(waiting));

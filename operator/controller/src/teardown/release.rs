@@ -118,7 +118,7 @@ enum Sweep {
 
 impl Release<'_> {
     async fn sweep(&mut self, scope: &Scope, kind: Kind, key: &str) -> Result<Sweep, ApiError> {
-        let all = api::<DynamicObject>(self.context, scope, &self.context.group().resource(kind));
+        let all = api::<DynamicObject>(&self.context.client, scope, &self.context.group().resource(kind));
         let (mut params, mut sweep, mut released) = (ListParams::default().limit(PAGE), Sweep::Clean, 0);
         loop {
             let page = all.list_metadata(&params).await.doing(format_args!("list the {}", kind.plural()))?;
@@ -156,7 +156,7 @@ impl Release<'_> {
     async fn release(&self, kind: Kind, key: &str, resource: &ObjectMeta) -> Result<(), ApiError> {
         let Some(patch) = finalizer::patch_of(resource, key, false) else { return Ok(()) };
         let scope = Scope::Namespace(resource.namespace.clone().unwrap_or_default());
-        let api = api::<DynamicObject>(self.context, &scope, &self.context.group().resource(kind));
+        let api = api::<DynamicObject>(&self.context.client, &scope, &self.context.group().resource(kind));
         let name = resource.name.as_deref().unwrap_or_default();
         let patched = api.patch_metadata(name, &PatchParams::default(), &Patch::Merge(patch)).await;
         patched.map(drop).doing(format_args!("set the finalizers of {} {name}", kind.name()))

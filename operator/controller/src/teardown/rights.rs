@@ -14,13 +14,12 @@ use k8s_openapi::api::rbac::v1::RoleBinding;
 use klamm_plan::finalizer::{self, GUARDED};
 use kube::api::{Api, ApiResource, DynamicObject, ObjectMeta, PartialObjectMeta, Patch, PatchParams};
 use kube::runtime::watcher::{self, Event};
-use kube::runtime::{WatchStreamExt, watcher as watch};
 use tokio::time::timeout;
 use tracing::warn;
 
 use crate::context::{ApiError, Context, Doing};
 use crate::options::Options;
-use crate::watch::{Scope, api, logged};
+use crate::watch::{self, Scope};
 
 const RETRY_EVERY: Duration = Duration::from_secs(2);
 
@@ -108,6 +107,5 @@ fn events(
     kind: ApiResource,
     config: watcher::Config,
 ) -> LocalBoxStream<'static, Event<PartialObjectMeta<DynamicObject>>> {
-    let events = watch(api::<PartialObjectMeta<DynamicObject>>(context, scope, &kind), config).default_backoff();
-    events.filter_map(move |event| ready(logged(&kind, event))).boxed_local()
+    watch::events(context, scope, kind, config)
 }

@@ -6,6 +6,7 @@ use klamm_api::{DynamicObject, Group, KafkaTopicSpec, spec_of};
 
 use super::{HeldTopic, WantedTopic, held_by};
 use crate::observed::name;
+use crate::size::{MAX_TOPIC_CONFIG_BYTES, MAX_TOPIC_NAME};
 use crate::status::State;
 use crate::tenancy::{Standing, Tenancy, namespace_of, not_found};
 use crate::{Problem, Reason};
@@ -164,11 +165,19 @@ fn wanted(resource: &DynamicObject) -> Result<WantedTopic, Problem> {
     if let Some(held) = HeldTopic::by(resource).filter(|held| held.name != name) {
         return Err(Reason::NotSupported.because(format!("topic {} cannot be renamed to {name}", held.name)));
     }
+    if name.len() > MAX_TOPIC_NAME {
+        let advice = format!("a topic's name has at most {MAX_TOPIC_NAME} characters, so set spec.topicName");
+        return Err(invalid("metadata.name", advice));
+    }
+    let configs = spec.config.unwrap_or_default().to_strings().map_err(|error| invalid("spec.config", error))?;
+    if configs.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>() > MAX_TOPIC_CONFIG_BYTES {
+        return Err(invalid("spec.config", format!("a topic's settings have at most {MAX_TOPIC_CONFIG_BYTES} bytes")));
+    }
     let replicas = spec.replicas.map(i16::try_from).transpose();
     Ok(WantedTopic {
         name,
         partitions: spec.partitions,
         replicas: replicas.map_err(|error| invalid("spec.replicas", error.to_string()))?,
-        configs: spec.config.unwrap_or_default().to_strings().map_err(|error| invalid("spec.config", error))?,
+        configs,
     })
 }

@@ -14,6 +14,7 @@ use super::access::code;
 use super::{Acl, Realm, limits, usernames};
 use crate::names::is_reserved_secret;
 use crate::security::Lifetime;
+use crate::size::{MAX_ACL_NAME_BYTES, MAX_ACLS};
 use crate::tenancy::Allowance;
 use crate::{Problem, Reason, secret};
 
@@ -80,11 +81,18 @@ impl WantedUser {
         let mut acls = BTreeSet::new();
         for (place, rule) in rules.iter().enumerate() {
             let at = |cause: &str| format!("spec.authorization.acls[{place}]: {cause}");
+            if rule.resource.name.as_ref().is_some_and(|name| name.len() > MAX_ACL_NAME_BYTES) {
+                return Err(invalid(at(&format!("a name has at most {MAX_ACL_NAME_BYTES} bytes"))));
+            }
             for acl in expand(rule).map_err(|cause| invalid(at(cause)))? {
                 let checked = allowance.map_or(Ok(()), |allowance| limits::check_acl(allowance, &acl));
                 checked.map_err(|problem| problem.reason.because(at(&problem.message)))?;
                 acls.insert(acl);
             }
+        }
+        if acls.len() > MAX_ACLS {
+            let limit = format!("a user has at most {MAX_ACLS} ACLs, with each operation counted");
+            return Err(invalid(format!("spec.authorization.acls: {limit}")));
         }
         let asked =
             quotas(spec.quotas.unwrap_or_default()).map_err(|cause| invalid(format!("spec.quotas: {cause}")))?;

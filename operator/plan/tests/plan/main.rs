@@ -15,6 +15,7 @@ mod rolls;
 mod rotation;
 mod scaling;
 mod security;
+mod sizes;
 mod takeover;
 mod tenant_topics;
 mod tenant_users;
