@@ -1,7 +1,9 @@
 //! Kafka's APIs, one file each. Handlers translate, and hold no rules.
 
 mod authorize;
+mod client;
 mod dispatch;
+mod reply;
 mod table;
 
 mod add_offsets_to_txn;
@@ -66,4 +68,6 @@ mod unregister_broker;
 mod update_features;
 mod write_txn_markers;
 
-pub use dispatch::{Call, Client, Hangup, Reply, key_of, keys, start};
+pub use client::Client;
+pub use dispatch::{Call, key_of, keys, start};
+pub use reply::{Hangup, Reply};

@@ -10,7 +10,8 @@ use klamm_types::{LeaderEpoch, Offset, Producer};
 use super::errands::Errand;
 use super::feeding::Feed;
 use super::partition::{Partition, Replica, Role};
-use super::produce::{ProduceError, Waiter, Write};
+use super::produce::Write;
+use super::receipt::{ProduceError, Waiter};
 use super::trimming::TrimWaiter;
 
 /// Dropping this ends every wait, with the answer that this node does not lead.

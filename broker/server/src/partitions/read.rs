@@ -10,8 +10,8 @@ use klamm_wire::ErrorCode;
 use tracing::error;
 
 use super::partition::{Partition, Replica, Role, State};
-use super::produce::ProduceError;
 use super::readers::Bell;
+use super::receipt::ProduceError;
 
 const LOAD_CHUNK: usize = 1 << 20;
 

@@ -9,7 +9,8 @@ use klamm_wire::ErrorCode;
 
 use super::leading::Leading;
 use super::partition::{Partition, Replica, Role};
-use super::produce::{ProduceError, Write};
+use super::produce::Write;
+use super::receipt::ProduceError;
 
 /// The last transaction's marker often outdates the first answer. More than a few mean a stale coordinator.
 pub const MAX_VERIFICATIONS: u8 = 4;
