@@ -3,10 +3,9 @@
 use std::fmt::Write;
 
 use klamm_types::Timestamp;
-
-const SEQUENCE: u8 = 0x30;
-const VERSION: u8 = 0xa0;
-const UTC_TIME: u8 = 0x17;
+use x509_parser::asn1_rs::{Any, FromDer};
+use x509_parser::certificate::X509CertificateParser;
+use x509_parser::nom::Parser;
 
 /// The attributes that RFC 2253 has a word for. Any other is written as its numbers.
 const KEYWORDS: [(&str, &str); 9] = [
@@ -38,29 +37,24 @@ struct Element<'a> {
 
 impl Certificate {
     pub fn parse(der: &[u8]) -> Option<Certificate> {
-        let signed = *elements(elements(der)?.first()?.content)?.first().filter(|it| it.tag == SEQUENCE)?;
-        let fields = elements(signed.content)?;
-        let fields = &fields[usize::from(fields.first()?.tag == VERSION)..];
-        let [_serial, _algorithm, _issuer, validity, subject, ..] = fields else { return None };
-        let [from, until] = elements(validity.content)?[..] else { return None };
-        Some(Certificate { subject: name(subject.content)?, not_before: time(from)?, not_after: time(until)? })
+        let (_, parsed) = X509CertificateParser::new().with_deep_parse_extensions(false).parse(der).ok()?;
+        let validity = parsed.validity();
+        let [not_before, not_after] =
+            [validity.not_before, validity.not_after].map(|it| Timestamp(it.timestamp() * 1000));
+        // The parser's own list of attributes ends silently at a malformed one, which could make two subjects one.
+        let [subject] = elements(parsed.subject().as_raw())?[..] else { return None };
+        Some(Certificate { subject: name(subject.content)?, not_before, not_after })
     }
 }
 
 fn elements(mut der: &[u8]) -> Option<Vec<Element<'_>>> {
     let mut elements = Vec::new();
-    while let [tag, first, rest @ ..] = der {
-        let (digits, length) = match usize::from(*first) {
-            short @ ..=0x7f => (0, short),
-            long @ 0x81..=0x83 => {
-                (long - 0x80, rest.get(..long - 0x80)?.iter().fold(0, |sum, &byte| sum << 8 | usize::from(byte)))
-            }
-            _ => return None,
-        };
-        let whole = der.split_off(..2 + digits + length)?;
-        elements.push(Element { tag: *tag, content: &whole[2 + digits..], whole });
+    while let Some(&tag) = der.first() {
+        let (rest, element) = Any::from_der(der).ok()?;
+        elements.push(Element { tag, content: element.data, whole: &der[..der.len() - rest.len()] });
+        der = rest;
     }
-    der.is_empty().then_some(elements)
+    Some(elements)
 }
 
 fn name(der: &[u8]) -> Option<String> {
@@ -84,6 +78,7 @@ fn attribute(der: &[u8]) -> Option<String> {
     })
 }
 
+/// The parser splits the first byte wrongly from 2.40 on.
 fn dotted(bytes: &[u8]) -> Option<String> {
     let number = |digits: &[u8]| {
         digits.iter().try_fold(0u128, |sum, &digit| Some(sum.checked_mul(128)? | u128::from(digit & 0x7f)))
@@ -120,19 +115,4 @@ fn escape(text: &str) -> String {
         }
     }
     escaped
-}
-
-fn time(element: Element) -> Option<Timestamp> {
-    let (pairs, []) = element.content.strip_suffix(b"Z")?.as_chunks::<2>() else { return None };
-    let numbers: Option<Vec<i64>> = pairs.iter().map(|pair| str::from_utf8(pair).ok()?.parse().ok()).collect();
-    let (year, rest) = match (element.tag, &numbers?[..]) {
-        (UTC_TIME, [year, rest @ ..]) => (year + if *year < 50 { 2000 } else { 1900 }, rest.to_vec()),
-        (_, [century, year, rest @ ..]) => (century * 100 + year, rest.to_vec()),
-        _ => return None,
-    };
-    let [month, day, hour, minute, second] = rest[..] else { return None };
-    // Counting years from March puts the leap day last.
-    let (year, month) = if month > 2 { (year, month - 3) } else { (year - 1, month + 9) };
-    let days = year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day - 719_469;
-    Some(Timestamp((((days * 24 + hour) * 60 + minute) * 60 + second) * 1000))
 }
