@@ -21,7 +21,7 @@ pub use broker::{Broker, BrokerDefaults, BrokerState, FormatLevels, Registration
 pub use changes::Changes;
 pub use controller::{
     Context, Decision, MAX_PARTITIONS, MAX_PARTITIONS_PER_REQUEST, UncleanElection, check_support, check_topic_name,
-    decide, preferred_elections, stop_blockers, stop_blockers_of_any,
+    decide, preferred_elections, repeated, stop_blockers, stop_blockers_of_any,
 };
 pub use format::{FORMAT_LEVEL, FormatError};
 pub use image::Image;

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::names::mark;
 use crate::observed::name;
-use crate::{Observed, Problem, Progress, Reason, Write};
+use crate::{ObjectKind, Observed, Problem, Progress, Reason, Write};
 
 const SWITCH: &str = "hibernation";
 /// On a StatefulSet: how many replicas it gets back.
@@ -53,7 +53,7 @@ fn sleep(group: &Group, observed: &Observed) -> Step {
     let writes = observed.stateful_sets().filter(|set| replicas(set) > 0).map(|set| {
         let annotations = json!({ group.key(REPLICAS): replicas(set).to_string() });
         let patch = json!({ "metadata": { "annotations": annotations }, "spec": { "replicas": 0 } });
-        Write::PatchSet { name: name(&set.metadata).to_owned(), patch }
+        Write::Patch { kind: ObjectKind::StatefulSet, name: name(&set.metadata).to_owned(), patch }
     });
     let writes: Vec<Write> = writes.collect();
     let state = match observed.pods.len() {
@@ -70,7 +70,7 @@ fn wake(group: &Group, observed: &Observed) -> Option<Step> {
         if let (0, Ok(before)) = (replicas(set), before.parse::<i32>()) {
             patch["spec"] = json!({ "replicas": before });
         }
-        Some(Write::PatchSet { name: name(&set.metadata).to_owned(), patch })
+        Some(Write::Patch { kind: ObjectKind::StatefulSet, name: name(&set.metadata).to_owned(), patch })
     });
     let writes: Vec<Write> = writes.collect();
     (!writes.is_empty()).then(|| Step { writes, state: Reason::NodesNotReady.because("waking from hibernation") })

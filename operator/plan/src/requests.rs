@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use crate::model::{Cluster, Pool, VolumeSource};
 use crate::names::mark;
 use crate::observed::name;
-use crate::{Observed, Progress, Reason, Write};
+use crate::{ObjectKind, Observed, Progress, Reason, Write};
 
 pub(crate) const RESTART: &str = "manual-rolling-update";
 pub(crate) const WIPE: &str = "delete-pod-and-pvc";
@@ -31,7 +31,11 @@ pub(crate) fn hand_down(group: &Group, observed: &Observed) -> (Vec<Write>, Opti
     }
     for set in observed.stateful_sets().filter(|set| is_asked(group, &set.metadata, RESTART)) {
         pools.extend(group.label(&set.metadata, mark::POOL));
-        removals.push(Write::PatchSet { name: name(&set.metadata).to_owned(), patch: removal(&set.metadata) });
+        removals.push(Write::Patch {
+            kind: ObjectKind::StatefulSet,
+            name: name(&set.metadata).to_owned(),
+            patch: removal(&set.metadata),
+        });
     }
     let is_meant = |pod: &&ObjectMeta| group.label(pod, mark::POOL).is_some_and(|pool| pools.contains(&pool));
     let patch = restart_patch(group);

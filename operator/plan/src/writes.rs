@@ -43,11 +43,6 @@ pub enum Write {
         name: String,
         patch: Value,
     },
-    /// A JSON merge patch of a StatefulSet.
-    PatchSet {
-        name: String,
-        patch: Value,
-    },
     /// A JSON merge patch of a KafkaNodePool.
     PatchPool {
         name: String,

@@ -7,7 +7,7 @@ use klamm_wire::ErrorCode;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::harness::{Client, GROUP, ORDERS, PAYMENTS, RETENTION, World};
+use crate::harness::{Client, GROUP, ORDERS, PAYMENTS, World};
 
 const CLIENTS: usize = 4;
 
@@ -174,17 +174,6 @@ impl Run {
         assert_eq!((self.world.state().as_str(), self.world.member_count()), ("Stable", CLIENTS));
         assert!(self.actors.iter().all(|actor| actor.next == Next::Heartbeat));
     }
-
-    /// Once the clients are gone, every request has been answered and nothing remains.
-    fn check_that_it_empties(&mut self) {
-        self.heal();
-        self.world.holds_writes = false;
-        self.world.wait(2 * RETENTION);
-        for ticket in (self.abandoned + 1..=self.world.tickets).map(Ticket) {
-            assert!(self.world.code(ticket).is_some(), "{ticket:?} was never answered");
-        }
-        assert_eq!((self.world.shard.next_deadline(), self.world.load().list().count()), (None, 0));
-    }
 }
 
 proptest! {
@@ -197,6 +186,7 @@ proptest! {
         let mut run = Run { world, actors: (0..CLIENTS).map(fresh).collect(), commits: BTreeMap::new(), abandoned: 0 };
         events.iter().for_each(|event| run.step(event));
         run.check_that_it_settles();
-        run.check_that_it_empties();
+        run.heal();
+        run.world.check_that_it_empties(run.abandoned);
     }
 }

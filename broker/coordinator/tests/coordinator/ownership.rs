@@ -8,7 +8,7 @@ use klamm_wire::messages::sync_group::{SyncGroupRequest, SyncGroupRequestAssignm
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::harness::{GROUP, ORDERS, RETENTION, Topics, World};
+use crate::harness::{GROUP, ORDERS, Topics, World};
 use crate::peers::{Peer, Share, assigned_in, assignment, ids, owned_in, subscription};
 
 const ACTORS: usize = 4;
@@ -289,17 +289,6 @@ impl Run {
             assert_eq!((listed.group_type.as_str(), listed.group_state.as_str()), (kind, "Stable"));
         }
     }
-
-    /// Once the clients are gone, every request has been answered and nothing remains.
-    fn check_that_it_empties(&mut self) {
-        self.heal();
-        self.world.holds_writes = false;
-        self.world.wait(2 * RETENTION);
-        for ticket in (self.abandoned + 1..=self.world.tickets).map(Ticket) {
-            assert!(self.world.code(ticket).is_some(), "{ticket:?} was never answered");
-        }
-        assert_eq!((self.world.shard.next_deadline(), self.world.load().list().count()), (None, 0));
-    }
 }
 
 /// `PROPTEST_CASES` asks for more.
@@ -321,6 +310,7 @@ proptest! {
         let mut run = Run { world, actors, abandoned: 0, restarts: 0 };
         events.iter().for_each(|event| run.step(event));
         run.check_that_it_converges();
-        run.check_that_it_empties();
+        run.heal();
+        run.world.check_that_it_empties(run.abandoned);
     }
 }

@@ -127,7 +127,7 @@ fn allocate_producer_ids(draft: &mut Draft) -> Outcome<Response> {
 }
 
 /// The keys that occur more than once.
-fn repeated<K: Ord + Clone>(keys: impl IntoIterator<Item = K>) -> BTreeSet<K> {
+pub fn repeated<K: Ord + Clone>(keys: impl IntoIterator<Item = K>) -> BTreeSet<K> {
     let mut seen = BTreeSet::new();
     keys.into_iter().filter(|key| !seen.insert(key.clone())).collect()
 }

@@ -1,5 +1,3 @@
-use std::collections::BTreeSet;
-
 use klamm_auth::Operation::AlterConfigs;
 use klamm_auth::Resource;
 use klamm_metadata::Request;
@@ -14,9 +12,8 @@ use crate::admin::{self, DEFAULT_PATIENCE, Failure, Verdict};
 
 pub async fn handle(call: Call, request: AlterClientQuotasRequest) -> AlterClientQuotasResponse {
     let (permitted, validate_only) = (call.require(AlterConfigs, Resource::Cluster), request.validate_only);
-    let mut seen = BTreeSet::new();
     let named = request.entries.iter().filter_map(|entry| entity(&entry.entity).ok());
-    let repeated: BTreeSet<_> = named.filter(|entity| !seen.insert(entity.clone())).collect();
+    let repeated = klamm_metadata::repeated(named);
     let changes = request.entries.iter().map(|entry| {
         let change = permitted.clone().and_then(|()| translate(entry))?;
         if repeated.contains(&change.entity) {

@@ -144,10 +144,6 @@ impl World {
                 patched(self.object(ObjectKind::Secret, name), patch);
                 format!("Secret {name}")
             }
-            Write::PatchSet { name, patch } => {
-                patched(self.object(ObjectKind::StatefulSet, name), patch);
-                format!("patch StatefulSet {name}")
-            }
             Write::PatchPool { name, patch } => {
                 let pool = self.observed.pools.iter_mut().find(|pool| pool.metadata.name.as_ref() == Some(name));
                 patched(pool.unwrap(), patch);
