@@ -36,6 +36,7 @@ SETTINGS = {
     "offsets.topic.num.partitions": 1,
     "transaction.state.log.num.partitions": 1,
     "log.cleaner.backoff.ms": 100,
+    "log.retention.check.interval.ms": 200,
     "metadata.log.max.record.bytes.between.snapshots": 512,
 }
 
@@ -49,6 +50,7 @@ def node_in(directory: Path) -> Klamm:
 
 def fill(cluster: Klamm) -> None:
     _write_topics(cluster.bootstrap)
+    wait_for("a segment to go", lambda: int(cluster[1].segments("trimmed")[0].stem) > 0)
     _join_groups(cluster)
     for verdict, state in ((True, "CompleteCommit"), (False, "CompleteAbort")):
         producer = RawProducer(cluster, id=state).started()
@@ -83,7 +85,12 @@ def _write_topics(address: str) -> None:
         produce(address, "orders", numbered(100, start=start, size=1000))
     for codec in CODECS:
         produce(address, "orders", numbered(5, size=200), partition=1, config={"compression.type": codec})
-    trim = [{"Name": "orders", "Partitions": [{"PartitionIndex": 1, "Offset": 3}]}]
+
+    # It comes to start in the middle of its second segment.
+    create_topic(address, name="trimmed", config={"internal.segment.bytes": 1500})
+    for start in range(0, 6, 2):
+        produce(address, "trimmed", numbered(2, start=start, size=500), config={"linger.ms": 100})
+    trim = [{"Name": "trimmed", "Partitions": [{"PartitionIndex": 0, "Offset": 3}]}]
     [result] = ask(address, "DeleteRecords", 2, Topics=trim, TimeoutMs=60_000)["Topics"][0]["Partitions"]
     assert result["LowWatermark"] == 3, result
 

@@ -28,7 +28,8 @@ FILES = (
 
 
 def without_owner(entry: tarfile.TarInfo) -> tarfile.TarInfo:
-    return entry.replace(uid=0, gid=0, uname="", gname="")
+    entry.uid, entry.gid, entry.uname, entry.gname = 0, 0, "", ""
+    return entry
 
 
 def record_data(work: Path, archive: Path) -> dict[str, Any]:
@@ -41,7 +42,8 @@ def record_data(work: Path, archive: Path) -> dict[str, Any]:
     [directory] = cluster[1].log_dirs
     # Two transactions with their markers, and one without.
     assert len(stored_batches(cluster[1].segments("ledger"))) == 5, "the transaction timed out before the stop"
-    assert [name for name in FILES if not any(directory.rglob(name))] == []
+    missing = [name for name in FILES if not any(directory.rglob(name))]
+    assert not missing, f"the directory has no {missing}"
     with tarfile.open(archive, "w:xz") as packed:
         packed.add(directory, ".", filter=without_owner)
     return seen
