@@ -115,6 +115,22 @@ def test_clients_cannot_take_the_descriptors_that_the_logs_need(new_cluster: Clu
     assert len(cluster[1].segments(topic)) == 50
 
 
+def test_a_fetch_of_more_partitions_than_descriptors_is_served_in_parts(new_cluster: ClusterFactory) -> None:
+    cluster = new_cluster(Layout(brokers=1))
+    cluster[1].launcher = ["prlimit", "--nofile=400"]
+    cluster.start()
+    offsets, batch = dict.fromkeys(range(450), 0), encode_batch([b"x"])
+    topic = create_topic(cluster.bootstrap, partition_count=len(offsets))
+    with connect_to_leader(cluster.bootstrap, topic, len(offsets)) as connection:
+        assert {connection.call(produce(topic, batch, partition=index)).error for index in offsets} == {Error.NONE}
+        while not all(offsets.values()):
+            answers = connection.call(fetch(topic, offsets))
+            assert {answer.error for answer in answers} == {Error.NONE}
+            served = [answer.partition for answer in answers if answer.records]
+            assert served
+            offsets |= dict.fromkeys(served, 1)
+
+
 def test_batches_do_not_overtake_a_first_one_that_was_refused(start_cluster: ClusterFactory) -> None:
     cluster = start_cluster(Layout(brokers=1))
     first, second = (encode_batch([b"x"], sender=Sender(7, 0, sequence)) for sequence in (0, 1))

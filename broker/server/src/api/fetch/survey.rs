@@ -55,6 +55,9 @@ impl<'a> Survey<'a> {
         let source =
             if call.version < FIRST_WITH_FOLLOWERS { Source::Leader } else { Source::Replica { near: &self.near } };
         let (mut bytes, mut is_final) = (0, false);
+        // Each partition with records keeps its segment open until they are sent, whatever the file cache's bound.
+        // Out of descriptors, the logs would go offline.
+        let mut files_left = (call.node.socket_budget / 4).max(1);
         let mut last_topic: Option<(Arc<TopicKey>, FoundTopic)> = None;
         for place in interests.take_due() {
             let bell = (self.has_session || (may_wait && bytes < self.min_bytes)).then(|| interests.bell(place));
@@ -64,18 +67,20 @@ impl<'a> Survey<'a> {
                 _ => last_topic.insert((interest.topic.clone(), find(call, &image, &interest.topic))).1,
             };
             let (topic, asked) = (self.refusal.map_or(topic, Err), &interest.asked);
+            let room = if files_left == 0 { 0 } else { self.max_bytes.saturating_sub(bytes) };
             let wanted = Wanted {
                 offset: Offset(asked.fetch_offset),
                 current_epoch: partition_lookup::epoch(asked.current_leader_epoch),
                 last_fetched_epoch: partition_lookup::epoch(asked.last_fetched_epoch),
                 isolation: self.isolation,
                 source,
-                max_bytes: self.max_bytes.saturating_sub(bytes).min(asked.partition_max_bytes.max(0) as usize),
+                max_bytes: room.min(asked.partition_max_bytes.max(0) as usize),
                 at_least_one: bytes == 0,
             };
             let outcome = read(call, topic, asked.partition, &wanted, bell.as_ref()).await;
             let fetched = outcome.as_ref().ok().map(|(_, fetched)| fetched);
             bytes += fetched.map_or(0, Fetched::size);
+            files_left -= usize::from(fetched.is_some_and(|it| it.size() > 0));
             is_final |= fetched.is_none_or(Fetched::is_final);
             let is_drained =
                 |it: &Fetched| matches!(it.content, Content::Nothing) && wanted.offset >= it.high_watermark;
@@ -84,7 +89,7 @@ impl<'a> Survey<'a> {
             }
             self.outcomes.insert(place, outcome);
         }
-        is_final || bytes >= self.min_bytes
+        is_final || files_left == 0 || bytes >= self.min_bytes
     }
 }
 
