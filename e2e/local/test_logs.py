@@ -21,7 +21,7 @@ def test_every_line_is_an_object_whatever_clients_call_themselves(start_cluster:
     lines = log_lines(cluster[1].log())
     assert {line["level"] for line in lines if "no.such.property" in line["message"]} == {"WARN"}
     assert {line["group"] for line in lines if "group" in line} == {awkward}
-    assert any(r'a\"b' in line["message"] for line in lines), "no client id was logged"
+    assert any(r"a\"b" in line["message"] for line in lines), "no client id was logged"
     assert [line["node"] for line in lines if line["message"] == "started"] == ["1"]
 
 

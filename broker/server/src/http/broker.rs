@@ -10,8 +10,10 @@ use crate::partitions::PartitionStats;
 
 /// The end of a name, its help, and where its value comes from.
 type Row<F> = (&'static str, &'static str, F);
+type CounterOf = fn(&TopicTraffic) -> &Counter;
+type GaugeOf = fn(&PartitionStats) -> i64;
 
-const TRAFFIC: [Row<fn(&TopicTraffic) -> &Counter>; 7] = [
+const TRAFFIC: [Row<CounterOf>; 7] = [
     ("bytesin", "Bytes that were written here as the leader.", |it| &it.bytes_in),
     ("messagesin", "Records that were written here as the leader.", |it| &it.records_in),
     ("bytesout", "Bytes that consumers read here.", |it| &it.bytes_out),
@@ -21,13 +23,13 @@ const TRAFFIC: [Row<fn(&TopicTraffic) -> &Counter>; 7] = [
     ("failedfetchrequests", "Consumers' reads of a partition that failed.", |it| &it.failed_reads),
 ];
 
-const OF_EACH_REPLICA: [Row<fn(&PartitionStats) -> i64>; 3] = [
+const OF_EACH_REPLICA: [Row<GaugeOf>; 3] = [
     ("size", "The bytes in this replica's log.", |it| it.size_bytes as i64),
     ("logstartoffset", "This replica's first offset.", |it| it.start.0),
     ("logendoffset", "The offset after this replica's last.", |it| it.end.0),
 ];
 
-const OF_EACH_LEADER: [Row<fn(&PartitionStats) -> i64>; 5] = [
+const OF_EACH_LEADER: [Row<GaugeOf>; 5] = [
     ("replicascount", "Assigned replicas.", |it| it.replicas as i64),
     ("insyncreplicascount", "Replicas in the ISR.", |it| it.in_sync as i64),
     ("atminisr", "1 if the ISR has no replica to spare.", |it| (it.in_sync == it.min_isr).into()),

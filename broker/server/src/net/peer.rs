@@ -194,7 +194,9 @@ impl Dialer {
     async fn greet(&self, mut stream: Box<dyn Stream>, host: &str, own: Hello) -> io::Result<Link> {
         let (tls, login) = match own.lane() {
             Lane::Control => (&self.control_tls, &self.control_login),
-            Lane::Replication | Lane::Transactions | Lane::Watermarks => (&self.replication_tls, &self.replication_login),
+            Lane::Replication | Lane::Transactions | Lane::Watermarks => {
+                (&self.replication_tls, &self.replication_login)
+            }
         };
         if let Some(tls) = tls {
             stream = tls.connect(host, stream).await?;

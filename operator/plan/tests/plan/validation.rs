@@ -86,8 +86,7 @@ fn another_managers_volume_is_never_mounted() {
     let mut world = World::new(QUICKSTART);
     world.observed.claims.push(parse(json!({ "metadata": { "name": "data-my-cluster-kafka-1" } })));
     assert!(world.plan().is_ok());
-    world.observed.claims[0].metadata.labels =
-        parse(json!({ "app.kubernetes.io/managed-by": "another-operator" }));
+    world.observed.claims[0].metadata.labels = parse(json!({ "app.kubernetes.io/managed-by": "another-operator" }));
     assert_eq!(
         world.refusal(),
         "ResourceConflict: PersistentVolumeClaim data-my-cluster-kafka-1 belongs to another-operator, \
