@@ -8,11 +8,16 @@ import yaml
 from harness import monitoring
 
 DAY = 86_400
+LATELY = "0+0x50 1+0"
 BUCKET = 'klamm_request_duration_seconds_bucket{api="Produce",le="%s"}'
 
 # For each alert its series, each with values that must leave it silent and values that must raise it. `1+0` stays at 1,
-# and `0+5` rises by 5 a minute.
+# `0+5` rises by 5 a minute, and `_` is absent.
 CASES = {
+    "ClusterDown": [
+        ('klamm_operator_unready_resources{kind="Kafka",resource_namespace="n",cluster="c"}', LATELY, LATELY),
+        ('klamm_ready{namespace="n",strimzi_io_cluster="c"}', "1+0", "_"),
+    ],
     "NodeDown": [('up{container="kafka",strimzi_io_cluster="c"}', "1+0", "0+0")],
     "NodeNotReady": [("klamm_ready", "1+0", "0+0")],
     "NoActiveController": [("kafka_controller_kafkacontroller_activecontrollercount", "1+0", "0+0")],

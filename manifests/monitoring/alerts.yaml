@@ -7,6 +7,19 @@ spec:
   groups:
     - name: klamm-nodes
       rules:
+        # With no node left to scrape, the alerts below have no series. The operator still knows the cluster.
+        - alert: KlammClusterDown
+          expr: |-
+            label_replace(
+              label_replace(klamm_operator_unready_resources{kind="Kafka"} > 0, "strimzi_io_cluster", "$1", "cluster", "(.*)"),
+              "namespace", "$1", "resource_namespace", "(.*)"
+            ) unless on (namespace, strimzi_io_cluster) (klamm_ready == 1)
+          for: 5m
+          labels:
+            severity: critical
+          annotations:
+            summary: "{{ $labels.resource_namespace }}/{{ $labels.cluster }} has no node that is ready."
+            description: The Kafka's conditions and its pods' events say why.
         - alert: KlammNodeDown
           expr: up{container="kafka", strimzi_io_cluster!=""} == 0
           for: 5m

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use k8s_openapi::jiff::Timestamp;
 use klamm_api::Kind;
+use klamm_plan::Reason;
 use klamm_plan::names::Names;
 use klamm_plan::status::State;
 use kube::api::DynamicObject;
@@ -135,7 +136,10 @@ impl Metrics {
 
     pub fn note_kafka(&self, names: &Names, state: &State) {
         self.restarts.with_label_values(&[&names.namespace, &names.cluster]).inc_by(0);
-        let problem = if let State::NotReady(problem) = state { Some(problem) } else { None };
+        let problem = match state {
+            State::NotReady(problem) if problem.reason != Reason::Hibernated => Some(problem),
+            _ => None,
+        };
         self.change(Kind::Kafka, names, |tally| {
             (tally.resources, tally.unready) = (1, problem.is_some().into());
             tally.has_failed = problem.is_some_and(|problem| problem.reason.is_failure());
@@ -206,7 +210,6 @@ fn is_at_rest(resource: &DynamicObject) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use klamm_plan::Reason;
     use serde_json::json;
 
     use super::*;
@@ -241,6 +244,14 @@ mod tests {
                 r#"klamm_operator_unready_resources{cluster="a",kind="Kafka",resource_namespace="shop"} 1"#,
             ],
         );
+    }
+
+    #[test]
+    fn a_hibernating_kafka_raises_no_alert() {
+        let metrics = Metrics::new().unwrap();
+        metrics.note_kafka(&cluster("a"), &State::NotReady(Reason::Hibernated.because("")));
+        let unready = r#"klamm_operator_unready_resources{cluster="a",kind="Kafka",resource_namespace="shop"} 0"#;
+        assert_served(&metrics, &[unready]);
     }
 
     #[test]
