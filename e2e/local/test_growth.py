@@ -27,19 +27,25 @@ def test_brokers_in_128_mib_survive_the_first_load_and_a_slow_consumer(tmp_path:
 def test_each_cost_that_outgrows_the_load_is_a_miss() -> None:
     small = {"creation_s": 1.0, "failover_s": 1.0, "clean_stop_s": 1.0}
 
-    def verdicts(**large: float) -> list[tuple[str, bool]]:
-        return [
-            (it.finding.split('"')[1], it.is_met) for it in findings.judge_growth({100: small, 1000: small | large})
-        ]
+    def verdicts(**large: float) -> list[tuple[str, str]]:
+        judged = findings.judge_growth({100: small, 1000: small | large})
+        return [(it.finding.split('"')[1], str(it).split(". ")[-1]) for it in judged]
 
-    assert verdicts(failover_s=11) == [("Failover, s", True)]
-    assert verdicts(creation_s=16, failover_s=100) == [("Creation, s", False), ("Failover, s", False)]
+    assert verdicts(failover_s=10) == [("Failover, s", "Met.")]
+    assert verdicts(creation_s=11, failover_s=16) == [
+        ("Creation, s", "Within the noise of one run."),
+        ("Failover, s", "MISSED."),
+    ]
 
 
-def test_a_recovery_that_reads_the_log_is_a_miss() -> None:
+def test_a_recovery_that_follows_the_log_is_a_miss() -> None:
     good = {"tail_16_read_mib": 17.0, "tail_256_read_mib": 257.0, "clean_read_mib": 1.0}
-    assert [it.is_met for it in findings.judge_recovery({1: good, 10: good})] == [True]
-    assert [it.is_met for it in findings.judge_recovery({1: good, 10: good | {"clean_read_mib": 10}})] == [False]
+    good |= {"tail_16_s": 0.1, "tail_256_s": 0.5, "clean_s": 0.1}
+
+    def misses(**large: float) -> int:
+        return sum(not it.is_met for it in findings.judge_recovery({1: good, 10: good | large}))
+
+    assert (misses(), misses(clean_read_mib=10), misses(clean_s=1)) == (0, 1, 1)
 
 
 def test_a_memory_group_goes_below_the_nearest_group_that_may_have_one(tmp_path: Path) -> None:

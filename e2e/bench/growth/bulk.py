@@ -115,31 +115,40 @@ def write_to_each(cluster: Klamm, partitions: Iterable[Partition]) -> None:
         time.sleep(0.02)
 
 
-class IdleSession:
-    """A consumer's fetch session at the ends of some partitions, with the clients' default wait of 500 ms."""
+class Session:
+    """A consumer's fetch session over partitions with one record each, with the clients' default wait of 500 ms."""
 
-    def __init__(self, connection: Connection, partitions: Sequence[Partition], end: int) -> None:
+    def __init__(self, connection: Connection) -> None:
         self._connection, self._id, self._epoch = connection, 0, 0
-        answered = self._fetch(_by_topic(partitions, pack("qqi", end, -1, 1 << 20)))
-        assert self._id, "the broker opened no fetch session"
-        assert answered == len(partitions), f"{answered} of {len(partitions)} partitions are in the session"
+        # The partitions whose new offset the broker has yet to hear.
+        self._moved: list[Partition] = []
+
+    def read_from_start(self, partitions: Sequence[Partition]) -> None:
+        unread, offset, self._moved = set(partitions), 0, list(partitions)
+        while unread:
+            self._fetch(offset)
+            assert self._id, "the broker opened no fetch session"
+            assert self._moved, f"{len(unread)} partitions gave no records"
+            unread.difference_update(self._moved)
+            offset = 1
 
     def poll(self) -> None:
-        assert self._fetch(_WRITE.structs([])) == 0, "an idle session had news"
+        self._fetch(1)
+        assert not self._moved, "an idle session had news"
 
-    def _fetch(self, topics: bytes) -> int:
+    def _fetch(self, offset: int) -> None:
+        topics, self._moved = _by_topic(self._moved, pack("qqi", offset, -1, 1 << 20)), []
         body = pack("iiiibii", -1, 500, 1, 50 << 20, 0, self._id, self._epoch) + topics + _WRITE.structs([])
         read = _send(self._connection, FETCH, 7, body)()
         _, error, self._id = read.numbers(">ihi")
         assert not error, f"the fetch failed with error {error}"
         self._epoch += 1
-        answered = 0
         for _ in read.count():
             topic = read.string()
             for _ in read.count():
                 index, error, *_, aborted = read.numbers(">ihqqqi")
                 assert not error, f"fetching {topic}-{index} failed with error {error}"
                 read.skip(16 * max(aborted, 0))
-                read.skip(len(read.count()))
-                answered += 1
-        return answered
+                if size := len(read.count()):
+                    read.skip(size)
+                    self._moved.append((topic, index))

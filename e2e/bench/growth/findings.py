@@ -16,9 +16,12 @@ MOST_IDLE_PERCENT = 2
 MOST_RESIDENT_MIB = 150
 # Besides its tail, a start reads the metadata, the checkpoint and an index.
 MOST_EXTRA_READ_MIB = 4
+# Readiness is asked for every 20 ms, and a start with a short tail takes little more.
+START_NOISE_SECONDS = 0.1
 
 _STEPS = {
     "creation": "Creation",
+    "consumption": "Reading every partition",
     "delivery": "One record to every connection",
     "failover": "Failover",
     "unclean_start": "Start after `kill -9`",
@@ -49,9 +52,12 @@ Series = Mapping[int, Figures]
 class Verdict:
     finding: str
     is_met: bool
+    # It is over its target, but by too little for one run to tell.
+    is_close: bool = False
 
     def __str__(self) -> str:
-        return f"- {self.finding}. {'Met' if self.is_met else 'MISSED'}."
+        outcome = "Met" if self.is_met else "Within the noise of one run" if self.is_close else "MISSED"
+        return f"- {self.finding}. {outcome}."
 
 
 def table(title: str, series: Series) -> str:
@@ -65,11 +71,11 @@ def table(title: str, series: Series) -> str:
 
 def judge_growth(series: Series) -> Iterator[Verdict]:
     (few, small), (many, large) = series.items()
-    ratios, most = {name: large[name] / small[name] for name in small}, NOISE * many / few
+    ratios, most = {name: large[name] / small[name] for name in small}, many / few
     steepest = max(ratios, key=lambda name: ratios[name])
     for name in [name for name, ratio in ratios.items() if ratio > most] or [steepest]:
-        finding = f'"{LABELS[name]}" grew {ratios[name]:.1f} times under {many / few:.0f} times the load'
-        yield Verdict(f"{finding}, and nothing may grow over {most:.0f} times", ratios[name] <= most)
+        finding = f'"{LABELS[name]}" grew {ratios[name]:.1f} times under {most:.0f} times the load'
+        yield Verdict(finding, is_met=ratios[name] <= most, is_close=most < ratios[name] <= NOISE * most)
 
 
 def judge_partitions(series: Series) -> Iterator[Verdict]:
@@ -87,6 +93,11 @@ def judge_recovery(series: Series) -> Iterator[Verdict]:
     extra = max(figures[f"{case}_read_mib"] - tail for figures in series.values() for case, tail in tails.items())
     finding = f"A start read at most {extra:.1f} MiB besides its unsynced tail, of {MOST_EXTRA_READ_MIB} allowed"
     yield Verdict(finding, extra <= MOST_EXTRA_READ_MIB)
+    (few, small), (many, large) = series.items()
+    for case, label in _RECOVERIES.items():
+        short, long = small[f"{case}_s"], large[f"{case}_s"]
+        finding = f"{label}: a start took {short:.2f} s with {few} GiB of log, and {long:.2f} s with {many}"
+        yield Verdict(finding, long <= NOISE * short + START_NOISE_SECONDS)
 
 
 def judge_container(series: Series) -> Iterator[Verdict]:

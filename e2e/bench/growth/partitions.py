@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from threading import Event
 
-from bench.growth.bulk import IdleSession, Partition, leaders, led_by, write_to_each
+from bench.growth.bulk import Partition, Session, leaders, led_by, write_to_each
 from bench.growth.meters import Figures, idle_percent, open_files, resident_mib, timed, wait_until_ready
 from bench.usage import peak_memory_mib, pids
 from harness.cluster import Layout
@@ -40,18 +40,20 @@ def create(cluster: Klamm, topics: Sequence[str], width: int) -> None:
 
 
 def idle_with_consumer(cluster: Klamm, partitions: Sequence[Partition], seconds: float) -> Figures:
-    """One consumer of all partitions, which is a session on each broker."""
+    """One consumer of all partitions, which is a session on each broker. It first reads all that there is."""
+    figures: Figures = {}
     done = Event()
 
-    def poll(session: IdleSession) -> None:
+    def poll(session: Session) -> None:
         while not done.is_set():
             session.poll()
 
     with ExitStack() as connections, ThreadPoolExecutor(len(cluster.brokers)) as pool:
-        sessions = [
-            IdleSession(connections.enter_context(Connection(cluster[leader].address)), share, end=1)
-            for leader, share in led_by(cluster, partitions).items()
-        ]
+        shares = led_by(cluster, partitions)
+        sessions = [Session(connections.enter_context(Connection(cluster[leader].address))) for leader in shares]
+        with timed(figures, "consumption", cluster.brokers):
+            for session, share in zip(sessions, shares.values(), strict=True):
+                session.read_from_start(share)
         polling = [pool.submit(poll, session) for session in sessions]
         try:
             percent = idle_percent(cluster.brokers, seconds)
@@ -60,7 +62,7 @@ def idle_with_consumer(cluster: Klamm, partitions: Sequence[Partition], seconds:
             done.set()
         for each in polling:
             each.result()
-    return {"consumer_idle_percent": percent, "consumer_resident_mib": memory}
+    return figures | {"consumer_idle_percent": percent, "consumer_resident_mib": memory}
 
 
 def measure(directory: Path, count: int, width: int, idle_seconds: float) -> Figures:
