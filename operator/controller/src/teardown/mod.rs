@@ -49,7 +49,7 @@ pub async fn gives_up(context: &Context, resource: &DynamicObject) -> bool {
 }
 
 /// In doubt it is not.
-async fn is_terminating(context: &Context, namespace: &str) -> bool {
+pub async fn is_terminating(context: &Context, namespace: &str) -> bool {
     let found = Api::<Namespace>::all(context.client.clone()).get_metadata(namespace).await;
     found.is_ok_and(|namespace| namespace.metadata.deletion_timestamp.is_some())
 }
