@@ -5,6 +5,7 @@ Runs inside the sandbox, with the image loaded: e2e/bench/in-sandbox sees to bot
 
 import argparse
 import json
+import threading
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -74,15 +75,17 @@ def writes(operator: Release) -> int:
     return sum(each["objectRef"]["resource"] != "leases" for each in changes)
 
 
-def when_ready(kafka: Kafka, names: list[str]) -> float:
+def when_ready(kafka: Kafka, names: list[str], stop: threading.Event) -> float:
     """Watches, since listing thousands of resources again and again would slow down what is measured."""
-    waiting, deadline = set(names), time.monotonic() + PATIENCE + len(names) / 10
-    while time.monotonic() < deadline:
+    waiting, deadline = set(names), time.monotonic() + PATIENCE + len(names) / 50
+    while time.monotonic() < deadline and not stop.is_set():
         for topic in reader().watch(kafka.namespace.name, kafka.namespace.qualified("kafkatopic"), int(PATIENCE)):
             if is_ready(topic):
                 waiting.discard(name_of(topic))
             if not waiting:
                 return time.monotonic()
+            if stop.is_set():
+                break
     raise TimeoutError(f"{len(waiting)} topics did not become ready, such as {min(waiting)}")
 
 
@@ -90,12 +93,15 @@ def apply(kafka: Kafka, names: list[str]) -> tuple[float, float]:
     """How long the applying takes, and how much longer the operator."""
     topics = [kafka.topic(name, partitions=1, replicas=3, config={"retention.ms": 86400000}) for name in names]
     parts = [topics[start : start + PER_APPLY] for start in range(0, len(topics), PER_APPLY)]
-    manifests = ["\n".join(map(json.dumps, part)) for part in parts]
+    manifests, stop = ["\n".join(map(json.dumps, part)) for part in parts], threading.Event()
     with ThreadPoolExecutor(1 + APPLIERS) as threads:
-        ready, began = threads.submit(when_ready, kafka, names), time.monotonic()
-        list(threads.map(lambda each: kafka.namespace.kubectl("apply", "--filename=-", stdin=each), manifests))
-        applied = time.monotonic()
-        return applied - began, max(ready.result() - applied, 0)
+        ready, began = threads.submit(when_ready, kafka, names, stop), time.monotonic()
+        try:
+            list(threads.map(lambda each: kafka.namespace.kubectl("apply", "--filename=-", stdin=each), manifests))
+            applied = time.monotonic()
+            return applied - began, max(ready.result() - applied, 0)
+        finally:
+            stop.set()
 
 
 def resyncs(pod: Object) -> float:
@@ -155,6 +161,12 @@ def cell(field: str, count: int, costs: Costs) -> str:
     return figure(value) + ("" if aim is None else f" (aim {aim:g}: {'met' if value <= aim else 'MISSED'})")
 
 
+def print_table(results: dict[int, Costs]) -> None:
+    print(f"\n| KafkaTopics | {' | '.join(f'{count:,}' for count in results)} |\n|---|{'---|' * len(results)}")
+    for field, label in LABELS.items():
+        print(f"| {label} | {' | '.join(cell(field, *result) for result in results.items())} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--topics", type=int, nargs="+", default=[1000, 10000], help="each gets a new cluster")
@@ -163,6 +175,7 @@ def main() -> None:
     options = parser.parse_args()
 
     install_crds(GROUP)
+    print(f"{hardware()}; three nodes; each topic has one partition, three replicas and one setting")
     results = {}
     for count in options.topics:
         with ExitStack() as stack:
@@ -170,11 +183,7 @@ def main() -> None:
             if options.clean_up or count != options.topics[-1]:
                 stack.callback(site.remove)
             results[count] = measure(site, count)
-
-    print(f"\n{hardware()}; three nodes; each topic has one partition, three replicas and one setting\n")
-    print(f"| KafkaTopics | {' | '.join(f'{count:,}' for count in results)} |\n|---|{'---|' * len(results)}")
-    for field, label in LABELS.items():
-        print(f"| {label} | {' | '.join(cell(field, *result) for result in results.items())} |")
+            print_table(results)
 
 
 if __name__ == "__main__":

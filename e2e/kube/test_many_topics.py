@@ -4,7 +4,7 @@ import json
 
 from harness import clients
 from harness.wait import eventually, wait_for
-from kube.api import PATIENCE, conditions, is_ready, name_of
+from kube.api import PATIENCE, Object, conditions, is_ready, name_of
 from kube.cluster import Kafka
 
 COUNT = 140
@@ -13,7 +13,7 @@ COUNT = 140
 def test_topics_come_change_and_go_together_and_a_bad_one_fails_alone(kafka: Kafka, name: str) -> None:
     namespace, names = kafka.namespace, [f"{name}-{index:03}" for index in range(COUNT)]
     # The first has more partitions than a request may add, for which the cluster refuses the whole request.
-    bad = {names[0]: {"partitions": 20000}, names[1]: {"config": {"retention.ms": "long"}}}
+    bad: dict[str, Object] = {names[0]: {"partitions": 20000}, names[1]: {"config": {"retention.ms": "long"}}}
 
     def apply(**spec: object) -> None:
         topics = [kafka.topic(each, **({"replicas": 1} | spec | bad.get(each, {}))) for each in names]

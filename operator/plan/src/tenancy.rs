@@ -145,20 +145,22 @@ impl Tenancy {
 }
 
 impl Allowance {
+    /// What is sound in a faulty entry stays in force, or one typo would take a namespace's ACLs away.
     fn of(entry: &Value) -> Result<Allowance, String> {
         let given = AllowedNamespace::deserialize(entry).map_err(|error| error.to_string())?;
         // No namespace has a dot in its name, so this default cannot overlap another's.
         let prefixes = given.prefixes.unwrap_or_else(|| vec![format!("{}.", given.name)]);
         // An empty one would cover every topic, and `_` the internal ones.
-        if let Some(prefix) = prefixes.iter().find(|prefix| !prefix.starts_with(|c: char| c.is_ascii_alphanumeric())) {
-            return Err(format!("the prefix `{prefix}` must start with a letter or a digit"));
-        }
+        let (prefixes, unfit): (Vec<_>, Vec<_>) =
+            prefixes.into_iter().partition(|prefix| prefix.starts_with(|c: char| c.is_ascii_alphanumeric()));
+        let unfit = unfit.first().map(|prefix| format!("the prefix `{prefix}` must start with a letter or a digit"));
         let quotas = user::quotas(given.user_quotas.unwrap_or_default());
         Ok(Allowance {
             prefixes,
             readable: given.readable_topics.unwrap_or_default(),
-            quotas: quotas.map_err(|error| format!("userQuotas: {error}"))?,
-            ..Allowance::default()
+            reserved: BTreeSet::new(),
+            fault: unfit.or_else(|| quotas.as_ref().err().map(|error| format!("userQuotas: {error}"))),
+            quotas: quotas.unwrap_or_default(),
         })
     }
 

@@ -48,6 +48,11 @@ impl<'a> Users<'a> {
         matches!(self.live, Some(Ok(_)))
     }
 
+    /// `None` unless [`Users::describe`] has succeeded.
+    pub fn live(&self) -> Option<&LiveUsers> {
+        self.live.as_ref()?.as_ref().ok()
+    }
+
     /// Whether the cluster has done all that this pass asked for the resource, under either of its names.
     pub fn outcome(&self, resource: &DynamicObject) -> Result<(), Problem> {
         let unread = self.live.as_ref().and_then(|live| live.as_ref().err());

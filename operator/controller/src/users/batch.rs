@@ -31,9 +31,13 @@ impl Batch<'_, '_> {
         });
         let wanted: Vec<(&DynamicObject, &WantedUser)> = wanted.collect();
         let answers = !wanted.is_empty() && users.describe().await;
+        let live = users.live();
         // The Secret does not wait for the cluster, so that a pod which mounts it can start. The finalizer goes on
         // only where the cluster answers, and can thus take the access away again.
         let prepare = async |(resource, user): &(&DynamicObject, &WantedUser)| {
+            if let Err(problem) = user::admission(user, live) {
+                return (Ok(()), Err(problem));
+            }
             let guarded = if answers { set_finalizer(context, resource, true).await } else { Ok(()) };
             (guarded, vault.settle(resource, user).await)
         };

@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::spec::Login;
 use super::{Proof, WantedUser, guest_namespace, limits};
 use crate::tenancy::{Standing, Tenancy};
+use crate::{Problem, Reason};
 
 /// Entries of the register, each the time in milliseconds before which a user's certificates are refused.
 const ABSENT: i64 = 0;
@@ -89,6 +90,17 @@ pub struct Changes {
 /// The users that are in the register.
 pub fn owned(live: &LiveUsers) -> impl Iterator<Item = &String> {
     live.iter().filter(|(_, held)| held.registered.is_some()).map(|(username, _)| username)
+}
+
+/// Until the roll that brings `authorization` is over, some brokers let every user do everything, so one from another
+/// namespace gets its first credentials only from a ready cluster. Its status cannot tell which are its first, since it
+/// may have been written for another cluster.
+pub fn admission(user: &WantedUser, live: Option<&LiveUsers>) -> Result<(), Problem> {
+    let entry = live.and_then(|live| live.get(&user.username)?.registered);
+    if user.is_guest && !user.is_cluster_ready && entry.is_none_or(|entry| entry == ALL_REVOKED) {
+        return Err(Reason::ClusterNotReady.because("waiting for the Kafka to be ready"));
+    }
+    Ok(())
 }
 
 /// Passwords are not among the changes: the cluster does not tell which it holds.

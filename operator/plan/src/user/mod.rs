@@ -10,7 +10,7 @@ mod spec;
 use k8s_openapi::jiff::Timestamp;
 use klamm_api::{DynamicObject, Group, KafkaSpec, KafkaUserStatus, spec_of, status_of};
 
-pub use access::{Acl, Changes, Grant, Held, LiveUsers, changes, confinement, owned};
+pub use access::{Acl, Changes, Grant, Held, LiveUsers, admission, changes, confinement, owned};
 pub use credentials::{Credentials, Proof, SecretWrite, credentials, salt, salted_password};
 pub use spec::WantedUser;
 pub(crate) use spec::quotas;

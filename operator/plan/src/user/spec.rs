@@ -36,6 +36,7 @@ pub struct WantedUser {
     pub(super) created: Timestamp,
     /// Whether its Kafka is in another namespace.
     pub(super) is_guest: bool,
+    pub(super) is_cluster_ready: bool,
 }
 
 pub(super) enum Login {
@@ -94,10 +95,6 @@ impl WantedUser {
             }
             None => asked,
         };
-        // Until the roll that brings `authorization` is over, some brokers let every user do everything.
-        if allowance.is_some() && !realm.is_ready && resource.data["status"]["username"].is_null() {
-            return Err(Reason::ClusterNotReady.because(format!("waiting for Kafka {} to be ready", realm.names)));
-        }
         let kind = realm.group.resource(Kind::KafkaUser);
         let former_secret = resource.data["status"]["secret"].as_str().map(str::to_owned);
         Ok(WantedUser {
@@ -119,6 +116,7 @@ impl WantedUser {
             namespace: resource.metadata.namespace.clone().unwrap_or_default(),
             created: resource.metadata.creation_timestamp.as_ref().map(|time| time.0).unwrap_or_default(),
             is_guest: allowance.is_some(),
+            is_cluster_ready: realm.is_ready,
         })
     }
 

@@ -229,12 +229,27 @@ fn a_paused_or_refused_user_keeps_only_what_is_still_allowed() {
 }
 
 #[test]
-fn a_new_user_waits_until_every_broker_has_the_authorizer() {
+fn a_mistake_in_an_entry_takes_nothing_from_its_users() {
+    let mut site = site();
+    let spec = with_acls(&["resource: {type: topic, name: team-a.x}, operation: Read"]);
+    let live = LiveUsers::from([("team-a/app".to_owned(), granted(&site, &spec))]);
+    for mistake in ["userQuotas: {producerByteRate: 0}", "prefixes: [team-a., _]"] {
+        site.fleet.world.edit(&format!("allowedNamespaces: [{{name: team-a, {mistake}}}]"));
+        assert!(matches!(site.triage(&guest("team-a", "app", &spec)), Task::Report(_)));
+        assert_eq!(user::confinement(&live, &site.tenancy(), &["team-a/app"]), Changes::default());
+    }
+}
+
+#[test]
+fn a_new_user_waits_until_every_broker_has_the_authorizer_whatever_its_status_says() {
     let (mut site, mut app) = (site(), guest("team-a", "app", SCRAM));
-    report(&mut site, State::NotReady(klamm_plan::Reason::RollingUpdate.because("a node is due")));
-    assert!(site.wanted(&app).err().unwrap().starts_with("ClusterNotReady"));
     app.data["status"] = json!({ "username": "team-a/app" });
-    assert!(site.wanted(&app).is_ok());
-    app.data["status"] = json!(user::status_when_expelled(&app, &State::Paused, Default::default()));
-    assert!(site.wanted(&app).is_err());
+    let is_admitted = |site: &Site, registered| {
+        let live = LiveUsers::from([("team-a/app".to_owned(), Held { registered, ..Held::default() })]);
+        user::admission(&site.wanted(&app).unwrap(), Some(&live)).is_ok()
+    };
+    assert!(is_admitted(&site, None));
+    report(&mut site, State::NotReady(klamm_plan::Reason::RollingUpdate.because("a node is due")));
+    assert_eq!([None, Some(i64::MAX), Some(1)].map(|entry| is_admitted(&site, entry)), [false, false, true]);
+    assert!(user::admission(&site.wanted(&resource("at-home", SCRAM)).unwrap(), None).is_ok());
 }
