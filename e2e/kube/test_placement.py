@@ -242,7 +242,8 @@ def test_a_template_cannot_reach_the_keys_or_the_operators_labels(namespace: Nam
 
 def test_the_chart_takes_pull_secrets_and_can_do_without_a_cluster_role() -> None:
     secrets = [{"name": "one"}, {"name": "two"}]
-    values = {"imagePullSecrets": secrets, "readNodes": False, "watchNamespaces": ["a"], "crds.install": False}
+    confined = {"watchNamespaces": ["a"], "crds.install": False, "readNodes": False, "finalizers.holdRights": False}
+    values = {"imagePullSecrets": secrets, **confined}
     settings = [f"--set-json={name}={json.dumps(value)}" for name, value in values.items()]
     rendered = list(yaml.safe_load_all(run("helm", "template", "klamm", REPOSITORY / "helm/klamm", *settings)))
     assert not [each for each in rendered if each["kind"].startswith("Cluster")]
