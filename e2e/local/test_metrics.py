@@ -112,7 +112,7 @@ def test_a_topics_counters_and_logs_follow_its_traffic(watched: Klamm) -> None:
     }
     wanted: dict[str, list[float]] = {
         **{f"kafka_server_brokertopicmetrics_{name}_total": [count, 0] for name, count in counted.items()},
-        "kafka_log_log_size": [2 * len(BATCH)] * 2 + [len(packed)] * 2,
+        "kafka_log_log_size": [2 * len(BATCH), 2 * len(BATCH), len(packed), len(packed)],
         "kafka_log_log_logendoffset": [10, 10, 1, 1],
         "kafka_cluster_partition_replicascount": [2, 2],
         "kafka_cluster_partition_atminisr": [1, 1],
@@ -179,7 +179,7 @@ def test_lag_covers_partitions_led_elsewhere_and_ends_with_its_topic_or_group(wa
     assert set(Counter((each.name, *each.labels.items()) for each in exported).values()) == {1}
     for node in watched.nodes.values():
         # It fails with 1 on a page that it cannot parse, and with 3 on names like Kafka's, which are not to its taste.
-        check = [monitoring.program("promtool"), "check", "metrics"]
+        check = [str(monitoring.program("promtool")), "check", "metrics"]
         checked = subprocess.run(check, input=node.get("/metrics")[1], text=True, capture_output=True, check=False)
         assert checked.returncode in (0, 3), checked.stderr
 
