@@ -73,7 +73,9 @@ class Laptop:
         """Yields the `Popen`, whose streams are pipes unless they are given."""
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         options: Object = {"env": {**self._environment, **(env or {})}, **pipes, **streams}
-        with self._inside.submit(lambda: subprocess.Popen([*map(str, words)], **options)).result() as process:
+        # A suite that runs in the background ignores SIGINT, and its children would too.
+        command = ["env", "--default-signal=INT", *map(str, words)]
+        with self._inside.submit(lambda: subprocess.Popen(command, **options)).result() as process:
             try:
                 yield process
             finally:

@@ -5,9 +5,11 @@ import os
 import pty
 import signal
 import threading
+from collections.abc import Iterable
 from contextlib import ExitStack
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 
 import pytest
 import yaml
@@ -15,7 +17,7 @@ from confluent_kafka import Consumer, Producer, TopicPartition
 
 from harness import clients
 from harness.wait import eventually, wait_for
-from kube.api import PATIENCE
+from kube.api import PATIENCE, Object
 from kube.cluster import Kafka
 from kube.laptop import PORT, Laptop, Plugin, grant
 from kube.rolls import annotate, roll, send
@@ -26,7 +28,7 @@ def klamm(laptop: Laptop, kafka: Kafka) -> Plugin:
     return Plugin(laptop, f"-n {kafka.namespace.name}")
 
 
-def lines(values):
+def lines(values: Iterable[bytes]) -> bytes:
     return b"".join(value + b"\n" for value in values)
 
 
@@ -37,7 +39,7 @@ def test_status_needs_no_route_to_a_pod_or_a_service_and_no_cluster_dns(klamm: P
     assert not any(klamm.laptop.can_connect(host, 9092) for host in hosts)
     assert klamm.laptop.can_connect("127.0.0.1", PORT)
 
-    def healthy():
+    def healthy() -> Object:
         status = klamm.json("status")
         assert status["healthy"], status
         return status
@@ -55,7 +57,7 @@ def test_status_needs_no_route_to_a_pod_or_a_service_and_no_cluster_dns(klamm: P
     assert "there is no Kafka named other" in klamm.failure("status other")
 
 
-def test_kubectls_flags_and_kubeconfig_lists_are_followed(laptop: Laptop, kafka: Kafka, tmp_path) -> None:
+def test_kubectls_flags_and_kubeconfig_lists_are_followed(laptop: Laptop, kafka: Kafka, tmp_path: Path) -> None:
     home, server = kafka.namespace.name, laptop.server.geturl()
     cluster, token = laptop.config["clusters"][0]["cluster"], laptop.config["users"][0]["user"]["token"]
     contexts = [{"name": "work", "context": {"cluster": "sandbox", "user": "wrong", "namespace": home}}]
@@ -110,7 +112,7 @@ def test_produced_keys_land_where_other_clients_put_them(klamm: Plugin, kafka: K
 
 def test_consume_reads_every_codec_and_skips_what_was_aborted(klamm: Plugin, kafka: Kafka, name: str) -> None:
     clients.create_topic(kafka.bootstrap, name=name, partition_count=2, replicas=3)
-    values = []
+    values: list[bytes] = []
     for codec in ("none", "gzip", "snappy", "lz4", "zstd"):
         batch = clients.numbered(20, start=len(values), size=200)
         clients.produce(kafka.bootstrap, name, batch, config={"compression.type": codec})
@@ -168,6 +170,11 @@ def test_it_shows_progress_on_a_terminal_and_ends_quietly(klamm: Plugin, kafka: 
     assert b"\n" not in shown
 
 
+def is_assigned(consumer: Consumer) -> bool:
+    consumer.poll(0.1)
+    return bool(consumer.assignment())
+
+
 def test_groups_of_both_protocols_show_their_members_and_lag(klamm: Plugin, kafka: Kafka, name: str) -> None:
     clients.create_topic(kafka.bootstrap, name=name, partition_count=2, replicas=3)
     klamm.run(f"produce {name} -p 0", lines(clients.numbered(10)))
@@ -178,7 +185,7 @@ def test_groups_of_both_protocols_show_their_members_and_lag(klamm: Plugin, kafk
         consumer.subscribe([name])
         consumers.append((consumer, offset))
     for consumer, offset in consumers:
-        wait_for("an assignment", lambda consumer=consumer: (consumer.poll(0.1), consumer.assignment())[1])
+        wait_for("an assignment", partial(is_assigned, consumer))
         consumer.commit(offsets=[TopicPartition(name, 0, offset)], asynchronous=False)
 
     assert [row for row in klamm.rows("groups") if row[0].startswith(name)] == [
@@ -198,7 +205,9 @@ def test_groups_of_both_protocols_show_their_members_and_lag(klamm: Plugin, kafk
     assert f"there is no group {name}," in klamm.failure(f"groups {name}")
 
 
-def test_each_missing_right_is_named_and_an_open_cluster_needs_no_secret(klamm: Plugin, kafka: Kafka, name: str):
+def test_each_missing_right_is_named_and_an_open_cluster_needs_no_secret(
+    klamm: Plugin, kafka: Kafka, name: str
+) -> None:
     for command, verbs, resource in [
         ("topics", "list", "kafkas.kafka.klamm.io"),
         ("topics", "list", "pods"),
@@ -221,7 +230,7 @@ def test_each_missing_right_is_named_and_an_open_cluster_needs_no_secret(klamm: 
     home.kubectl("create", "clusterrolebinding", name, f"--clusterrole={name}", f"--user={name}")
     elsewhere = Plugin(klamm.laptop, f"-n default -A --as {name}")
 
-    def is_listed():
+    def is_listed() -> None:
         rows = [line.split()[:3] for line in elsewhere.attempt("topics")[1].decode().splitlines()]
         assert [home.name, "my-cluster", "my-topic"] in rows
 
@@ -233,19 +242,20 @@ def test_each_missing_right_is_named_and_an_open_cluster_needs_no_secret(klamm: 
         home.kubectl("delete", "clusterrole,clusterrolebinding", name)
 
 
-def names(klamm, command, right):
+def names(klamm: Plugin, command: str, right: str) -> None:
     assert right in klamm.failure(command)
 
 
 def test_records_pass_once_and_in_order_while_restart_rolls_every_node(klamm: Plugin, kafka: Kafka, name: str) -> None:
     clients.create_topic(kafka.bootstrap, name=name, partition_count=3, replicas=3)
-    sent, over = [], threading.Event()
+    sent: list[bytes] = []
+    over = threading.Event()
     with (
         klamm.start(f"produce {name} --key-separator :") as producer,
         klamm.start(f"consume {name} --from-beginning --follow --key-separator :") as consumer,
     ):
 
-        def write():
+        def write() -> None:
             while not over.wait(0.1):
                 sent.append(b"%d:%d\n" % (len(sent) % 10, len(sent)))
                 producer.stdin.write(sent[-1])
@@ -279,13 +289,13 @@ def test_status_names_short_partitions_and_restart_waits_for_them(klamm: Plugin,
     annotate(kafka, "kafka", kafka.name, "klamm.io/pause-reconciliation", None)
     assert "pause-reconciliation" in refusal
 
-    def short():
+    def short() -> None:
         status = klamm.json("status")
         found = [each for each in status["partitions"]["short"] if each["topic"] == "my-topic"]
         assert [(sorted(each["inSyncReplicas"]), each["minInSyncReplicas"]) for each in found] == 3 * [([0, 1], 2)]
         assert not status["healthy"]
 
-    def held():
+    def held() -> None:
         status = klamm.json("status")
         assert [node["restartRequested"] for node in status["nodes"]] == [True, False, False]
         assert "my-cluster-kafka-" in (status["operator"]["message"] or "")

@@ -11,7 +11,7 @@ from cryptography import x509
 from harness.java import kafka_tool
 from harness.wait import eventually
 from kube import pools
-from kube.api import PATIENCE, Namespace, manifest, run
+from kube.api import PATIENCE, Namespace, Object, manifest, run
 from kube.certificates import authority
 from kube.laptop import Laptop, Plugin, grant
 from kube.rolls import annotate
@@ -90,7 +90,7 @@ def test_java_tools_work_with_what_client_config_prints(klamm: Plugin, cluster: 
     cluster.add(cluster.user(f"{name}-tls", TLS, *rights), cluster.user(f"{name}-scram", awkward, *rights))
     cluster.namespace.settled("kafkatopic", name)
 
-    def tool(kind, user, *arguments, stdin=""):
+    def tool(kind: str, user: str, *arguments: object, stdin: str = "") -> str:
         printed = klamm.run(f"client-config {user}")
         servers = printed.decode().splitlines()[0].removeprefix("bootstrap.servers=")
         options = ["--bootstrap-server", servers, "--command-config", cluster.file(printed), "--topic", name]
@@ -154,7 +154,7 @@ def test_a_user_in_another_namespace_needs_no_right_in_the_kafkas(
 
 def test_status_still_reports_while_no_broker_runs(klamm: Plugin, cluster: Secured) -> None:
     # A second Kafka, which has no nodes and so costs nothing.
-    other = manifest("secured.yaml")[0] | {"metadata": {"name": "other"}}
+    other: Object = manifest("secured.yaml")[0] | {"metadata": {"name": "other"}}
     other["spec"] = {"kafka": {"listeners": other["spec"]["kafka"]["listeners"]}}
     cluster.namespace.apply(other)
     assert "give --kafka one of other, secured" in klamm.failure("status")
@@ -167,7 +167,7 @@ def test_status_still_reports_while_no_broker_runs(klamm: Plugin, cluster: Secur
     assert (status["nodes"], status["quorum"], status["partitions"]) == ([], None, None)
     assert len(status["certificates"]) == 4
     assert "no broker of Kafka" in errors
-    assert "the operator restarts no pod" in klamm.failure("restart --all --kafka secured")
+    assert "cannot be restarted now" in klamm.failure("restart --all --kafka secured")
 
 
 def test_status_asks_the_controllers_while_the_brokers_cannot_start(laptop: Laptop, namespace: Namespace) -> None:
@@ -175,8 +175,8 @@ def test_status_asks_the_controllers_while_the_brokers_cannot_start(laptop: Lapt
     namespace.apply(unfit, pools.pool("controllers", 1, "controller"), pools.resource())
     klamm = Plugin(laptop, f"-n {namespace.name}")
 
-    def report():
-        status = json.loads(klamm.attempt("status -o json")[1])
+    def report() -> Object:
+        status: Object = json.loads(klamm.attempt("status -o json")[1])
         assert [(node["id"], node["state"]) for node in status["nodes"]] == [(0, "NotRunning"), (1000, "Ready")]
         assert (status["quorum"] or {}).get("leader") == 1000
         return status

@@ -19,8 +19,19 @@ use crate::output::Progress;
 
 const BETWEEN_LOOKS: Duration = Duration::from_secs(1);
 const PATCHES_AT_ONCE: usize = 16;
-/// With these the operator takes no step until somebody changes the Kafka.
-const DEAD_ENDS: [Reason; 4] = [Reason::InvalidSpec, Reason::NotSupported, Reason::Hibernating, Reason::Hibernated];
+/// With these the operator may have no plan, and then takes no step until somebody removes the cause.
+const DEAD_ENDS: &[Reason] = &[
+    Reason::Hibernated,
+    Reason::Hibernating,
+    Reason::InvalidCertificate,
+    Reason::InvalidSpec,
+    Reason::NamespaceTerminating,
+    Reason::NoNodes,
+    Reason::NotSupported,
+    Reason::ResourceConflict,
+    Reason::SecretNotFound,
+    Reason::UnsafeChange,
+];
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("which").required(true).multiple(true)))]
@@ -93,7 +104,7 @@ pub async fn run(session: &Session, options: Options) -> Result<(), Failure> {
 
 /// A request that nobody acts on would lie in wait, and restart the pod at some later surprise.
 fn require_attention(cluster: &Cluster) -> Result<(), Failure> {
-    let idle = |why: &str| Err(Failure::Final(format!("the operator restarts no pod of {}: {why}", cluster.names)));
+    let idle = |why: &str| Err(Failure::Final(format!("Kafka {} cannot be restarted now: {why}", cluster.names)));
     if cluster.group.is_paused(&cluster.resource.metadata) {
         return idle("it has the pause-reconciliation annotation");
     }
@@ -161,7 +172,7 @@ async fn follow(cluster: &Cluster, progress: &Progress, targets: &mut [Target]) 
         let look =
             async || tokio::try_join!(Cluster::read(&cluster.api, &cluster.group, &cluster.names), cluster.nodes());
         let (now, nodes) = retry(PATIENTLY, progress, look).await?;
-        require_attention(&now)?;
+        require_attention(&now).map_err(|why| Failure::Final(format!("{why}; the requests stay on the pods")))?;
         for target in targets.iter_mut().filter(|target| !target.state.is_over()) {
             let state = target.state_among(&nodes);
             if std::mem::replace(&mut target.state, state) != state {

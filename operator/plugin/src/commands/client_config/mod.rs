@@ -47,10 +47,13 @@ struct Outcome<'a> {
 pub async fn run(session: &Session, options: Options) -> Result<(), Failure> {
     let Options { name, client, listener, dir } = options;
     let user = User::read(&session.api, &session.choice, &name).await?;
-    let entry = match from_secret(&user, listener.as_deref())? {
+    let mut entry = match from_secret(&user, listener.as_deref())? {
         Some(entry) => entry,
         None => from_kafka(session, &user, listener.as_deref()).await?,
     };
+    if entry.trust.take_if(|trust| client == Client::Librdkafka && !holds_root(trust)).is_some() {
+        session.progress.say("warning: the listener's root CA is unknown, so the client must trust it");
+    }
     let dir = dir.as_deref().map(files::absolute).transpose()?;
     let settings = Settings::of(client, &entry, &user.credential, dir.as_deref());
     // Before any file is written, since a setting may not fit the format.
