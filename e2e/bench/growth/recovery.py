@@ -74,7 +74,8 @@ def measure(directory: Path, sizes_gib: Sequence[int]) -> Iterator[Figures]:
         create_topic(cluster.bootstrap, name=TOPIC)
         for size in sizes_gib:
             writer.fill_segments(size)
-            figures, written = {}, 0
+            figures: Figures = {}
+            written = 0
             # Recovery saves no checkpoint at once, so the first tail is still part of the second.
             for tail in TAILS_MIB:
                 writer.write(tail - written)
