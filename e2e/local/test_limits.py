@@ -71,6 +71,19 @@ def test_writes_keep_their_order_when_some_are_compressed_on_other_threads(start
     assert values_of(consume(cluster.bootstrap, topic)) == values
 
 
+def test_writes_that_are_compressed_anew_do_not_wait_for_the_replicas_of_earlier_ones(
+    start_cluster: ClusterFactory,
+) -> None:
+    cluster = start_cluster(Layout(brokers=2, overrides={"replica.lag.time.max.ms": 600_000}))
+    topic = create_topic(cluster.bootstrap, assignment=[[1, 2]], config={"compression.type": "gzip"})
+    with connect_to_leader(cluster[1].address, topic) as connection:
+        cluster[2].pause()
+        answers = [connection.send(produce(topic, encode_batch([b"x"]), timeout_ms=600_000)) for _ in range(3)]
+        wait_for("all to be appended", lambda: cluster[1].metric("kafka_log_log_logendoffset", topic=topic) == 3)
+        cluster[2].resume()
+        assert [answer().base_offset for answer in answers] == [0, 1, 2]
+
+
 def test_a_node_takes_no_huge_pages(start_cluster: ClusterFactory) -> None:
     node = start_cluster(Layout(brokers=1))[1]
     assert "THP_enabled:\t0" in Path(f"/proc/{node.pid}/status").read_text().splitlines()

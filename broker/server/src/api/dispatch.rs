@@ -216,12 +216,18 @@ impl Reply {
         }
     }
 
+    /// Lets a request whose batches are being checked go on, though earlier ones are still unanswered.
+    pub fn poll_checks(&mut self, cx: &mut Context<'_>) {
+        if let Reply::Checking(checking) = self
+            && let Poll::Ready(pending) = checking.poll_unpin(cx)
+        {
+            *self = Reply::Produce(pending);
+        }
+    }
+
     pub fn poll_into(&mut self, cx: &mut Context<'_>, now: Instant, output: &mut Output) -> Poll<Result<(), Hangup>> {
         match self {
-            Reply::Checking(checking) => {
-                *self = Reply::Produce(ready!(checking.poll_unpin(cx)));
-                return self.poll_into(cx, now, output);
-            }
+            Reply::Checking(_) => return Poll::Pending,
             Reply::Produce(pending) => output.push(Part::Bytes(ready!(pending.poll(cx, now))?)),
             Reply::Other(parts) => ready!(parts.poll_unpin(cx)).into_iter().for_each(|part| output.push(part)),
         }

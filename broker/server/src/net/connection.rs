@@ -151,6 +151,9 @@ impl Connection {
     }
 
     fn send_replies(&mut self, cx: &mut Context<'_>, now: Instant) -> Result<(), Hangup> {
+        if let Some((last, ..)) = self.replies.back_mut() {
+            last.poll_checks(cx);
+        }
         while let Some((reply, _, Started(api, began))) = self.replies.front_mut() {
             if reply.poll_into(cx, now, &mut self.output)?.is_pending() {
                 break;
