@@ -50,6 +50,10 @@ impl QuorumMeters {
         // What the disk held at the start was neither appended nor fetched by this process.
         let first = || Log { figures: QuorumFigures { last_index, ..Default::default() }, ..Default::default() };
         let log = log.get_or_insert_with(first);
+        // Nor was the entry with which a node founds a cluster, before anybody leads it.
+        if !quorum.is_leader() && quorum.leader().is_none() {
+            log.figures.last_index = last_index;
+        }
         log.advance(quorum.is_leader(), last_index, quorum.commit_index(), now);
         log.figures.vote = quorum.vote();
         log.figures.state = match quorum.leader() {
