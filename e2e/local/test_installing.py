@@ -30,7 +30,8 @@ def refusal(tmp_path: Path, target: str, programs: dict[str, str], *, as_root: b
         "KLAMM_TOOLS": str(tmp_path / "tools"),
         "KLAMM_SANDBOX": str(tmp_path / "state"),
     }
-    words = ["unshare", "--user", *(["--map-root-user"] if as_root else []), "make", "-C", str(REPOSITORY), target]
+    account = 0 if as_root else 1000
+    words = ["unshare", f"--map-user={account}", f"--map-group={account}", "make", "-C", str(REPOSITORY), target]
     result = subprocess.run(words, env=environment, capture_output=True, text=True, timeout=60, check=False)
     assert result.returncode != 0
     assert "not found" not in result.stderr
