@@ -35,8 +35,9 @@ pub fn runs(group: &Group, kafka: &DynamicObject) -> bool {
 
 /// Selects the pods that [`leave_alone`] wants to see, if it wants any.
 pub fn pods_to_list(observed: &Observed) -> Option<String> {
-    let selector = || format!("{CLUSTER}={},{KIND}=Kafka,{MANAGED_BY}!={MANAGER}", name(&observed.kafka.metadata));
-    observed.stateful_sets().next().is_none().then(selector)
+    let cluster = name(&observed.kafka.metadata);
+    let selector = || format!("{CLUSTER}={cluster},{KIND}=Kafka,{MANAGED_BY}!={MANAGER}");
+    (cluster.len() <= crate::size::MAX_LABEL && observed.stateful_sets().next().is_none()).then(selector)
 }
 
 /// Why nothing may be done for this Kafka, if Strimzi has it or its name.
