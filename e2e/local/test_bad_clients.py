@@ -125,6 +125,7 @@ def test_a_storm_of_half_sent_requests_ends_at_the_limit_on_connections(small: S
         with suppress(ConnectionError):
             crowd.enter_context(Connection(small.node.address)).socket.sendall(api_versions().frame()[:-1])
     with suppress(ConnectionError), Connection(small.node.address) as last:
+        last.socket.sendall(api_versions().frame())
         assert last.is_closed_without_a_response()
     assert small.node.metric("klamm_connections_refused_total") >= 1
 
