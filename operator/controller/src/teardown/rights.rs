@@ -96,7 +96,7 @@ fn guarded(context: &Context, scope: &Scope, place: usize) -> LocalBoxStream<'st
             }
             Event::InitDone => {}
         }
-        ready(is_whole.then(|| Sighting::Guarded(place, !bearers.is_empty())))
+        ready(is_whole.then_some(Sighting::Guarded(place, !bearers.is_empty())))
     });
     sightings.boxed_local()
 }
