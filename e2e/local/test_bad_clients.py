@@ -1,7 +1,7 @@
 """Clients that ask too much of a broker with 128 MiB. After each of them it is alive, and serves a bystander."""
 
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from select import POLLRDHUP, poll
@@ -142,10 +142,13 @@ def test_only_so_many_groups_transactional_ids_and_producers_are_taken_in(small:
     def begin(name: str) -> int:
         return int(ask(address, "InitProducerId", 4, TransactionalId=name, TransactionTimeoutMs=1000)["ErrorCode"])
 
-    for key_type, attempt in enumerate((commit, begin)):
+    def third_is_refused(key_type: int, attempt: Callable[[str], int]) -> None:
         ask(address, "FindCoordinator", 3, Key="a", KeyType=key_type)
-        wait_for("the coordinator", lambda attempt=attempt: attempt("a") == Error.NONE)
+        wait_for("the coordinator", lambda: attempt("a") == Error.NONE)
         assert [attempt(name) for name in "bca"] == [Error.NONE, POLICY_VIOLATION, Error.NONE]
+
+    third_is_refused(0, commit)
+    third_is_refused(1, begin)
     with connect_to_leader(address, topic) as connection:
         senders = [Sender(1, 0, 0), Sender(2, 0, 0), Sender(3, 0, 0), Sender(1, 0, 1)]
         errors = [connection.call(produce(topic, encode_batch([b"x"], sender=sender))).error for sender in senders]
