@@ -34,12 +34,20 @@ class Part:
     judge: Callable[[Series], Iterator[Verdict]]
 
 
+def many_partitions(home: Path, width: Callable[[int], int]) -> Runs:
+    for count in PARTITIONS:
+        figures = reading = partitions.measure(home / str(count), count, width(count), IDLE_SECONDS)
+        if (limit := partitions.OPEN_FILE_LIMIT * count // max(PARTITIONS)) < partitions.OPEN_FILE_LIMIT:
+            reading = partitions.measure_reading(home / f"{count}-crowded", count, width(count), limit)
+        yield count, figures | {f"crowded_{name}": reading[name] for name in findings.UNLIKE}
+
+
 def small_topics(home: Path) -> Runs:
-    return ((count, partitions.measure(home / str(count), count, 1, IDLE_SECONDS)) for count in PARTITIONS)
+    return many_partitions(home, lambda _: 1)
 
 
 def large_topics(home: Path) -> Runs:
-    return ((count, partitions.measure(home / str(count), count, count // 2, IDLE_SECONDS)) for count in PARTITIONS)
+    return many_partitions(home, lambda count: count // 2)
 
 
 def many_connections(home: Path) -> Runs:

@@ -18,10 +18,13 @@ MOST_RESIDENT_MIB = 150
 MOST_EXTRA_READ_MIB = 4
 # Readiness is asked for every 20 ms, and a start with a short tail takes little more.
 START_NOISE_SECONDS = 0.1
+# Only the smaller load's segments can all stay open, so these are judged under a limit in proportion to the load.
+UNLIKE = ("consumption_s", "consumption_cpu_s")
 
 _STEPS = {
     "creation": "Creation",
     "consumption": "Reading every partition",
+    "crowded_consumption": "Reading, with open files in proportion",
     "delivery": "One record to every connection",
     "failover": "Failover",
     "unclean_start": "Start after `kill -9`",
@@ -71,7 +74,7 @@ def table(title: str, series: Series) -> str:
 
 def judge_growth(series: Series) -> Iterator[Verdict]:
     (few, small), (many, large) = series.items()
-    ratios, most = {name: large[name] / small[name] for name in small}, many / few
+    ratios, most = {name: large[name] / small[name] for name in small if name not in UNLIKE}, many / few
     steepest = max(ratios, key=lambda name: ratios[name])
     for name in [name for name, ratio in ratios.items() if ratio > most] or [steepest]:
         finding = f'"{LABELS[name]}" grew {ratios[name]:.1f} times under {most:.0f} times the load'

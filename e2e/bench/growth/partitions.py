@@ -39,6 +39,17 @@ def create(cluster: Klamm, topics: Sequence[str], width: int) -> None:
         assert not (failed := [it for it in described if it["ErrorCode"]]), failed[0]
 
 
+def read_all(
+    cluster: Klamm, partitions: Sequence[Partition], connections: ExitStack, figures: Figures
+) -> list[Session]:
+    shares = led_by(cluster, partitions)
+    sessions = [Session(connections.enter_context(Connection(cluster[leader].address))) for leader in shares]
+    with timed(figures, "consumption", cluster.brokers):
+        for session, share in zip(sessions, shares.values(), strict=True):
+            session.read_from_start(share)
+    return sessions
+
+
 def idle_with_consumer(cluster: Klamm, partitions: Sequence[Partition], seconds: float) -> Figures:
     """One consumer of all partitions, which is a session on each broker. It first reads all that there is."""
     figures: Figures = {}
@@ -49,11 +60,7 @@ def idle_with_consumer(cluster: Klamm, partitions: Sequence[Partition], seconds:
             session.poll()
 
     with ExitStack() as connections, ThreadPoolExecutor(len(cluster.brokers)) as pool:
-        shares = led_by(cluster, partitions)
-        sessions = [Session(connections.enter_context(Connection(cluster[leader].address))) for leader in shares]
-        with timed(figures, "consumption", cluster.brokers):
-            for session, share in zip(sessions, shares.values(), strict=True):
-                session.read_from_start(share)
+        sessions = read_all(cluster, partitions, connections, figures)
         polling = [pool.submit(poll, session) for session in sessions]
         try:
             percent = idle_percent(cluster.brokers, seconds)
@@ -65,15 +72,29 @@ def idle_with_consumer(cluster: Klamm, partitions: Sequence[Partition], seconds:
     return figures | {"consumer_idle_percent": percent, "consumer_resident_mib": memory}
 
 
-def measure(directory: Path, count: int, width: int, idle_seconds: float) -> Figures:
+def plan(directory: Path, count: int, width: int, open_file_limit: int) -> tuple[Klamm, list[str], list[Partition]]:
     """`width` is the number of partitions in a topic."""
-    topics = [f"growth-{number:05}" for number in range(count // width)]
-    partitions = [(topic, index) for topic in topics for index in range(width)]
+    cluster, topics = Klamm(directory, Layout()), [f"growth-{number:05}" for number in range(count // width)]
+    for node in cluster.brokers:
+        node.launcher = ["prlimit", f"--nofile={open_file_limit}"]
+    return cluster, topics, [(topic, index) for topic in topics for index in range(width)]
+
+
+def measure_reading(directory: Path, count: int, width: int, open_file_limit: int) -> Figures:
     figures: Figures = {}
-    cluster = Klamm(directory, Layout())
+    cluster, topics, partitions = plan(directory, count, width, open_file_limit)
+    with cluster, ExitStack() as connections:
+        create(cluster, topics, width)
+        write_to_each(cluster, partitions)
+        time.sleep(SETTLING_SECONDS)
+        read_all(cluster, partitions, connections, figures)
+    return figures
+
+
+def measure(directory: Path, count: int, width: int, idle_seconds: float) -> Figures:
+    figures: Figures = {}
+    cluster, topics, partitions = plan(directory, count, width, OPEN_FILE_LIMIT)
     nodes = cluster.brokers
-    for node in nodes:
-        node.launcher = ["prlimit", f"--nofile={OPEN_FILE_LIMIT}"]
     with cluster:
         with timed(figures, "creation", nodes):
             create(cluster, topics, width)
