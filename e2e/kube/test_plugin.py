@@ -188,10 +188,14 @@ def test_groups_of_both_protocols_show_their_members_and_lag(klamm: Plugin, kafk
         wait_for("an assignment", partial(is_assigned, consumer))
         consumer.commit(offsets=[TopicPartition(name, 0, offset)], asynchronous=False)
 
-    assert [row for row in klamm.rows("groups") if row[0].startswith(name)] == [
-        [f"{name}-classic", "classic", "Stable", "1", "1", "7"],
-        [f"{name}-consumer", "consumer", "Stable", "1", "1", "2"],
-    ]
+    def are_stable() -> None:
+        assert [row for row in klamm.rows("groups") if row[0].startswith(name)] == [
+            [f"{name}-classic", "classic", "Stable", "1", "1", "7"],
+            [f"{name}-consumer", "consumer", "Stable", "1", "1", "2"],
+        ]
+
+    # A member has its partitions a moment before its coordinator hears that it has taken them.
+    eventually(are_stable)
     assert [row[2:7] for row in klamm.rows(f"groups {name}-classic {name}-consumer")[1:]] == [
         ["0", "3", "10", "7", "classic"],
         ["1", "-", "0", "-", "classic"],
