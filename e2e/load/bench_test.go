@@ -53,7 +53,8 @@ func TestACodecReallyCompressesTheBatches(t *testing.T) {
 	// One record in a batch is the least that a codec has to work with.
 	for _, flags := range []string{"-records=2000", "-records=20 -in-flight=1024"} {
 		result := runRounds(t, cluster, flags+" -codec=lz4")[0]
-		if sent := result.Traffic; sent.Batches == 0 || sent.CompressedBatches != sent.Batches || sent.Bytes < result.Bytes*9/10 {
+		// franz-go reports batches from another goroutine, so the last ones may be missing from the sums.
+		if sent := result.Traffic; sent.Batches == 0 || sent.CompressedBatches != sent.Batches || sent.Bytes < 900*sent.Batches {
 			t.Errorf("%s gave %+v", flags, result)
 		}
 	}
