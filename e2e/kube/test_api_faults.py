@@ -128,7 +128,7 @@ def test_write_that_is_refused_at_first_is_made_later_and_is_no_failure(rig: Rig
     rig.kafka.add(rig.kafka.user(name, SCRAM))
     wait_for("the Service to be made again", lambda: namespace.find("service", service))
     rig.kafka.settled()
-    assert {"secrets", "services"} <= {path.split("/")[-2] for path in seen}
+    assert {"secrets", "services"} <= {path.split("/")[-2] for path in seen.copy()}
     assert rig.warnings(name) + rig.warnings(rig.kafka.name) == before
 
 

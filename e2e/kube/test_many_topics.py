@@ -32,7 +32,7 @@ def test_topics_come_change_and_go_together_and_a_bad_one_fails_alone(kafka: Kaf
     eventually(lambda: check(1), PATIENCE)
     apply(partitions=2, config={"retention.ms": 5000})
     eventually(lambda: check(2), PATIENCE)
-    assert kafka.topic_config(names[-1]) == {"retention.ms": "5000"}
+    wait_for("the setting", lambda: kafka.topic_config(names[-1]) == {"retention.ms": "5000"})
 
     namespace.kubectl("delete", namespace.qualified("kafkatopic"), f"--selector=batch={name}", "--wait=false")
     wait_for("the resources to go", lambda: not namespace.all("kafkatopic", f"batch={name}"), PATIENCE)

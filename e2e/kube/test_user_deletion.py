@@ -1,5 +1,6 @@
 """Taking a user away, which must work on a cluster without `authorization` too."""
 
+import time
 from datetime import timedelta
 from pathlib import Path
 
@@ -32,6 +33,7 @@ def test_deleted_user_loses_its_open_connections_even_without_acls(cluster: Secu
     namespace, names = cluster.namespace, [f"{name}-{kind}" for kind in ("scram", "tls", "external")]
     users = [cluster.user(*each) for each in zip(names, (SCRAM, TLS, {"type": "tls-external"}), strict=True)]
     cluster.add(*users)
+    issued = int(time.time())
     pairs = [cluster.pair(names[1]), cluster.signer("clients").issue(f"CN={names[2]}")]
     password = cluster.entries(names[0])["password"].decode()
     cluster.wait_for_service(SCRAM_PORT)
@@ -46,6 +48,8 @@ def test_deleted_user_loses_its_open_connections_even_without_acls(cluster: Secu
     assert not any(cluster.admits(cluster.context(pair)) for pair in pairs)
     wait_for("the Secrets to go", lambda: not any(namespace.find("secret", each) for each in names))
 
+    # A certificate tells its start in whole seconds, and that alone sets the new one apart from the old.
+    wait_for("the next second", lambda: int(time.time()) > issued)
     cluster.add(*users[1:])
     renewed = [cluster.pair(names[1]), cluster.signer("clients").issue(f"CN={names[2]}", age=timedelta())]
     assert all(cluster.admits(cluster.context(pair)) for pair in renewed)
