@@ -104,7 +104,8 @@ def test_readers_that_never_read_cannot_fill_the_memory_with_their_answers(small
         for reader in readers:
             reader.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
             reader.socket.sendall(fetch(topic, offsets).frame() * 4)
-        wait_for("most to be closed", lambda: small.node.log().count("had stood still the longest") >= 45)
+        # Eleven answers fit. Until about that many are left, the others could crowd out the one that follows.
+        wait_for("most to be closed", lambda: small.node.log().count("had stood still the longest") >= 48)
         assert all(answer.records for answer in connection.call(fetch(topic, offsets)))
 
 
@@ -127,7 +128,7 @@ def test_a_storm_of_half_sent_requests_ends_at_the_limit_on_connections(small: S
     with suppress(ConnectionError), Connection(small.node.address) as last:
         last.socket.sendall(api_versions().frame())
         assert last.is_closed_without_a_response()
-    assert small.node.metric("klamm_connections_refused_total") >= 1
+    wait_for("a refusal to be counted", lambda: small.node.metric("klamm_connections_refused_total"))
 
 
 @pytest.mark.usefixtures("crowd")
