@@ -164,7 +164,6 @@ impl Metrics {
         }
     }
 
-    /// For a Kafka that is gone, whose certificates would otherwise raise an alert one day.
     /// What it knew of the resources would go stale beside the new leader's figures.
     pub fn stand_by(&self) {
         self.leader.set(0);
@@ -173,6 +172,7 @@ impl Metrics {
         self.certificates.reset();
     }
 
+    /// For a Kafka that is gone, whose certificates would otherwise raise an alert one day.
     pub fn forget(&self, names: &Names) {
         let _ = self.restarts.remove_label_values(&[&names.namespace, &names.cluster]);
         klamm_plan::security::EXPIRING.iter().for_each(|kind| self.set_expiration(names, kind, None));
