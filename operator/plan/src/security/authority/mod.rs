@@ -87,8 +87,7 @@ impl Authority {
         let unusable = |problem: &str| {
             Reason::InvalidCertificate.because(format!("{} in Secret {name} {problem}", key::CA_CERTIFICATE))
         };
-        let all = Certificate::parse_each(&secret::text(Some(certificates), key::CA_CERTIFICATE));
-        let all = all.map_err(|problem| unusable(&problem))?;
+        let all = Certificate::parse_all(&secret::text(Some(certificates), key::CA_CERTIFICATE));
         let own = all.iter().filter(|certificate| certificate.certifies(&key)).max_by_key(|own| own.ends).cloned();
         let own = own.ok_or_else(|| unusable(&format!("holds no certificate for the key in Secret {key_name}")))?;
         if !own.may_sign {
