@@ -33,7 +33,7 @@ WITH_HELM := PATH="$(KLAMM_TOOLS)/kubernetes/bin:$$PATH"
 	soak-kube soak-strimzi record-release bench-operations bench-topics
 
 help:
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
 
 demo: $(if $(ON_LINUX),rust) ## Start a throw-away Kubernetes with three brokers, produce and consume
 	@e2e/sandbox/sandbox install

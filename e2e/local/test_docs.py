@@ -35,10 +35,10 @@ def test_links_lead_to_a_file_and_a_heading(page: Path) -> None:
 
 @each_page
 def test_make_targets_exist(page: Path) -> None:
-    targets = set(re.findall(r"^([a-z-]+):", (REPOSITORY / "Makefile").read_text(), re.MULTILINE))
+    targets = set(re.findall(r"^([a-z0-9-]+):", (REPOSITORY / "Makefile").read_text(), re.MULTILINE))
     blocks = "\n".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL))
     commands = [*re.findall(r"`([^`]+)`", prose(page)), *blocks.splitlines()]
-    named = {found[1] for command in commands if (found := re.match(r"(?:\w+=\S+ )*make ([a-z][a-z-]*)", command))}
+    named = {found[1] for command in commands if (found := re.match(r"(?:\w+=\S+ )*make ([a-z][a-z0-9-]*)", command))}
     assert named - targets == set()
 
 
