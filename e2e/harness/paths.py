@@ -8,10 +8,7 @@ TOOLS = Path(os.environ.get("KLAMM_TOOLS", REPOSITORY / ".tools"))
 
 
 def broker() -> Path:
-    path = Path(os.environ.get("KLAMM_BROKER", REPOSITORY / "dist/bin/klamm-broker"))
-    if not path.is_file():
-        raise FileNotFoundError(f"{path} does not exist: run `make binaries`, or set KLAMM_BROKER")
-    return path
+    return _built("KLAMM_BROKER", "dist/bin/klamm-broker", "binaries")
 
 
 def next_broker() -> Path:
@@ -23,17 +20,11 @@ def next_broker() -> Path:
 
 
 def operator() -> Path:
-    path = Path(os.environ.get("KLAMM_OPERATOR", REPOSITORY / "dist/bin/klamm-operator"))
-    if not path.is_file():
-        raise FileNotFoundError(f"{path} does not exist: run `make binaries`, or set KLAMM_OPERATOR")
-    return path
+    return _built("KLAMM_OPERATOR", "dist/bin/klamm-operator", "binaries")
 
 
 def plugin() -> Path:
-    path = Path(os.environ.get("KLAMM_PLUGIN", REPOSITORY / "dist/bin/kubectl-klamm"))
-    if not path.is_file():
-        raise FileNotFoundError(f"{path} does not exist: run `make binaries`, or set KLAMM_PLUGIN")
-    return path
+    return _built("KLAMM_PLUGIN", "dist/bin/kubectl-klamm", "binaries")
 
 
 def kafka() -> Path:
@@ -44,7 +35,11 @@ def kafka() -> Path:
 
 
 def checker() -> Path:
-    path = Path(os.environ.get("KLAMM_CHECKER", REPOSITORY / "target/debug/klamm-checker"))
+    return _built("KLAMM_CHECKER", "target/debug/klamm-checker", "checker")
+
+
+def _built(variable: str, default: str, target: str) -> Path:
+    path = Path(os.environ.get(variable, REPOSITORY / default))
     if not path.is_file():
-        raise FileNotFoundError(f"{path} does not exist: run `make checker`, or set KLAMM_CHECKER")
+        raise FileNotFoundError(f"{path} does not exist: run `make {target}`, or set {variable}")
     return path
