@@ -54,6 +54,19 @@ class Secured(Kafka):
             namespace.settled(each["kind"].lower(), name_of(each))
         return Secured(namespace, name_of(resource), directory)
 
+    @staticmethod
+    def with_admin(namespace: Namespace, directory: Path) -> "Secured":
+        """One node that creates no topic by itself, with the super user `admin`."""
+        nodes = {
+            "replicas": 1,
+            "authorization": {"type": "simple", "superUsers": ["admin"]},
+            "config": {"auto.create.topics.enable": False},
+        }
+        started = Secured.start(namespace, directory, nodes)
+        started.add(started.user("admin", SCRAM))
+        started.settled()
+        return started
+
     @property
     def bootstrap(self) -> str:
         return f"{self.host}:{TLS_PORT}"

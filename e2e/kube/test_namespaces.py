@@ -70,15 +70,7 @@ class Team(Secured):
 
 @pytest.fixture(scope="module")
 def cluster(module_namespace: Namespace, tmp_path_factory: pytest.TempPathFactory) -> Secured:
-    nodes = {
-        "replicas": 1,
-        "authorization": {"type": "simple", "superUsers": ["admin"]},
-        "config": {"auto.create.topics.enable": False},
-    }
-    started = Secured.start(module_namespace, tmp_path_factory.mktemp("clients"), nodes)
-    started.add(started.user("admin", SCRAM))
-    started.settled()
-    return started
+    return Secured.with_admin(module_namespace, tmp_path_factory.mktemp("clients"))
 
 
 @pytest.fixture(scope="module")

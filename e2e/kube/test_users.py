@@ -23,15 +23,7 @@ TOPIC_REFUSED, GROUP_REFUSED, CLUSTER_REFUSED, TRANSACTION_REFUSED = 29, 30, 31,
 
 @pytest.fixture(scope="module")
 def cluster(module_namespace: Namespace, tmp_path_factory: pytest.TempPathFactory) -> Secured:
-    nodes = {
-        "replicas": 1,
-        "authorization": {"type": "simple", "superUsers": ["admin"]},
-        "config": {"auto.create.topics.enable": False},
-    }
-    started = Secured.start(module_namespace, tmp_path_factory.mktemp("clients"), nodes)
-    started.add(started.user("admin", SCRAM))
-    started.settled()
-    return started
+    return Secured.with_admin(module_namespace, tmp_path_factory.mktemp("clients"))
 
 
 def properties(cluster: Secured, own: dict[str, str]) -> str:
