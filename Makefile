@@ -3,6 +3,7 @@
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 MAKEFLAGS += --no-print-directory
+.DELETE_ON_ERROR:
 
 CARGO ?= cargo
 CARGO_TARGET_DIR ?= target
@@ -50,8 +51,11 @@ binaries: rust ## Build the programs, statically linked, into dist/bin
 	@install $(PROGRAMS:%=$(CARGO_TARGET_DIR)/$(HOST)/release/%) dist/bin/
 
 # Only Linux builds programs that run in the image; elsewhere they are compiled in a container.
-image: $(if $(ON_LINUX),binaries) ## Build dist/klamm.tar, holding localhost/klamm:dev
+image: $(if $(ON_LINUX),binaries dist/NOTICE) ## Build dist/klamm.tar, holding localhost/klamm:dev
 	e2e/tools/build-image $(if $(ON_LINUX),prebuilt,from-source)
+
+dist/NOTICE: Cargo.lock e2e/tools/list-licences | binaries
+	CARGO="$(CARGO)" e2e/tools/list-licences >$@
 
 dist: image ## Build a release into dist/: the image, the chart, the programs and their checksums
 	e2e/tools/package dist
@@ -198,7 +202,7 @@ record-release: binaries ## Record this version's data and interface, which late
 soak-strimzi:
 	e2e/tools/strimzi-drift
 
-soak-cgroup-v2: ## Run a node of the sandbox under cgroup v2, in an emulated machine
+soak-cgroup-v2: image ## Run the demo under cgroup v2, in an emulated machine
 	e2e/sandbox/cgroup-v2/run
 
 soak-faults: binaries load checker

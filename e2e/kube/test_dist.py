@@ -21,8 +21,12 @@ def test_packaged_chart_and_image_run_the_quickstart(
     assert run("sha256sum", "--check", "SHA256SUMS").count(": OK") == len(list(tmp_path.iterdir())) - 1
     [chart], [programs] = tmp_path.glob("*.tgz"), tmp_path.glob("*.tar.gz")
     with tarfile.open(programs) as archive:
-        assert archive.getnames() == ["LICENSE", "klamm-broker", "klamm-operator", "kubectl-klamm"]
-    run("tar", "-xf", programs, "kubectl-klamm")
+        assert archive.getnames() == ["LICENSE", "NOTICE", "klamm-broker", "klamm-operator", "kubectl-klamm"]
+    run("tar", "-xf", programs, "kubectl-klamm", "NOTICE")
+    notice = Path("NOTICE").read_text()
+    assert "/zstd/LICENSE\n\nBSD License" in notice
+    assert "== ring-" in notice
+    assert "== proptest-" not in notice
     run(SANDBOX, "load", "klamm.tar")
 
     namespace = Namespace(name)
