@@ -1,7 +1,5 @@
 //! The subject and the validity of a client's certificate, which TLS has already verified.
 
-use std::fmt::Write;
-
 use klamm_types::Timestamp;
 use x509_parser::asn1_rs::{Any, FromDer};
 use x509_parser::certificate::X509CertificateParser;
@@ -71,14 +69,11 @@ fn attribute(der: &[u8]) -> Option<String> {
     let keyword = KEYWORDS.iter().find(|(known, _)| *known == id).map(|(_, keyword)| *keyword);
     Some(match keyword.zip(text(value)) {
         Some((keyword, text)) => format!("{keyword}={}", escape(&text)),
-        None => value.whole.iter().fold(format!("{}=#", keyword.unwrap_or(&id)), |mut text, byte| {
-            let _ = write!(text, "{byte:02x}");
-            text
-        }),
+        None => format!("{}=#{}", keyword.unwrap_or(&id), hex::encode(value.whole)),
     })
 }
 
-/// The parser splits the first byte wrongly from 2.40 on.
+/// x509-parser splits the first byte wrongly from 2.40 on, and yasna and const-oid cannot hold the UUIDs below 2.25.
 fn dotted(bytes: &[u8]) -> Option<String> {
     let number = |digits: &[u8]| {
         digits.iter().try_fold(0u128, |sum, &digit| Some(sum.checked_mul(128)? | u128::from(digit & 0x7f)))

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use httparse::Status;
 use klamm_types::Address;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
@@ -9,6 +10,7 @@ use crate::env::Env;
 use crate::tls::Connector;
 
 const MAX_BYTES: usize = 1 << 20;
+const MAX_HEADERS: usize = 256;
 
 pub async fn download(
     env: &Env,
@@ -43,17 +45,26 @@ pub async fn download(
 
 /// `None` while more is to come.
 fn body_of(response: &[u8], has_ended: bool) -> io::Result<Option<Vec<u8>>> {
-    let Some((head, body)) = split(response, b"\r\n\r\n") else { return Ok(None) };
-    let head = String::from_utf8_lossy(head).to_ascii_lowercase();
+    let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
+    let mut head = httparse::Response::new(&mut headers);
+    // A header that does not matter here must not keep every client from logging in.
+    let parsed = httparse::ParserConfig::default()
+        .allow_multiple_spaces_in_response_status_delimiters(true)
+        .ignore_invalid_headers_in_responses(true)
+        .parse_response(&mut head, response)
+        .map_err(|cause| io::Error::other(format!("the answer is not HTTP: {cause}")))?;
+    let Status::Complete(start) = parsed else { return Ok(None) };
     // A redirect is not followed, since it could lead from https to anywhere.
-    match head.split_ascii_whitespace().nth(1).and_then(|status| status.parse::<u16>().ok()) {
-        Some(200) => {}
-        Some(status) => return Err(io::Error::other(format!("the answer has HTTP status {status}"))),
-        None => return Err(io::Error::other("the answer is not HTTP")),
+    if let Some(status) = head.code.filter(|status| *status != 200) {
+        return Err(io::Error::other(format!("the answer has HTTP status {status}")));
     }
-    let header = |name| head.lines().find_map(|line| line.strip_prefix(name)).map(str::trim);
-    Ok(match (header("transfer-encoding:"), header("content-length:").and_then(|length| length.parse().ok())) {
-        (Some("chunked"), _) => join_chunks(body),
+    let header = |name: &str| {
+        let found = head.headers.iter().find(|header| header.name.eq_ignore_ascii_case(name))?;
+        str::from_utf8(found.value).ok()
+    };
+    let body = &response[start..];
+    Ok(match (header("transfer-encoding"), header("content-length").and_then(|length| length.parse().ok())) {
+        (Some(encoding), _) if encoding.eq_ignore_ascii_case("chunked") => join_chunks(body),
         (_, Some(length)) => body.get(..length).map(<[u8]>::to_vec),
         _ => has_ended.then(|| body.to_vec()),
     })
@@ -62,20 +73,14 @@ fn body_of(response: &[u8], has_ended: bool) -> io::Result<Option<Vec<u8>>> {
 fn join_chunks(mut rest: &[u8]) -> Option<Vec<u8>> {
     let mut body = Vec::new();
     loop {
-        let (line, after) = split(rest, b"\r\n")?;
-        let size = usize::from_str_radix(str::from_utf8(line).ok()?.split(';').next()?.trim(), 16).ok()?;
+        let Status::Complete((start, size)) = httparse::parse_chunk_size(rest).ok()? else { return None };
         if size == 0 {
             return Some(body);
         }
-        let (chunk, after) = after.split_at_checked(size)?;
+        let (chunk, after) = rest[start..].split_at_checked(size.try_into().ok()?)?;
         body.extend_from_slice(chunk);
         rest = after.strip_prefix(b"\r\n")?;
     }
-}
-
-fn split<'a>(bytes: &'a [u8], separator: &[u8]) -> Option<(&'a [u8], &'a [u8])> {
-    let at = bytes.windows(separator.len()).position(|window| window == separator)?;
-    Some((&bytes[..at], &bytes[at + separator.len()..]))
 }
 
 #[cfg(test)]
@@ -93,6 +98,13 @@ mod tests {
         let unsized_body = b"HTTP/1.0 200 OK\r\n\r\nhello";
         assert_eq!(body_of(unsized_body, false).unwrap(), None);
         assert_eq!(body_of(unsized_body, true).unwrap().unwrap(), b"hello");
+    }
+
+    #[test]
+    fn a_malformed_header_is_passed_over_and_another_protocol_is_named() {
+        let odd = b"HTTP/1.1 200\r\nX Odd: a\r\n folded\r\ncontent-length:  2 \r\n\r\n{}";
+        assert_eq!(body_of(odd, false).unwrap().unwrap(), b"{}");
+        assert!(body_of(b"SSH-2.0\r\n", false).unwrap_err().to_string().starts_with("the answer is not HTTP"));
     }
 
     #[test]

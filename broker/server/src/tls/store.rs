@@ -39,10 +39,8 @@ impl Contents {
 
     /// SHA-256, in hex.
     pub fn digests(&self) -> [String; 2] {
-        [&self.keystore, &self.truststore].map(|content| {
-            let digest = ring::digest::digest(&ring::digest::SHA256, content);
-            digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
-        })
+        [&self.keystore, &self.truststore]
+            .map(|content| hex::encode(ring::digest::digest(&ring::digest::SHA256, content)))
     }
 }
 
