@@ -3,19 +3,15 @@
 mod dev;
 mod inspect;
 mod machine;
+mod properties;
 mod recover;
 mod start;
 
-use std::collections::BTreeMap;
-use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::Context;
 use clap::{Parser, Subcommand};
 use klamm_logging::LogFormat;
 use klamm_metadata::FormatLevels;
-
-use crate::config::{Config, Warning, parse_properties};
 
 /// A broker for Apache Kafka's clients.
 #[derive(Parser)]
@@ -55,23 +51,5 @@ fn run(formats: FormatLevels, log_format: &mut LogFormat) -> anyhow::Result<()> 
         Command::Dev(options) => dev::run(options),
         Command::Inspect(options) => inspect::run(options, formats),
         Command::RecoverQuorum(options) => recover::run(options, formats),
-    }
-}
-
-fn load_config(path: &Path, overrides: Vec<(String, String)>) -> anyhow::Result<(Config, Vec<Warning>)> {
-    let mut properties = read_properties(path)?;
-    properties.extend(overrides);
-    Ok(Config::from_properties(properties)?)
-}
-
-fn read_properties(path: &Path) -> anyhow::Result<BTreeMap<String, String>> {
-    let content = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    parse_properties(&content).with_context(|| path.display().to_string())
-}
-
-fn parse_override(text: &str) -> Result<(String, String), &'static str> {
-    match text.split_once('=') {
-        Some((name, value)) if !name.trim().is_empty() => Ok((name.trim().to_owned(), value.trim().to_owned())),
-        _ => Err("expected NAME=VALUE"),
     }
 }

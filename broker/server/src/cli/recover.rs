@@ -10,7 +10,7 @@ use klamm_quorum::Inspection;
 use ring::rand::SystemRandom;
 
 use super::inspect::list;
-use super::{load_config, parse_override};
+use super::properties::{load_config, parse_override};
 use crate::control::offline;
 
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ pub(super) struct Options {
 }
 
 pub(super) fn run(options: Options, formats: FormatLevels) -> anyhow::Result<()> {
-    let (config, _) = load_config(&options.config, options.overrides)?;
+    let config = load_config(&options.config, &options.overrides)?;
     let (node, dir) = (config.node_id, &config.metadata_dir);
     ensure!(config.roles.controller, "process.roles: node {node} must be a controller to become the only voter");
     let (found, _) = offline::inspect(&OsDisk, dir, formats).map_err(|error| anyhow!("{error}"))?;

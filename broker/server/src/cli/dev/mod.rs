@@ -13,7 +13,7 @@ use futures::future::{select_all, try_join_all};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::{sleep, timeout};
 
-use super::parse_override;
+use super::properties::parse_override;
 use layout::NodeLayout;
 use process::NodeProcess;
 

@@ -12,7 +12,7 @@ use klamm_metadata::FormatLevels;
 use klamm_types::Address;
 
 pub(super) use self::report::list;
-use super::load_config;
+use super::properties::load_config;
 
 #[derive(clap::Args)]
 pub(super) struct Options {
@@ -42,7 +42,7 @@ pub(super) fn run(Options { source, topics }: Options, formats: FormatLevels) ->
         Source { bootstrap_server: Some(address), .. } => {
             tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(live::report(&address))?
         }
-        Source { config: Some(path), .. } => stored::report(&load_config(&path, Vec::new())?.0.metadata_dir, formats)?,
+        Source { config: Some(path), .. } => stored::report(&load_config(&path, &[])?.metadata_dir, formats)?,
         Source { dir, .. } => stored::report(&dir.expect("clap requires one source"), formats)?,
     };
     for topic in &topics {
