@@ -5,10 +5,11 @@ use k8s_openapi::api::core::v1::Pod;
 use k8s_openapi::jiff::Timestamp;
 use klamm_api::{Group, ObjectMeta};
 
+use crate::annotation::is_asked;
 use crate::model::{NodeId, Roles};
 use crate::names::mark;
 use crate::observed::{name, roles};
-use crate::requests::{RESTART, is_asked};
+use crate::requests::RESTART;
 use crate::{Phase, pods};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,7 +47,7 @@ pub fn nodes(group: &Group, sets: &[StatefulSet], pods: &[Pod], now: Timestamp) 
 
 fn missing(group: &Group, labelled: &ObjectMeta, pod: &str) -> Option<Node> {
     Some(Node {
-        id: NodeId(pod.rsplit('-').next()?.parse().ok()?),
+        id: pods::node_id(pod)?,
         pool: group.label(labelled, mark::POOL)?.to_owned(),
         roles: roles(group, labelled)?,
         pod: pod.to_owned(),
@@ -61,11 +62,10 @@ fn missing(group: &Group, labelled: &ObjectMeta, pod: &str) -> Option<Node> {
 }
 
 fn present(group: &Group, pod: &Pod, now: Timestamp) -> Option<Node> {
-    let phase = pods::phase(pod, now);
     Some(Node {
         uid: pod.metadata.uid.clone()?,
-        phase,
-        trouble: pods::trouble(pod, now).filter(|_| matches!(phase, Phase::NotRunning | Phase::Unready)),
+        phase: pods::phase(pod, now),
+        trouble: pods::trouble(pod, now),
         machine: pod.spec.as_ref().and_then(|spec| spec.node_name.clone()),
         created: pod.metadata.creation_timestamp.as_ref().map(|time| time.0),
         container_restarts: pods::container(pod).map_or(0, |container| container.restart_count),

@@ -3,10 +3,12 @@
 //! A pass over a cluster is [`plan`], which validates the resources and builds the objects that are wanted, then
 //! [`roll::next_step`], then [`status`]. A pass over its topics is in [`topic`], and over its users in [`user`].
 
+mod annotation;
 pub mod budget;
 mod build;
 pub mod census;
 pub mod complaints;
+mod drift;
 pub mod finalizer;
 pub mod formats;
 pub mod hibernation;
@@ -39,8 +41,9 @@ use k8s_openapi::jiff::Timestamp;
 use klamm_api::Group;
 
 pub use build::Object;
+pub use drift::{Drift, NodeState};
 pub use observed::{Heard, ObjectKind, Observed};
-pub use pods::{Drift, NodeState, Phase, RunningPod, running_pods};
+pub use pods::{Phase, RunningPod, running_pods};
 pub use problem::{Problem, Reason, Warning, WarningReason};
 pub use progress::{Agenda, Progress};
 pub use validate::logging_config_map;
@@ -92,7 +95,7 @@ pub fn plan(platform: &Platform, observed: &Observed, now: Timestamp) -> Result<
     // No certificate is handed out before its CA's key is stored.
     writes.splice(..0, build::authority_writes(platform, &cluster, &credentials, observed));
     writes.extend(credentials.reminders);
-    let mut nodes = pods::states(platform, &cluster, &desired, observed, now);
+    let mut nodes = drift::states(platform, &cluster, &desired, observed, now);
     volumes::order_restarts(&cluster, observed, &mut nodes);
     let mut agenda = Agenda::default();
     agenda.add(replacing);

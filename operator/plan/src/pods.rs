@@ -1,19 +1,13 @@
 //! What a pod's status says about its node.
 
-use std::fmt;
-
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod, PodCondition};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use klamm_api::Group;
-use serde_json::Value;
 
-use crate::build::Object;
-use crate::model::{Cluster, NodeId, Roles, VolumeSource};
-use crate::names::{CONTAINER, CONTROL_PORT, Names, REPLICATION_PORT, mark};
+use crate::model::NodeId;
+use crate::names::{CONTAINER, CONTROL_PORT, Names, REPLICATION_PORT};
 use crate::observed::{name, roles};
-use crate::requests::{RESTART, WIPE, is_asked, may_wipe};
-use crate::{ObjectKind, Observed, Platform};
 
 const MAX_QUOTED_CHARS: usize = 400;
 /// The exit code after SIGKILL.
@@ -21,24 +15,6 @@ const KILLED: i32 = 137;
 
 /// A new pod may wait this long for its volumes, and a crash is forgotten once the next start has lasted this long.
 pub(crate) const SETTLING: SignedDuration = SignedDuration::from_secs(20);
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct NodeState {
-    pub id: NodeId,
-    pub roles: Roles,
-    pub pod: String,
-    /// Empty while the pod is missing.
-    pub uid: String,
-    pub phase: Phase,
-    /// Why the pod is to be replaced.
-    pub drift: Option<Drift>,
-    /// Whether its replacement would come from the wanted template, which the StatefulSet's controller must have seen.
-    pub is_replaceable: bool,
-    /// It has served from ephemeral storage, so its data lasts through a crash and goes with the pod.
-    pub has_ephemeral_data: bool,
-    /// Why it does not start, where Kubernetes knows.
-    pub trouble: Option<String>,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
@@ -50,17 +26,6 @@ pub enum Phase {
     NotRunning,
     Unready,
     Ready,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Drift {
-    Configuration,
-    Template,
-    Storage,
-    Placement,
-    Requested,
-    /// Its claims are to be deleted with it.
-    Wipe,
 }
 
 /// A node that the operator can dial. It never uses the bootstrap Service, which is empty in an outage.
@@ -75,49 +40,6 @@ pub struct RunningPod {
     pub is_ready: bool,
 }
 
-pub(crate) fn states(
-    platform: &Platform,
-    cluster: &Cluster,
-    desired: &[Object],
-    observed: &Observed,
-    now: Timestamp,
-) -> Vec<NodeState> {
-    let group = &platform.group;
-    let mut states = Vec::new();
-    for pool in &cluster.pools {
-        let set = cluster.names.stateful_set(&pool.name);
-        let wanted = desired.iter().find(|object| object.kind == ObjectKind::StatefulSet && object.name == set);
-        let wanted = wanted.map_or(&Value::Null, |set| template_annotations(&set.body));
-        let revision = group.key(mark::REVISION);
-        let is_replaceable = observed.object(ObjectKind::StatefulSet, &set).is_some_and(|live| {
-            template_annotations(&live.data)[&revision] == wanted[&revision]
-                && live.data["status"]["observedGeneration"].as_i64() >= live.metadata.generation
-        });
-        let is_ephemeral = pool.volumes.iter().any(|volume| matches!(volume.source, VolumeSource::Ephemeral { .. }));
-        for id in pool.ids() {
-            let pod_name = cluster.names.pod(&pool.name, id);
-            let pod = observed.pods.iter().find(|pod| name(&pod.metadata) == pod_name);
-            let phase = pod.map_or(Phase::Missing, |pod| phase(pod, now));
-            let is_down = matches!(phase, Phase::NotRunning | Phase::Unready);
-            states.push(NodeState {
-                id,
-                roles: pool.roles,
-                pod: pod_name,
-                uid: pod.and_then(|pod| pod.metadata.uid.clone()).unwrap_or_default(),
-                phase,
-                drift: pod.and_then(|pod| {
-                    drift(group, pod, wanted, may_wipe(cluster, pool))
-                        .or(cluster.reach.is_outdated(id).then_some(Drift::Placement))
-                }),
-                is_replaceable,
-                has_ephemeral_data: is_ephemeral && pod.is_some_and(has_been_ready),
-                trouble: pod.filter(|_| is_down).and_then(|pod| trouble(pod, now)),
-            });
-        }
-    }
-    states
-}
-
 /// Ready ones first.
 pub fn running_pods(group: &Group, names: &Names, pods: &[Pod]) -> Vec<RunningPod> {
     let running = pods.iter().filter(|pod| pod.metadata.deletion_timestamp.is_none() && is_running(pod));
@@ -125,7 +47,7 @@ pub fn running_pods(group: &Group, names: &Names, pods: &[Pod]) -> Vec<RunningPo
         .filter_map(|pod| {
             let is_broker = roles(group, &pod.metadata)?.is_broker();
             Some(RunningPod {
-                id: NodeId(name(&pod.metadata).rsplit('-').next()?.parse().ok()?),
+                id: node_id(name(&pod.metadata))?,
                 host: names.pod_host(name(&pod.metadata)),
                 ip: pod.status.as_ref()?.pod_ip.clone()?,
                 port: if is_broker { REPLICATION_PORT } else { CONTROL_PORT },
@@ -138,8 +60,9 @@ pub fn running_pods(group: &Group, names: &Names, pods: &[Pod]) -> Vec<RunningPo
     running
 }
 
-fn template_annotations(set: &Value) -> &Value {
-    &set["spec"]["template"]["metadata"]["annotations"]
+/// A pod's ordinal is its node's id.
+pub(crate) fn node_id(pod: &str) -> Option<NodeId> {
+    pod.rsplit('-').next()?.parse().ok().map(NodeId)
 }
 
 pub(crate) fn phase(pod: &Pod, now: Timestamp) -> Phase {
@@ -152,20 +75,11 @@ pub(crate) fn phase(pod: &Pod, now: Timestamp) -> Phase {
     }
 }
 
-fn drift(group: &Group, pod: &Pod, wanted: &Value, may_wipe: bool) -> Option<Drift> {
-    let differs = |mark| group.annotation(&pod.metadata, mark) != wanted[group.key(mark)].as_str();
-    if may_wipe && is_asked(group, &pod.metadata, WIPE) {
-        Some(Drift::Wipe)
-    } else if differs(mark::CONFIGURATION) {
-        Some(Drift::Configuration)
-    } else if differs(mark::REVISION) {
-        Some(Drift::Template)
-    } else {
-        is_asked(group, &pod.metadata, RESTART).then_some(Drift::Requested)
-    }
-}
-
+/// Why a pod that is down does not start.
 pub(crate) fn trouble(pod: &Pod, now: Timestamp) -> Option<String> {
+    if !matches!(phase(pod, now), Phase::NotRunning | Phase::Unready) {
+        return None;
+    }
     let is_recent = |time: &Option<Time>| time.as_ref().is_some_and(|time| now.duration_since(time.0) < SETTLING);
     if let Some(scheduled) = condition(pod, "PodScheduled").filter(|condition| condition.status == "False") {
         let trouble = quote("it is not scheduled", scheduled.message.as_deref());
@@ -214,7 +128,7 @@ fn is_running(pod: &Pod) -> bool {
 }
 
 /// A pod that has never been ready has had that condition, unchanged, since about the second in which it started.
-fn has_been_ready(pod: &Pod) -> bool {
+pub(crate) fn has_been_ready(pod: &Pod) -> bool {
     let started = pod.status.as_ref().and_then(|status| status.start_time.as_ref());
     let changed = condition(pod, "Ready").and_then(|condition| condition.last_transition_time.as_ref());
     is_ready(pod)
@@ -223,17 +137,4 @@ fn has_been_ready(pod: &Pod) -> bool {
 
 fn is_ready(pod: &Pod) -> bool {
     condition(pod, "Ready").is_some_and(|condition| condition.status == "True")
-}
-
-impl fmt::Display for Drift {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Drift::Configuration => "its configuration changed",
-            Drift::Placement => "its address or its rack changed",
-            Drift::Storage => "its volumes changed",
-            Drift::Template => "its pod template changed",
-            Drift::Requested => "it has the manual-rolling-update annotation",
-            Drift::Wipe => "it has the delete-pod-and-pvc annotation",
-        })
-    }
 }

@@ -92,6 +92,7 @@ pub enum WarningReason {
     PvcResizingWarning,
     NoRack,
     CertificateExpiring,
+    DamagedCertificate,
     ListenerCertificate,
     RetiredAuthority,
     Logging,

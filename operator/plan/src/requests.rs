@@ -1,8 +1,9 @@
 //! The annotations by which an owner asks for a restart.
 
 use klamm_api::{Group, ObjectMeta};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
+use crate::annotation::{self, is_asked};
 use crate::model::{Cluster, Pool, VolumeSource};
 use crate::names::mark;
 use crate::observed::name;
@@ -10,10 +11,6 @@ use crate::{ObjectKind, Observed, Progress, Reason, Write};
 
 pub(crate) const RESTART: &str = "manual-rolling-update";
 pub(crate) const WIPE: &str = "delete-pod-and-pvc";
-
-pub(crate) fn is_asked(group: &Group, metadata: &ObjectMeta, annotation: &str) -> bool {
-    group.annotation(metadata, annotation).is_some_and(|value| value.eq_ignore_ascii_case("true"))
-}
 
 /// The merge patch that asks for a pod's restart.
 pub fn restart_patch(group: &Group) -> Value {
@@ -46,11 +43,8 @@ pub(crate) fn hand_down(group: &Group, observed: &Observed) -> (Vec<Write>, Opti
     (marks.chain(removals).collect(), progress)
 }
 
-/// Under whichever prefixes it was given.
 fn removal(metadata: &ObjectMeta) -> Value {
-    let keys = metadata.annotations.iter().flatten().map(|(key, _)| key);
-    let given = keys.filter(|key| key.split_once('/').is_some_and(|(_, name)| name == RESTART));
-    json!({ "metadata": { "annotations": given.map(|key| (key.clone(), Value::Null)).collect::<Map<_, _>>() } })
+    json!({ "metadata": { "annotations": annotation::removal(metadata, RESTART) } })
 }
 
 /// A wiped voter returns under a new identity, which only a majority of the others can admit.

@@ -42,15 +42,7 @@ pub(crate) fn store(group: &Group, secret: Option<&DynamicObject>, (content, pas
 
 /// Whether an annotation such as `force-renew` asks for something.
 pub(crate) fn is_asked(group: &Group, secret: Option<&DynamicObject>, annotation: &str) -> bool {
-    let value = secret.and_then(|secret| group.annotation(&secret.metadata, annotation));
-    value.is_some_and(|value| value.eq_ignore_ascii_case("true"))
-}
-
-/// The part of a merge patch that takes such an annotation off, under whichever prefix it has.
-pub(crate) fn without_annotation(secret: &DynamicObject, annotation: &str) -> Map<String, Value> {
-    let keys = secret.metadata.annotations.iter().flat_map(BTreeMap::keys);
-    let keys = keys.filter(|key| key.split_once('/').is_some_and(|(_, name)| name == annotation));
-    keys.map(|key| (key.clone(), Value::Null)).collect()
+    secret.is_some_and(|secret| crate::annotation::is_asked(group, &secret.metadata, annotation))
 }
 
 /// The Secret that a resource names. Whoever may write the resource gets to use its content, so the operator does not

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use crate::model::Cluster;
 use crate::names::mark;
 use crate::security::Credentials;
-use crate::{ObjectKind, Observed, Platform, Write, budget};
+use crate::{ObjectKind, Observed, Platform, Write, budget, pki};
 
 const CONFIG_DIR: &str = "/etc/klamm/config";
 pub(crate) const CERTIFICATE_DIR: &str = "/etc/klamm/certs";
@@ -123,6 +123,5 @@ pub(crate) fn hash(value: &Value) -> String {
     // Another crate can switch on serde_json's `preserve_order`, and a new hash would restart every pod.
     let mut value = value.clone();
     value.sort_all_objects();
-    let digest = ring::digest::digest(&ring::digest::SHA256, value.to_string().as_bytes());
-    digest.as_ref()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+    pki::sha256(value.to_string().as_bytes())[..16].to_owned()
 }

@@ -52,7 +52,7 @@ impl Builder<'_> {
         let mut patch = json!({
             "metadata": {
                 "resourceVersion": live.metadata.resource_version,
-                "annotations": secret::without_annotation(live, wanted.answers),
+                "annotations": crate::annotation::removal(&live.metadata, wanted.answers),
                 "ownerReferences": Some(owners).filter(|owners| !owners.is_empty()),
             },
             "data": data,

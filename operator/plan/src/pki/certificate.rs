@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use k8s_openapi::jiff::Timestamp;
 use x509_parser::prelude::{GeneralName, ParsedExtension, X509Certificate};
 
-use super::{Key, der, sha256};
+use super::{Key, sha256, text};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Certificate {
@@ -39,7 +39,7 @@ impl Certificate {
 
     /// An error is the line where the section starts.
     fn sections(text: &str) -> Vec<Result<Certificate, usize>> {
-        let sections = der::from_pem(text).into_iter().filter(|section| section.label == "CERTIFICATE");
+        let sections = text::sections(text).into_iter().filter(|section| section.label == "CERTIFICATE");
         sections.map(|section| section.content.and_then(Certificate::from_der).ok_or(section.line)).collect()
     }
 
@@ -101,7 +101,17 @@ impl Certificate {
 }
 
 pub(crate) fn to_pem<'a>(certificates: impl IntoIterator<Item = &'a Certificate>) -> String {
-    certificates.into_iter().map(|certificate| der::to_pem("CERTIFICATE", &certificate.der)).collect()
+    certificates.into_iter().map(|certificate| text::encode("CERTIFICATE", &certificate.der)).collect()
+}
+
+/// `chain`, then the issuer of its last, and so on, in whatever order `others` holds them.
+pub(crate) fn completed(mut chain: Vec<Certificate>, mut others: Vec<Certificate>) -> Vec<Certificate> {
+    while let Some(last) = chain.last().filter(|last| !last.is_root())
+        && let Some(issuer) = others.iter().position(|other| last.is_issued_by(other))
+    {
+        chain.push(others.remove(issuer));
+    }
+    chain
 }
 
 fn view(der: &[u8]) -> Option<X509Certificate<'_>> {

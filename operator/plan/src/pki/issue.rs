@@ -7,7 +7,6 @@ use rcgen::{
 };
 use time::{Duration, OffsetDateTime};
 
-use super::der::{self, BIT_STRING, SEQUENCE};
 use super::{Certificate, Identity, Key, ORGANIZATION, failed, random, sha256};
 use crate::Problem;
 
@@ -74,17 +73,16 @@ impl Signer {
         let mut issuer = CertificateParams::default();
         issuer.key_identifier_method = self.key_id();
         let draft = params.signed_by(&key.0, &Issuer::new(issuer, &self.key.0)).map_err(failed)?;
-        let parts = der::children(draft.der()).unwrap_or_default();
-        let [content, algorithm, _] = parts[..] else { return Err(failed("it is not DER")) };
-        let fields = der::children(content).unwrap_or_default().into_iter().enumerate();
-        let fields = fields.map(|(place, field)| match place {
-            ISSUER_FIELD => &self.certificate.subject,
+        let [content, algorithm, _] = &elements(draft.der())?[..] else { return Err(failed("it is not X.509")) };
+        let fields = elements(content)?;
+        let content = sequence(fields.iter().enumerate().map(|(place, field)| match place {
+            ISSUER_FIELD => &self.certificate.subject[..],
             SUBJECT_FIELD => subject.unwrap_or(field),
             _ => field,
-        });
-        let content = der::element(SEQUENCE, &fields.collect::<Vec<_>>());
-        let signature = der::element(BIT_STRING, &[&[0], &self.key.0.sign(&content).map_err(failed)?]);
-        read(der::element(SEQUENCE, &[&content, algorithm, &signature]))
+        }));
+        let signature = self.key.0.sign(&content).map_err(failed)?;
+        let signature = yasna::construct_der(|der| der.write_bitvec_bytes(&signature, signature.len() * 8));
+        read(sequence([&content[..], algorithm, &signature]))
     }
 
     fn key_id(&self) -> KeyIdMethod {
@@ -129,6 +127,15 @@ fn after(now: Timestamp, days: i32) -> Result<OffsetDateTime, Problem> {
 
 fn time_of(time: Timestamp) -> Result<OffsetDateTime, Problem> {
     OffsetDateTime::from_unix_timestamp(time.as_second()).map_err(failed)
+}
+
+/// The elements of a sequence in DER, each with its header.
+fn elements(sequence: &[u8]) -> Result<Vec<Vec<u8>>, Problem> {
+    yasna::parse_der(sequence, |der| der.collect_sequence_of(|element| element.read_der())).map_err(failed)
+}
+
+fn sequence<'a>(elements: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
+    yasna::construct_der(|der| der.write_sequence(|all| elements.into_iter().for_each(|one| all.next().write_der(one))))
 }
 
 fn read(der: Vec<u8>) -> Result<Certificate, Problem> {

@@ -1,14 +1,14 @@
 //! Keys, certificates and key stores. What to issue, and when, is decided in `security` and `user`.
 
 mod certificate;
-mod der;
 mod issue;
 mod key;
 pub(crate) mod store;
+mod text;
 
 use ring::rand::{SecureRandom, SystemRandom};
 
-pub(crate) use certificate::{Certificate, to_pem};
+pub(crate) use certificate::{Certificate, completed, to_pem};
 pub(crate) use issue::{Signer, Subject};
 pub(crate) use key::Key;
 
@@ -31,15 +31,11 @@ impl Identity {
 }
 
 pub(crate) fn new_password() -> Result<String, Problem> {
-    Ok(hex(&random()?))
+    Ok(hex::encode(random()?))
 }
 
 pub(crate) fn sha256(bytes: &[u8]) -> String {
-    hex(ring::digest::digest(&ring::digest::SHA256, bytes).as_ref())
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(ring::digest::digest(&ring::digest::SHA256, bytes))
 }
 
 fn random() -> Result<[u8; 16], Problem> {

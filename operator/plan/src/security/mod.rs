@@ -120,7 +120,7 @@ pub(crate) fn plan(
         listener_trust: supplied.trust,
         expirations: EXPIRING.into_iter().zip(ends).filter_map(|(kind, ends)| Some((kind, ends?))).collect(),
         rotation: progress.waiting,
-        events: [ours.event(), clients.event(), progress.event].into_iter().flatten().collect(),
+        events: ours.events().chain(clients.events()).chain(progress.event).collect(),
     };
     let mut authorities = ours.secrets(group, observed, &rotation.retired)?;
     authorities.extend(clients.secrets(group, observed, &clients.retired)?);

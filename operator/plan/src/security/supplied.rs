@@ -9,7 +9,7 @@ use klamm_api::{SecretKeyPair, TrustedCertificates};
 use super::listeners::Authentication;
 use crate::model::Cluster;
 use crate::names::key;
-use crate::pki::{Certificate, Key, to_pem};
+use crate::pki::{Certificate, Key, completed, to_pem};
 use crate::secret::{self, Entries};
 use crate::{Observed, Problem, Reason, Warning, WarningReason};
 
@@ -63,22 +63,16 @@ pub(super) fn files(
             faults.push(format!("listener {listener}: its certificate expired at {ends}"));
         }
         supplied.ends = supplied.ends.into_iter().chain(ends).min();
-        supplied.trust.insert(listener.clone(), to_pem(&completed(chain, source, observed)));
+        // OpenSSL trusts no chain without its root, which cert-manager keeps apart, under `ca.crt`.
+        let name = &source.secret_name;
+        let roots = secret::text(secret::referenced(name, observed.secret(name)).ok(), key::CA_CERTIFICATE);
+        if let Err(damage) = Certificate::parse_each(&roots) {
+            faults.push(format!("listener {listener}: {} in Secret {name} {damage}", key::CA_CERTIFICATE));
+        }
+        supplied.trust.insert(listener.clone(), to_pem(&completed(chain, Certificate::parse_all(&roots))));
     }
     warnings.extend(WarningReason::ListenerCertificate.about("these need your attention", &faults));
     Ok(supplied)
-}
-
-/// OpenSSL trusts no chain without its root, which cert-manager keeps apart, under `ca.crt`.
-fn completed(mut chain: Vec<Certificate>, source: &SecretKeyPair, observed: &Observed) -> Vec<Certificate> {
-    let secret = secret::referenced(&source.secret_name, observed.secret(&source.secret_name)).ok();
-    let mut authorities = Certificate::parse_all(&secret::text(secret, key::CA_CERTIFICATE));
-    while let Some(last) = chain.last().filter(|last| !last.is_root())
-        && let Some(issuer) = authorities.iter().position(|authority| last.is_issued_by(authority))
-    {
-        chain.push(authorities.swap_remove(issuer));
-    }
-    chain
 }
 
 /// One file, so that a node can never load a new key with an old certificate.

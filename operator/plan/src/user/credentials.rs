@@ -1,23 +1,20 @@
 //! A user's Secret. What it holds is kept for as long as it will do, whoever put it there.
 
-use std::num::NonZeroU32;
-
 use k8s_openapi::jiff::Timestamp;
 use klamm_api::DynamicObject;
-use ring::{digest, pbkdf2};
 use serde_json::{Map, Value, json};
 
+use super::certificate::with_certificate;
 use super::connection::{self, connection};
+use super::password::{password_source, with_password};
 use super::spec::Login;
 use super::{ClientsCa, Realm, WantedUser};
 use crate::build::{Object, hash};
 use crate::names::{MANAGED_BY, USER_MANAGER, key, mark};
 use crate::observed::name;
-use crate::pki::{Certificate, Identity, Subject, new_password, store, to_pem};
 use crate::secret::{self, Entries};
-use crate::security::Lifetime;
 use crate::writes::is_current;
-use crate::{ObjectKind, Problem, Reason, tenancy};
+use crate::{ObjectKind, Problem, Reason, annotation, tenancy};
 
 const STRIMZI: &str = "strimzi-user-operator";
 
@@ -116,12 +113,12 @@ pub fn credentials<'a>(
     Ok(Credentials { writes, proof: content.proof, renewal: content.renewal })
 }
 
-struct Content {
-    entries: Entries,
+pub(super) struct Content {
+    pub entries: Entries,
     /// Of the PKCS#12 stores, each with its annotation.
-    seals: Vec<(&'static str, String)>,
-    proof: Proof,
-    renewal: Option<String>,
+    pub seals: Vec<(&'static str, String)>,
+    pub proof: Proof,
+    pub renewal: Option<String>,
 }
 
 fn is_users_key(key: &str) -> bool {
@@ -137,94 +134,6 @@ fn require_adoptable(user: &WantedUser, found: &DynamicObject) -> Result<(), Pro
         return Err(Reason::ResourceConflict.because(message));
     }
     Ok(())
-}
-
-/// The value is copied to where the user can read it, so a listener's key must never be taken for a password.
-fn password_source<'a>(name: &str, found: Option<&'a DynamicObject>) -> Result<&'a DynamicObject, Problem> {
-    let source = secret::referenced(name, found)?;
-    if secret::keys(source).any(|key| secret::text(Some(source), key).contains("PRIVATE KEY-----")) {
-        return Err(Reason::InvalidSpec.because(format!("Secret {name} holds a private key, and cannot be named")));
-    }
-    Ok(source)
-}
-
-fn with_password(user: &WantedUser, given: String) -> Result<Content, Problem> {
-    let password = if given.is_empty() { new_password()? } else { given };
-    let jaas = format!(
-        r#"org.apache.kafka.common.security.scram.ScramLoginModule required username="{}" password="{}";"#,
-        user.username,
-        quoted(&password),
-    );
-    let entries = [(key::PASSWORD, password.clone()), (key::JAAS, jaas)];
-    let entries = entries.into_iter().map(|(key, text)| (key.to_owned(), text.into_bytes())).collect();
-    Ok(Content { entries, seals: Vec::new(), proof: Proof::Password(password), renewal: None })
-}
-
-/// As Java's `StreamTokenizer`, which reads JAAS lines, takes it between double quotes.
-fn quoted(text: &str) -> String {
-    let escape = |c: char| match c {
-        '"' | '\\' => format!("\\{c}"),
-        _ if c.is_ascii_control() => format!("\\{:03o}", u32::from(c)),
-        _ => c.to_string(),
-    };
-    text.chars().map(escape).collect()
-}
-
-fn with_certificate(
-    realm: &Realm,
-    (user, lifetime): (&WantedUser, &Lifetime),
-    stored: Option<&DynamicObject>,
-    ClientsCa { authority, is_loaded }: &ClientsCa,
-    now: Timestamp,
-) -> Result<Content, Problem> {
-    let (mut key, mut chain) = (secret::text(stored, key::USER_KEY), secret::text(stored, key::USER_CERTIFICATE));
-    let mut trust = secret::text(stored, key::CA_CERTIFICATE);
-    let newest = &authority.signer.certificate;
-    let identity = Identity::parse(&key, &chain).filter(|identity| identity.certificate.name == user.username);
-    let is_renewed = |copy: &Certificate| copy.is_same_authority(newest) && copy != newest;
-    let renewal = identity.as_ref().and_then(|Identity { certificate, .. }| match () {
-        () if secret::is_asked(&realm.group, stored, mark::FORCE_RENEW) => Some("a renewal was asked for"),
-        () if !certificate.is_issued_by(newest) => Some("the last one is not from the present clients CA"),
-        () if lifetime.is_due(certificate, now) => Some("the last one was due for renewal"),
-        () => Certificate::parse_all(&trust).iter().any(is_renewed).then_some("the clients CA was renewed"),
-    });
-    // Nothing is signed with a CA that the nodes have not loaded: they would refuse it, and it may be one that the
-    // cluster's plan refuses because it is the cluster CA.
-    let (identity, renewal) = match identity {
-        Some(identity) if renewal.is_none() => {
-            trust = to_pem(&authority.published);
-            (identity, None)
-        }
-        Some(identity) if !is_loaded && now < identity.certificate.ends => (identity, None),
-        _ if !is_loaded => {
-            let message = format!("waiting for the nodes of Kafka {} to load the clients CA", realm.names.cluster);
-            return Err(Reason::ClusterNotReady.because(message));
-        }
-        _ => {
-            let common_name = user.username.trim_start_matches("CN=").to_owned();
-            let subject = Subject { organization: None, common_name, hosts: Vec::new() };
-            let identity = authority.signer.issue(&subject, now, lifetime.validity_days)?;
-            (key, chain) = (identity.key.to_pem(), to_pem([&identity.certificate]));
-            trust = to_pem(&authority.published);
-            (identity, renewal)
-        }
-    };
-    let store = secret::store(&realm.group, stored, (key::USER_STORE, key::USER_STORE_PASSWORD));
-    let store = store::of_identity(store, &user.owner.name, &identity)?;
-    let entries = [
-        (key::CA_CERTIFICATE, trust.into_bytes()),
-        (key::USER_CERTIFICATE, chain.into_bytes()),
-        (key::USER_KEY, key.into_bytes()),
-        (key::USER_STORE, store.content),
-        (key::USER_STORE_PASSWORD, store.password.into_bytes()),
-    ];
-    let Certificate { starts, ends, .. } = identity.certificate;
-    Ok(Content {
-        entries: entries.into_iter().map(|(key, content)| (key.to_owned(), content)).collect(),
-        seals: vec![(mark::STORE_SEAL, store.seal)],
-        proof: Proof::Certificate { starts, ends },
-        renewal: renewal.map(|cause| format!("the user has a new certificate, valid until {ends}: {cause}")),
-    })
 }
 
 fn object(realm: &Realm, user: &WantedUser, content: &Content) -> Object {
@@ -262,21 +171,10 @@ fn object(realm: &Realm, user: &WantedUser, content: &Content) -> Object {
 fn tidy(live: &DynamicObject, content: &Content) -> Option<SecretWrite> {
     let surplus = secret::keys(live).filter(|key| is_users_key(key) && !content.entries.contains_key(*key));
     let data: Map<String, Value> = surplus.map(|key| (key.to_owned(), Value::Null)).collect();
-    let met = content.renewal.as_ref().map(|_| secret::without_annotation(live, mark::FORCE_RENEW)).unwrap_or_default();
+    let met =
+        content.renewal.as_ref().map(|_| annotation::removal(&live.metadata, mark::FORCE_RENEW)).unwrap_or_default();
     (!data.is_empty() || !met.is_empty()).then(|| SecretWrite::Patch {
         name: name(&live.metadata).to_owned(),
         patch: json!({ "metadata": { "uid": live.metadata.uid, "annotations": met }, "data": data }),
     })
-}
-
-/// The same for as long as the resource lasts, so that sending a password again changes nothing in the cluster.
-pub fn salt(user: &WantedUser) -> Vec<u8> {
-    digest::digest(&digest::SHA256, user.owner.uid.as_bytes()).as_ref().to_vec()
-}
-
-/// SCRAM's `SaltedPassword`, for SHA-512.
-pub fn salted_password(password: &str, salt: &[u8], iterations: NonZeroU32) -> Vec<u8> {
-    let mut salted = vec![0; digest::SHA512_OUTPUT_LEN];
-    pbkdf2::derive(pbkdf2::PBKDF2_HMAC_SHA512, iterations, salt, password.as_bytes(), &mut salted);
-    salted
 }

@@ -2,16 +2,20 @@
 //! the cluster holds for all users at once.
 
 mod access;
+mod certificate;
 mod connection;
 mod credentials;
 mod limits;
+mod password;
+mod rules;
 mod spec;
 
 use k8s_openapi::jiff::Timestamp;
 use klamm_api::{DynamicObject, Group, KafkaSpec, KafkaUserStatus, spec_of, status_of};
 
 pub use access::{Acl, Changes, Grant, Held, LiveUsers, admission, changes, confinement, owned};
-pub use credentials::{Credentials, Proof, SecretWrite, credentials, salt, salted_password};
+pub use credentials::{Credentials, Proof, SecretWrite, credentials};
+pub use password::{salt, salted_password};
 pub use spec::WantedUser;
 pub(crate) use spec::quotas;
 

@@ -128,8 +128,7 @@ impl Fleet {
 
     fn answer(&mut self, node: usize) -> Result<Vec<LoadedFile>, String> {
         let describe = |(key, content): (&String, &Vec<u8>)| {
-            let digest = ring::digest::digest(&ring::digest::SHA256, content);
-            let sha256 = digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+            let sha256 = hex::encode(ring::digest::digest(&ring::digest::SHA256, content));
             LoadedFile { path: format!("/etc/klamm/certs/{key}"), sha256, problem: None }
         };
         let is_used = |key: &str| !key.starts_with(char::is_numeric) || key == format!("{node}.pem");

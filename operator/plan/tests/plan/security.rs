@@ -1,5 +1,7 @@
 //! Listeners' authentication and certificates, and CAs that somebody else made.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use insta::assert_snapshot;
 use klamm_plan::ObjectKind;
 use serde_json::json;
@@ -193,6 +195,53 @@ fn an_existing_ca_is_adopted_and_renewed_under_its_own_name() {
     assert_ne!(fleet.world.secret(CA, "ca.crt"), fixture("rsa.crt"));
     assert_eq!(fleet.world.secret(CA_KEY, "ca.key"), fixture("rsa-pkcs1.key"));
     assert!(accepts(&fixture("rsa.crt"), &fleet.loaded[0]["0.pem"], fleet.world.now));
+}
+
+/// The CA's own certificate and its root, of which the latter is damaged, and the words for that.
+fn with_damaged_root() -> (Vec<u8>, String) {
+    let [own, root] = ["rsa.crt", "root.crt"].map(|name| String::from_utf8(fixture(name)).unwrap());
+    let words = format!("has a certificate that cannot be read, from line {}", own.lines().count() + 1);
+    ((own + &root.replacen("MII", "M?I", 1)).into_bytes(), words)
+}
+
+#[test]
+fn a_damaged_section_of_a_brought_ca_is_named_until_it_is_mended() {
+    let (mut world, (text, words)) = (with_own_cas(), with_damaged_root());
+    world.supply(CA, &[("ca.crt", &text)]);
+    world.settle();
+    assert!(world.warnings().contains(&format!("DamagedCertificate: ca.crt in Secret {CA} {words};")));
+    assert!(accepts(&fixture("rsa.crt"), &world.files(NODES)["0.pem"], world.now));
+
+    world.supply(CA_KEY, &[("ca.key", &fixture("ec-sec1.key"))]);
+    assert!(world.refusal().ends_with(&format!("holds no certificate for the key in Secret {CA_KEY}, and {words}")));
+    world.supply_authority(CA_KEY, "rsa-pkcs1.key", "rsa.crt root.crt");
+    assert!(!world.warnings().contains("DamagedCertificate"));
+}
+
+#[test]
+fn an_adopted_ca_outlasts_a_damaged_section_whose_removal_is_announced_once() {
+    let (mut world, (text, words)) = (World::new(QUICKSTART), with_damaged_root());
+    world.supply(CA_KEY, &[("ca.key", &fixture("rsa-pkcs1.key"))]);
+    world.supply(CA, &[("ca.crt", &text)]);
+    let removal = ("DamagedCertificateRemoved", format!("ca.crt in Secret {CA} {words}; it is removed"));
+    for _ in ["while it is adopted", "afterwards"] {
+        assert!(world.plan().unwrap().certificates.events.contains(&removal));
+        world.settle();
+        assert_eq!(world.secret(CA, "ca.crt"), fixture("rsa.crt"));
+        assert_eq!(world.plan().unwrap().certificates.events, []);
+        world.object(ObjectKind::Secret, CA).data["data"]["ca.crt"] = json!(STANDARD.encode(&text));
+    }
+}
+
+#[test]
+fn a_damaged_root_beside_a_listeners_certificate_is_named() {
+    let (mut world, (text, words)) = (World::new(QUICKSTART), with_damaged_root());
+    world.edit(
+        "kafka: {listeners: [{name: b, port: 9093, type: internal, tls: true,
+         configuration: {brokerCertChainAndKey: {secretName: issued, certificate: tls.crt, key: tls.key}}}]}",
+    );
+    world.supply("issued", &[("tls.key", &fixture("ec-sec1.key")), ("tls.crt", &fixture("ec.crt")), ("ca.crt", &text)]);
+    assert!(world.warnings().contains(&format!("listener b: ca.crt in Secret issued {words}")));
 }
 
 #[test]
