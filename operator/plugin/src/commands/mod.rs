@@ -41,6 +41,14 @@ struct Listing<T> {
     errors: Vec<String>,
 }
 
+trait Listed: Serialize {
+    /// Of the document that `-o json` prints.
+    const KIND: &str;
+    const NOUN: &str;
+
+    fn name(&self) -> &str;
+}
+
 impl Session {
     /// The one Kafka that is meant, and the user to act as.
     async fn target(&self, choice: &Choice, identity: &Identity) -> Result<(Cluster, Option<User>), Failure> {
@@ -82,6 +90,23 @@ impl Session {
             listing.errors.extend(failures.iter().map(|failure| format!("Kafka {}: {failure}", cluster.names)));
         }
         Ok(listing)
+    }
+
+    /// Prints a listing, in which each of the names that were `asked` for should be.
+    fn list<T: Listed>(
+        &self,
+        mut listing: Listing<T>,
+        asked: &[String],
+        text: impl FnOnce(&[T]) -> String,
+    ) -> Result<(), Failure> {
+        for name in asked.iter().filter(|name| listing.items.iter().all(|item| item.name() != *name)) {
+            listing.errors.push(format!("there is no {} {name}, or none that this identity may describe", T::NOUN));
+        }
+        self.print(T::KIND, &listing, || if listing.items.is_empty() { String::new() } else { text(&listing.items) })?;
+        if listing.items.is_empty() && listing.errors.is_empty() {
+            self.progress.say(&format!("No {}s found.", T::NOUN));
+        }
+        fail_on(&listing.errors)
     }
 
     fn print(&self, kind: &str, body: &impl Serialize, text: impl FnOnce() -> String) -> Result<(), Failure> {

@@ -6,7 +6,7 @@ use clap::Args;
 use klamm_client::Topic;
 use serde::Serialize;
 
-use super::{Session, Survey, fail_on, ids};
+use super::{Listed, Session, Survey, ids};
 use crate::failure::{BRIEFLY, Failure, retry};
 use crate::kafka::Brokers;
 use crate::kafka::offsets::{self, At};
@@ -48,21 +48,22 @@ struct Partition {
     end_offset: Option<i64>,
 }
 
+impl Listed for Item {
+    const KIND: &str = "TopicList";
+    const NOUN: &str = "topic";
+
+    fn name(&self) -> &str {
+        &self.name
+    }
+}
+
 pub async fn run(session: &Session, options: Options) -> Result<(), Failure> {
     let ask = async |brokers: &Brokers, failures: &mut Vec<Failure>| items(session, &options, brokers, failures).await;
-    let mut listing = session.survey(&options.survey, ask).await?;
-    for name in options.names.iter().filter(|name| listing.items.iter().all(|item| item.name != **name)) {
-        listing.errors.push(format!("there is no topic {name}, or none that this identity may describe"));
-    }
-    session.print("TopicList", &listing, || match (&listing.items[..], &options.names[..]) {
-        ([], _) => String::new(),
-        (items, []) => summary(items).skip_columns(options.survey.hidden_columns()).to_string(),
-        (items, _) => details(items, options.survey.hidden_columns()),
-    })?;
-    if listing.items.is_empty() && listing.errors.is_empty() {
-        session.progress.say("No topics found.");
-    }
-    fail_on(&listing.errors)
+    let (listing, hidden) = (session.survey(&options.survey, ask).await?, options.survey.hidden_columns());
+    session.list::<Item>(listing, &options.names, |items| match options.names[..] {
+        [] => summary(items).skip_columns(hidden).to_string(),
+        _ => details(items, hidden),
+    })
 }
 
 async fn items(

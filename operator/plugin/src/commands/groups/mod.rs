@@ -10,7 +10,7 @@ use klamm_plan::names::Names;
 use serde::Serialize;
 
 use self::ask::Group;
-use super::{Session, Survey, fail_on};
+use super::{Listed, Session, Survey};
 use crate::failure::{BRIEFLY, Failure, retry};
 use crate::kafka::Brokers;
 use crate::kafka::offsets::{self, At};
@@ -61,6 +61,15 @@ struct Partition {
     member_id: Option<String>,
 }
 
+impl Listed for Item {
+    const KIND: &str = "GroupList";
+    const NOUN: &str = "group";
+
+    fn name(&self) -> &str {
+        &self.name
+    }
+}
+
 pub async fn run(session: &Session, options: Options) -> Result<(), Failure> {
     let ask = async |brokers: &Brokers, failures: &mut Vec<Failure>| {
         let groups = retry(BRIEFLY, &session.progress, async || ask::groups(brokers, &options.names).await).await?;
@@ -70,19 +79,11 @@ pub async fn run(session: &Session, options: Options) -> Result<(), Failure> {
         failures.extend(ends.failure);
         Ok(groups.into_iter().map(|(name, group)| item(&brokers.cluster.names, name, group, &ends.found)).collect())
     };
-    let mut listing = session.survey(&options.survey, ask).await?;
-    for name in options.names.iter().filter(|name| listing.items.iter().all(|item: &Item| item.name != **name)) {
-        listing.errors.push(format!("there is no group {name}, or none that this identity may describe"));
-    }
-    session.print("GroupList", &listing, || match (&listing.items[..], &options.names[..]) {
-        ([], _) => String::new(),
-        (items, []) => summary(items).skip_columns(options.survey.hidden_columns()).to_string(),
-        (items, _) => details(items).skip_columns(options.survey.hidden_columns()).to_string(),
-    })?;
-    if listing.items.is_empty() && listing.errors.is_empty() {
-        session.progress.say("No groups found.");
-    }
-    fail_on(&listing.errors)
+    let (listing, hidden) = (session.survey(&options.survey, ask).await?, options.survey.hidden_columns());
+    session.list::<Item>(listing, &options.names, |items| match options.names[..] {
+        [] => summary(items).skip_columns(hidden).to_string(),
+        _ => details(items).skip_columns(hidden).to_string(),
+    })
 }
 
 fn item(names: &Names, name: String, group: Group, ends: &BTreeMap<PartitionName, i64>) -> Item {
