@@ -25,7 +25,7 @@ use super::partition_lookup::{self, FIRST_WITH_TOPIC_IDS, FoundTopic};
 use super::{Call, Hangup, Reply};
 use crate::partitions::{Acks, Claim};
 pub use pending::Pending;
-use pending::Submission;
+use pending::{Place, Submission};
 use refusal::Refusal;
 
 pub const API: Api = Api::of::<ProduceRequest>(Served::ByBrokers, start);
@@ -35,8 +35,6 @@ const FIRST_WITH_ZSTD: i16 = 7;
 const FIRST_THAT_ADDS: i16 = 12;
 /// Leaves time for the append itself, whose outcome Kafka reports even when the timeout is 0.
 const SHORTEST_TIMEOUT: Duration = Duration::from_millis(100);
-/// How much one request may decompress on a network thread.
-const QUICK_EXPANSION: usize = 1 << 20;
 
 fn start(call: Call, incoming: Incoming) -> Result<Reply, Hangup> {
     call.throttle.charge(QuotaKind::Produce, incoming.body.len());
@@ -53,10 +51,9 @@ fn start(call: Call, incoming: Incoming) -> Result<Reply, Hangup> {
         receipts: Vec::with_capacity(1),
         call,
     };
-    let (mut costly, mut room) = (VecDeque::new(), QUICK_EXPANSION);
+    let (mut costly, mut room) = (VecDeque::new(), klamm_log::SMALL_EXPANSION);
     pending.response.responses.reserve_exact(request.topic_data.len());
-    for (topic_place, TopicProduceData { name, topic_id, partition_data }) in request.topic_data.into_iter().enumerate()
-    {
+    for (topic, TopicProduceData { name, topic_id, partition_data }) in request.topic_data.into_iter().enumerate() {
         let found = match pending.call.version {
             ..FIRST_WITH_TOPIC_IDS => pending.call.topic(Write, &image, &name),
             _ => pending.call.topic_by_id(Write, &image, topic_id),
@@ -64,7 +61,8 @@ fn start(call: Call, incoming: Incoming) -> Result<Reply, Hangup> {
         let unanswered = |index| PartitionProduceResponse { index, base_offset: -1, ..Default::default() };
         let partition_responses = partition_data.iter().map(|data| unanswered(data.index)).collect();
         pending.response.responses.push(TopicProduceResponse { name, topic_id, partition_responses });
-        for (place, data) in partition_data.into_iter().enumerate() {
+        for (partition, data) in partition_data.into_iter().enumerate() {
+            let place = Place { topic, partition };
             let claim = claim.clone().map_err(Refusal::from);
             match claim.and_then(|claim| address(&pending.call, found, data, request.acks, claim)) {
                 Ok(it) => {
@@ -72,13 +70,11 @@ fn start(call: Call, incoming: Incoming) -> Result<Reply, Hangup> {
                         || Batch::from_producer_if_quick(&it.records, &it.partition.log_config(), now, &mut room);
                     // All that follows a costly one goes along, since a request may name a partition twice.
                     match costly.is_empty().then(check).flatten() {
-                        Some(checked) => pending.submit(topic_place, place, &it, checked),
-                        None => costly.push_back((topic_place, place, it)),
+                        Some(checked) => pending.submit(place, &it, checked),
+                        None => costly.push_back((place, it)),
                     }
                 }
-                Err(refusal) => {
-                    refusal.put_into(&mut pending.response.responses[topic_place].partition_responses[place])
-                }
+                Err(refusal) => refusal.put_into(place.within(&mut pending.response)),
             }
         }
     }

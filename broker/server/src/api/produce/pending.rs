@@ -9,7 +9,9 @@ use bytes::Bytes;
 use futures::FutureExt;
 use klamm_log::{Batch, Rejected};
 use klamm_types::Timestamp;
-use klamm_wire::messages::produce::{LeaderIdAndEpoch, NodeEndpoint, ProduceRequest, ProduceResponse};
+use klamm_wire::messages::produce::{
+    LeaderIdAndEpoch, NodeEndpoint, PartitionProduceResponse, ProduceRequest, ProduceResponse,
+};
 use klamm_wire::{ErrorCode, encode_response};
 
 use super::refusal::Refusal;
@@ -25,8 +27,20 @@ pub struct Pending {
     pub(super) correlation_id: i32,
     pub(super) is_answered: bool,
     pub(super) response: ProduceResponse,
-    /// With the places of their topic and partition in `response`.
-    pub(super) receipts: Vec<(usize, usize, Receipt)>,
+    pub(super) receipts: Vec<(Place, Receipt)>,
+}
+
+/// Where a partition stands in the request, and so in the response.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub topic: usize,
+    pub partition: usize,
+}
+
+impl Place {
+    pub fn within(self, response: &mut ProduceResponse) -> &mut PartitionProduceResponse {
+        &mut response.responses[self.topic].partition_responses[self.partition]
+    }
 }
 
 /// One partition's part of a request.
@@ -38,34 +52,24 @@ pub(super) struct Submission {
 }
 
 impl Pending {
-    pub(super) fn submit(&mut self, topic: usize, place: usize, it: &Submission, checked: Result<Batch, Rejected>) {
+    pub(super) fn submit(&mut self, place: Place, it: &Submission, checked: Result<Batch, Rejected>) {
         match checked
             .map_err(ProduceError::from)
             .and_then(|batch| it.partition.produce(batch, it.acks, it.claim.as_ref()))
         {
-            Ok(receipt) => self.receipts.push((topic, place, receipt)),
-            Err(error) => Refusal::of(self.call.version, &error)
-                .put_into(&mut self.response.responses[topic].partition_responses[place]),
+            Ok(receipt) => self.receipts.push((place, receipt)),
+            Err(error) => Refusal::of(self.call.version, &error).put_into(place.within(&mut self.response)),
         }
     }
 
     /// For the batches that would hold up a network thread. Other clients' jobs get their turns in between.
-    pub(super) async fn submit_elsewhere(
-        mut self,
-        mut left: VecDeque<(usize, usize, Submission)>,
-        now: Timestamp,
-    ) -> Pending {
+    pub(super) async fn submit_elsewhere(mut self, mut left: VecDeque<(Place, Submission)>, now: Timestamp) -> Pending {
         let node = self.call.node.clone();
         while !left.is_empty() {
             let submit_some = move || {
                 let turn = Turn::begin();
-                while let Some((topic, place, it)) = left.pop_front() {
-                    self.submit(
-                        topic,
-                        place,
-                        &it,
-                        Batch::from_producer(it.records.clone(), &it.partition.log_config(), now),
-                    );
+                while let Some((place, it)) = left.pop_front() {
+                    self.submit(place, &it, Batch::from_producer(it.records.clone(), &it.partition.log_config(), now));
                     if turn.is_over(env::now()) {
                         break;
                     }
@@ -81,8 +85,8 @@ impl Pending {
     /// The response frame, which is empty if the producer wants none.
     pub fn poll(&mut self, cx: &mut Context<'_>, now: Instant) -> Poll<Result<Bytes, Hangup>> {
         // From the back, since the last write tends to finish last, and one wake-up then serves for all.
-        while let Some((topic, place, receipt)) = self.receipts.last_mut() {
-            let answer = &mut self.response.responses[*topic].partition_responses[*place];
+        while let Some((place, receipt)) = self.receipts.last_mut() {
+            let answer = place.within(&mut self.response);
             match receipt.poll_unpin(cx) {
                 Poll::Ready(Ok(Written { base, log_start, append_time })) => {
                     (answer.base_offset, answer.log_start_offset) = (base.0, log_start.0);
