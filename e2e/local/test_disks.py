@@ -154,7 +154,7 @@ SEVERAL_SEGMENTS = {"internal.segment.bytes": 30_000}
 def test_a_scrub_reports_a_corrupt_batch_on_a_leader_or_follower_and_fetches_it_again(
     start_cluster: ClusterFactory,
 ) -> None:
-    cluster = start_cluster(Layout(brokers=2, controllers=1, overrides={"klamm.log.scrub.interval.ms": 100}))
+    cluster = start_cluster(Layout(brokers=2, controllers=1, overrides={"klamm.scrub.interval.ms": 100}))
     leader, follower = cluster.brokers
     damaged = {
         create_topic(cluster.bootstrap, assignment=[[1, 2]], config=SEVERAL_SEGMENTS): node for node in cluster.brokers

@@ -29,7 +29,7 @@ def test_producers_that_exceed_the_request_memory_wait_and_replication_goes_on(s
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(write, range(4)))
     assert values_of(consume(cluster.bootstrap, topic, partition=3)) == values
-    assert [node.metric("klamm_broker_request_memory_bytes") for node in cluster.brokers] == [0, 0]
+    assert [node.metric("klamm_request_memory_bytes") for node in cluster.brokers] == [0, 0]
 
 
 def stall(stack: ExitStack, address: str, size: int) -> Connection:
@@ -43,7 +43,7 @@ def stall(stack: ExitStack, address: str, size: int) -> Connection:
 def test_clients_that_stall_inside_requests_do_not_stop_other_writes(start_cluster: ClusterFactory) -> None:
     budget = 1 << 20
     cluster = start_cluster(Layout(brokers=1, overrides={"queued.max.request.bytes": budget}))
-    topic, in_use = create_topic(cluster.bootstrap), partial(cluster[1].metric, "klamm_broker_request_memory_bytes")
+    topic, in_use = create_topic(cluster.bootstrap), partial(cluster[1].metric, "klamm_request_memory_bytes")
     with ExitStack() as stack:
         producer = stack.enter_context(connect_to_leader(cluster.bootstrap, topic))
         stalled = [stall(stack, cluster.bootstrap, 100_000_000)]

@@ -56,7 +56,7 @@ pub(super) fn write(page: &mut Page, node: &Node, image: &Image, replicas: &[Par
         .value(node.partitions.offline_dirs());
     page.gauge("kafka_server_fetchsessioncache_numincrementalfetchsessions", "Fetch sessions in the cache.")
         .value(node.fetch_sessions.count());
-    page.gauge("klamm_broker_request_memory_bytes", "The part of queued.max.request.bytes that is in use.")
+    page.gauge("klamm_request_memory_bytes", "The part of queued.max.request.bytes that is in use.")
         .value(node.request_memory.in_use());
 
     let traffic = node.partitions.traffic();

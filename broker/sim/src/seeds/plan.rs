@@ -49,7 +49,7 @@ impl Plan {
             ("leader.imbalance.check.interval.seconds", rng.pick(&[4, 300])),
             ("metadata.log.max.record.bytes.between.snapshots", rng.pick(&[1_000, 1 << 20])),
             ("log.cleaner.backoff.ms", 2_500),
-            ("klamm.log.scrub.interval.ms", 8_000),
+            ("klamm.scrub.interval.ms", 8_000),
         ];
         let (roles, log_dirs) = (rng.pick(&layouts).to_vec(), rng.pick(&[1, 1, 2]));
         let mut setup = Setup { roles, log_dirs, topics: Vec::new(), properties };
