@@ -2,7 +2,7 @@
 
 import threading
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, TopicPartition
@@ -62,6 +62,9 @@ class Member:
     def _lose(self, _: Consumer, lost: list[TopicPartition]) -> None:
         self.partitions -= {each.partition for each in lost}
         self.revoked += [each.partition for each in lost]
+
+
+Join = Callable[[str, str, str, Settings], Member]
 
 
 def wait_for_even_shares(members: list[Member], partition_count: int) -> None:

@@ -93,11 +93,6 @@ class Kafka:
         own = ConfigSource.DYNAMIC_TOPIC_CONFIG.value
         return {name: entry.value for name, entry in answer.result().items() if entry.source == own}
 
-    def broker_setting(self, broker: int, name: str) -> str:
-        admin = self.admin()
-        [answer] = admin.describe_configs([ConfigResource("broker", str(broker))]).values()
-        return str(answer.result()[name].value)
-
     @contextmanager
     def under_load(self, topic: str, *options: str) -> Iterator[Object]:
         """Produces throughout the block. Then every record must be acknowledged, and be read back at its offset.

@@ -59,10 +59,6 @@ def listener_status(kafka: Kafka, name: str) -> Object:
     return eventually(check, PATIENCE)
 
 
-def change(kafka: Kafka, **fields: object) -> None:
-    kafka.namespace.patch("kafka", kafka.name, {"spec": {"kafka": fields}})
-
-
 def set_statuses(namespace: Namespace, statuses: Iterable[tuple[Object, Object]]) -> None:
     """Gives each object its status, as a controller would."""
     changes = [

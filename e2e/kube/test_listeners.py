@@ -9,9 +9,10 @@ import pytest
 from harness.wait import eventually
 from kube.api import PATIENCE, Namespace, Object, conditions, name_of
 from kube.cluster import Kafka
-from kube.outside import POD_NAME, Broker, brokers_at, change, listener_status, minimal_definition, set_statuses
+from kube.outside import POD_NAME, Broker, brokers_at, listener_status, minimal_definition, set_statuses
 from kube.pools import pool, start
 from kube.release import Release
+from kube.rolls import edit
 
 IDS = (0, 1, 2)
 PLAIN = {"name": "plain", "port": 9092, "type": "internal", "tls": False}
@@ -110,7 +111,7 @@ def test_cluster_ip_serves_while_one_broker_gets_a_new_address(cluster: Kafka, n
     with load_through(cluster, "own", name, tmp_path):
         old = namespace.get("pod", "scaled-main-2")
         moved = CLUSTER_IP | {"configuration": {"brokers": [{"broker": 2, "advertisedHost": address}]}}
-        change(cluster, listeners=[PLAIN, NODEPORT, moved])
+        edit(cluster, listeners=[PLAIN, NODEPORT, moved])
         cluster.wait_for_replacement(old)
         assert advertised(cluster, "own") == expected | {2: Broker(address, 9095)}
     assert [pod for pod, life in cluster.lives().items() if life != before[pod]] == ["scaled-main-2"]
@@ -121,7 +122,7 @@ def test_network_policy_admits_the_peers_and_the_operator(cluster: Kafka, name: 
     listeners = cluster.settled()["spec"]["kafka"]["listeners"]
     peers = [{"podSelector": {"matchLabels": {"app": "shop"}}}, {"ipBlock": {"cidr": "10.77.0.0/24"}}]
     with cluster.under_load(name):
-        change(cluster, listeners=[PLAIN | {"networkPolicyPeers": peers}, *listeners[1:]])
+        edit(cluster, listeners=[PLAIN | {"networkPolicyPeers": peers}, *listeners[1:]])
         cluster.settled()
     assert cluster.lives() == before
 
@@ -154,9 +155,9 @@ def assert_equal(found: object, expected: object) -> None:
 
 def test_a_field_of_another_type_is_refused(cluster: Kafka) -> None:
     listeners = cluster.settled()["spec"]["kafka"]["listeners"]
-    change(cluster, listeners=[PLAIN | {"configuration": {"bootstrap": {"nodePort": 30000}}}, *listeners[1:]])
+    edit(cluster, listeners=[PLAIN | {"configuration": {"bootstrap": {"nodePort": 30000}}}, *listeners[1:]])
     assert "bootstrap.nodePort is not for type internal" in why_not_ready(cluster, "InvalidSpec")
-    change(cluster, listeners=listeners)
+    edit(cluster, listeners=listeners)
     cluster.settled()
 
 
@@ -221,14 +222,14 @@ def test_listeners_behind_controllers_come_and_go(
     services = set(map(name_of, namespace.all("services")))
     with cluster.under_load(name):
         for listener, api in ((ROUTE, "Route in route.openshift.io/v1"), (GATEWAY, "TLSRoute in gateway.networking")):
-            change(cluster, listeners=[*usual, listener])
+            edit(cluster, listeners=[*usual, listener])
             assert f"this Kubernetes has no {api}" in why_not_ready(cluster, "NotSupported")
-        change(cluster, listeners=[*usual, BALANCED, ROUTE])
+        edit(cluster, listeners=[*usual, BALANCED, ROUTE])
         namespace.apply(*route_apis)
         assert "has no load balancer yet" in why_not_ready(cluster, "AddressPending")
         assert cluster.lives() == before, "no broker restarts for a listener that has no addresses"
 
-        change(cluster, listeners=[*usual, BALANCED, ROUTE, INGRESS, GATEWAY])
+        edit(cluster, listeners=[*usual, BALANCED, ROUTE, INGRESS, GATEWAY])
         eventually(lambda: assert_equal(len(namespace.all("tlsroutes")), 4), PATIENCE)
         play_the_controllers(namespace)
         cluster.settled()
@@ -246,7 +247,7 @@ def test_listeners_behind_controllers_come_and_go(
             behind = {node: Broker(f"broker-{node}.gateway.test", 8443) for node in IDS}
             check_routes(cluster, "gateway", "tlsroutes", "any.gateway.test", behind)
 
-        change(cluster, listeners=usual)
+        edit(cluster, listeners=usual)
         assert [each["name"] for each in cluster.settled()["status"]["listeners"]] == ["plain", "external", "own"]
     assert set(map(name_of, namespace.all("services"))) == services
     assert namespace.all("ingresses,routes,tlsroutes") == []

@@ -13,9 +13,10 @@ from harness.paths import REPOSITORY
 from harness.wait import eventually, wait_for
 from kube.api import PATIENCE, Namespace, Object, conditions, is_ready, manifest, name_of, run
 from kube.cluster import Kafka
-from kube.outside import Broker, brokers_at, change, listener_status
+from kube.outside import Broker, brokers_at, listener_status
 from kube.pools import pool, start
 from kube.release import Release
+from kube.rolls import edit
 
 ZONE = "topology.kubernetes.io/zone"
 HOSTNAME = "kubernetes.io/hostname"
@@ -193,7 +194,7 @@ def test_templates_reach_the_pods_and_the_other_objects(cluster: Kafka, name: st
     displaced = {"env": [{"name": "DISPLACED", "value": "by the pool's part"}]}
     with cluster.under_load(name):
         namespace.patch("kafkanodepool", "main", {"spec": {"template": {"kafkaContainer": container}}})
-        change(
+        edit(
             cluster,
             template=dict.fromkeys(objects, marked) | {"pod": marked | passed | pod, "kafkaContainer": displaced},
         )

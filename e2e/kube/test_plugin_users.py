@@ -158,6 +158,8 @@ def test_status_still_reports_while_no_broker_runs(klamm: Plugin, cluster: Secur
     other["spec"] = {"kafka": {"listeners": other["spec"]["kafka"]["listeners"]}}
     cluster.namespace.apply(other)
     assert "give --kafka one of other, secured" in klamm.failure("status")
+    cluster.namespace.settled("kafka", "other", ready=False, reason="NoNodes")
+    assert "other cannot be restarted now" in klamm.failure("restart --all --kafka other")
 
     annotate(cluster, "kafka", cluster.name, "klamm.io/hibernation", "on")
     cluster.namespace.settled("kafka", cluster.name, ready=False, reason="Hibernated")

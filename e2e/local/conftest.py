@@ -10,6 +10,7 @@ import pytest
 from harness.apache import ApacheKafka
 from harness.clients import Settings, create_topic
 from harness.cluster import Cluster, Layout, RunCluster
+from harness.consumers import Join, Member
 from harness.klamm import ClusterFactory, Klamm
 from harness.node import Node
 from harness.protocol import OpenTopic, connect_to_leader
@@ -117,3 +118,10 @@ def open_topic(single: Cluster[Node]) -> Iterator[OpenTopic]:
             return topic, stack.enter_context(connect_to_leader(single.bootstrap, topic, partition_count))
 
         yield create
+
+
+@pytest.fixture
+def join() -> Iterator[Join]:
+    """Starts a member of a group, which leaves at the end of the test."""
+    with ExitStack() as stack:
+        yield lambda servers, group, topic, config: stack.enter_context(Member(servers, group, topic, config))

@@ -18,7 +18,7 @@ from harness.clients import (
 from harness.cluster import Cluster, Layout
 from harness.klamm import ClusterFactory
 from harness.node import Node
-from harness.schemas import Fields, ask
+from harness.schemas import Fields, ask, first_partition
 from harness.wait import wait_for
 
 TOPIC, BROKER = 2, 4
@@ -28,11 +28,6 @@ def described(node: Node, kind: int, name: str) -> dict[str, Fields]:
     resources = [{"ResourceType": kind, "ResourceName": name}]
     answer = ask(node.address, "DescribeConfigs", Resources=resources, IncludeSynonyms=True, IncludeDocumentation=True)
     return {config["Name"]: config for config in answer["Results"][0]["Configs"]}
-
-
-def first_partition(node: Node, topic: str) -> Fields:
-    found: Fields = ask(node.address, "DescribeTopicPartitions", Topics=[{"Name": topic}])["Topics"][0]["Partitions"][0]
-    return found
 
 
 def test_every_broker_takes_admin_writes_and_then_shows_them(cluster: Cluster[Node]) -> None:
@@ -145,7 +140,7 @@ def test_an_eligible_replica_is_awaited_until_an_unclean_election_is_asked_for(s
     cluster[1].stop()
 
     cluster[3].start()
-    waiting = first_partition(cluster[3], topic)
+    waiting = first_partition(cluster[3].address, topic)
     assert (waiting["LeaderId"], sorted(waiting["EligibleLeaderReplicas"])) == (-1, [1, 2])
     cluster[2].start()
     wait_for_isr(cluster.bootstrap, topic, [2, 3])
@@ -155,7 +150,7 @@ def test_an_eligible_replica_is_awaited_until_an_unclean_election_is_asked_for(s
     cluster[3].stop()
     cluster[2].stop()
     cluster[1].start()
-    assert first_partition(cluster[1], topic)["LeaderId"] == -1
+    assert first_partition(cluster[1].address, topic)["LeaderId"] == -1
     output = cluster.tool("leader-election", "--election-type", "unclean", "--topic", topic, "--partition", 0)
     assert "Successfully completed leader election (UNCLEAN)" in output
     cluster.start()

@@ -1,8 +1,7 @@
 """Groups with `group.protocol=consumer` (KIP-848), through librdkafka, Java and Kafka's own tools."""
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from collections.abc import Iterator
 from typing import Any
 
 import pytest
@@ -11,10 +10,10 @@ from confluent_kafka.admin import AdminClient
 
 from harness import configs
 from harness.access import AUTHORIZER, acl, add_listeners, grant, sasl_address, with_password
-from harness.clients import Settings, consume, create_topic, numbered, produce, settings
+from harness.clients import consume, create_topic, numbered, produce, settings
 from harness.cluster import Cluster, Layout, RunCluster
 from harness.consumers import (
-    Member,
+    Join,
     commit,
     committed,
     describe,
@@ -39,20 +38,12 @@ QUICK = {
     "offsets.topic.num.partitions": 3,
 }
 
-Join = Callable[[str, str, str, Settings], Member]
-
 
 @pytest.fixture(scope="module")
 def quick(run_cluster: RunCluster) -> Iterator[Cluster[Node]]:
     with run_cluster(Layout(brokers=1, overrides=QUICK)) as started:
         committed(started.bootstrap, new_group(), "none", 1)
         yield started
-
-
-@pytest.fixture
-def join() -> Iterator[Join]:
-    with ExitStack() as stack:
-        yield lambda servers, group, topic, config: stack.enter_context(Member(servers, group, topic, config))
 
 
 def beat(servers: str, group: str, **fields: object) -> Fields:

@@ -1,17 +1,15 @@
 """Consumer groups and committed offsets, through librdkafka, kcat and Kafka's own tools."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from typing import Any
 
 import pytest
 from confluent_kafka import ConsumerGroupState, KafkaError
 from confluent_kafka.admin import AdminClient
 
-from harness.clients import Settings, create_topic, kcat, metadata, numbered, produce, settings, wait_for_isr
+from harness.clients import create_topic, kcat, metadata, numbered, produce, settings, wait_for_isr
 from harness.cluster import Cluster, Layout
 from harness.consumers import (
-    Member,
+    Join,
     commit,
     committed,
     describe,
@@ -27,14 +25,6 @@ from harness.schemas import ask
 from harness.wait import PATIENCE, wait_for
 
 PARTITIONS = 6
-
-Join = Callable[[str, str, str, Settings], Member]
-
-
-@pytest.fixture
-def join() -> Iterator[Join]:
-    with ExitStack() as stack:
-        yield lambda servers, group, topic, config: stack.enter_context(Member(servers, group, topic, config))
 
 
 def member_ids(servers: str, group: str) -> set[str]:

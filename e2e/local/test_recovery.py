@@ -12,7 +12,7 @@ from harness.clients import consume, create_topic, numbered, values_of, wait_for
 from harness.cluster import Layout, RunCluster
 from harness.klamm import ClusterFactory, Klamm, KlammNode
 from harness.protocol import connect_to_leader, produce
-from harness.schemas import Fields, ask
+from harness.schemas import ask, first_partition
 from harness.wait import wait_for
 from harness.wire import Connection
 
@@ -29,13 +29,8 @@ def stalled(run_cluster: RunCluster) -> Iterator[tuple[KlammNode, Connection]]:
         assert isinstance(node, KlammNode)
         with connect_to_leader(node.address, topic) as connection:
             connection.socket.sendall(produce(topic, bytes(1 << 20)).frame()[:1000])
-            wait_for("the memory to be taken", lambda: node.metric("klamm_broker_request_memory_bytes"))
+            wait_for("the memory to be taken", lambda: node.metric("klamm_request_memory_bytes"))
             yield node, connection
-
-
-def state(node: KlammNode, topic: str) -> Fields:
-    found: Fields = ask(node.address, "DescribeTopicPartitions", Topics=[{"Name": topic}])["Topics"][0]["Partitions"][0]
-    return found
 
 
 def write_one_by_one(leader: KlammNode, topic: str, values: list[bytes]) -> None:
@@ -80,12 +75,12 @@ def test_after_all_nodes_crash_the_most_complete_log_leads(start_cluster: Cluste
     cluster.controllers[0].start()
     restart_unready(cluster[1])
     restart_unready(cluster[2])
-    assert not {state(cluster[2], topic)["LeaderId"] for topic in topics} & {1, 2}
+    assert not {first_partition(cluster[2].address, topic)["LeaderId"] for topic in topics} & {1, 2}
 
     cluster.start()
     for topic, kept in zip(topics, tails, strict=True):
         assert_all_hold(cluster, topic, VALUES[:9])
-        assert state(cluster[1], topic)["LeaderId"] == kept.index(9) + 1
+        assert first_partition(cluster[1].address, topic)["LeaderId"] == kept.index(9) + 1
 
 
 def test_an_eligible_replica_leads_in_place_of_a_last_leader_that_lost_its_tail(start_cluster: ClusterFactory) -> None:
@@ -99,12 +94,12 @@ def test_an_eligible_replica_leads_in_place_of_a_last_leader_that_lost_its_tail(
 
     cluster[3].start()
     cluster[1].start()
-    waiting = state(cluster[1], topic)
+    waiting = first_partition(cluster[1].address, topic)
     assert (waiting["LeaderId"], waiting["EligibleLeaderReplicas"], waiting["LastKnownElr"]) == (-1, [2], [1])
 
     cluster[2].start()
     assert_all_hold(cluster, topic, VALUES)
-    assert state(cluster[1], topic)["LeaderId"] == 2
+    assert first_partition(cluster[1].address, topic)["LeaderId"] == 2
 
 
 def test_unclean_leader_election_enable_trades_records_for_a_leader(start_cluster: ClusterFactory) -> None:
@@ -120,7 +115,7 @@ def test_unclean_leader_election_enable_trades_records_for_a_leader(start_cluste
     cluster[1].kill()
 
     cluster[2].start()
-    assert [state(cluster[2], topic)["LeaderId"] for topic in topics] == [2, -1, -1]
+    assert [first_partition(cluster[2].address, topic)["LeaderId"] for topic in topics] == [2, -1, -1]
     change = {"Name": "unclean.leader.election.enable", "Value": "true"}
     resource = {"ResourceType": 2, "ResourceName": enabled_later, "Configs": [change]}
     ask(cluster[2].address, "IncrementalAlterConfigs", Resources=[resource])
@@ -150,7 +145,7 @@ def test_a_replaced_disk_never_leads_empty_and_rejoins_by_itself(start_cluster: 
 
     cluster.controllers[0].start()
     restart_unready(cluster[1])
-    assert state(cluster[1], lost)["LeaderId"] != 1
+    assert first_partition(cluster[1].address, lost)["LeaderId"] != 1
 
     cluster.start()
     for topic in topics:
@@ -182,4 +177,4 @@ def test_a_partition_that_the_cluster_does_not_know_is_set_aside_whole(start_clu
 def test_a_half_sent_request_does_not_keep_its_memory_for_good(stalled: tuple[KlammNode, Connection]) -> None:
     node, connection = stalled
     assert connection.is_closed_without_a_response()
-    wait_for("the memory to be free", lambda: not node.metric("klamm_broker_request_memory_bytes"))
+    wait_for("the memory to be free", lambda: not node.metric("klamm_request_memory_bytes"))

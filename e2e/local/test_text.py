@@ -4,6 +4,7 @@ from harness.clients import consume, create_topic, metadata, produce, values_of
 from harness.cluster import Layout
 from harness.klamm import ClusterFactory
 from harness.wait import wait_for
+from local.quorum_tools import broker_command
 
 
 def test_topics_named_like_a_nodes_own_files_keep_their_records_over_a_crash(start_cluster: ClusterFactory) -> None:
@@ -30,6 +31,8 @@ def test_a_file_from_windows_starts_a_node_and_a_mistake_is_named_by_its_line(ne
     node.start(wait=False)
     assert node.wait_for_exit() == 1
     wait_for("the refusal", lambda: "num.partitions: `from-windows` is not a whole number (line 2)" in node.log())
+    for command in ("inspect", "recover-quorum"):
+        assert "is not a whole number (line 2)" in broker_command(command, "--config", saved).stderr
 
     saved.write_bytes(text.encode("utf-8-sig"))
     node.start()
