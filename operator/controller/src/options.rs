@@ -9,7 +9,7 @@ use klamm_plan::Platform;
 
 use crate::watch::Scope;
 
-/// Turns Kafka, KafkaNodePool and KafkaTopic resources into running clusters.
+/// Turns Kafka, KafkaNodePool, KafkaTopic and KafkaUser resources into running clusters.
 #[derive(clap::Parser)]
 #[command(version)]
 pub struct Options {

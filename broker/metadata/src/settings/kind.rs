@@ -29,7 +29,7 @@ impl Kind {
     }
 
     /// Says what is wrong with `value`, if anything is.
-    pub(super) fn check(self, value: &str) -> Result<(), String> {
+    pub fn check(self, value: &str) -> Result<(), String> {
         let require = |holds: bool, problem: &str| if holds { Ok(()) } else { Err(format!("`{value}` {problem}")) };
         match self {
             Kind::Boolean => {

@@ -27,6 +27,18 @@ pub struct Offsets {
     pub failure: Option<Failure>,
 }
 
+impl At {
+    /// The timestamp and the isolation level that ask for it.
+    fn in_request(self) -> (i64, i8) {
+        match self {
+            At::Start => (-2, 0),
+            At::End => (-1, 0),
+            At::StableEnd => (-1, 1),
+            At::Time(time) => (time.max(0), 0),
+        }
+    }
+}
+
 impl Offsets {
     pub fn complete(self) -> Result<BTreeMap<PartitionName, i64>, Failure> {
         self.failure.map_or(Ok(self.found), Err)
@@ -53,12 +65,7 @@ async fn add_missing(
         return Ok(());
     }
     let topics = brokers.any(async |admin| admin.describe_topics(&names).await).await?;
-    let (timestamp, isolation_level) = match at {
-        At::Start => (-2, 0),
-        At::End => (-1, 0),
-        At::StableEnd => (-1, 1),
-        At::Time(time) => (time.max(0), 0),
-    };
+    let (timestamp, isolation_level) = at.in_request();
     let mut worst = None;
     let mut by_leader: BTreeMap<NodeId, BTreeMap<&str, Vec<ListOffsetsPartition>>> = BTreeMap::new();
     for (name, index) in missing {
