@@ -3,6 +3,7 @@
 use klamm_plan::ObjectKind;
 use p12_keystore::{KeyStore, KeyStoreEntry};
 use serde_json::json;
+use x509_parser::oid_registry::OID_EC_P256;
 use x509_parser::pem::Pem;
 
 use crate::fleet::{CA, CA_KEY, NODES};
@@ -27,6 +28,17 @@ fn a_broker_is_certified_for_its_pod_and_the_services() {
     let names = &node.subject_alternative_name().unwrap().unwrap().value.general_names;
     let names: String = names.iter().map(|name| format!("{name}\n")).collect();
     insta::assert_snapshot!(format!("{}\n{}\n{names}", node.subject(), node.validity().not_after));
+}
+
+#[test]
+fn new_keys_are_on_p256() {
+    let mut world = World::running(QUICKSTART);
+    for (secret, key) in [(CA, "ca.crt"), (NODES, "0.pem")] {
+        let pem = certificate(&mut world, secret, key);
+        let parsed = pem.parse_x509().unwrap();
+        let curve = parsed.public_key().algorithm.parameters.as_ref().unwrap();
+        assert_eq!(curve.as_oid().unwrap(), OID_EC_P256, "{secret}");
+    }
 }
 
 #[test]
