@@ -1,13 +1,14 @@
 """What the README and the docs point at is there."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
 
+from harness.docs import PAGES, code_blocks
 from harness.paths import REPOSITORY
 
-PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -36,7 +37,7 @@ def test_links_lead_to_a_file_and_a_heading(page: Path) -> None:
 @each_page
 def test_make_targets_exist(page: Path) -> None:
     targets = set(re.findall(r"^([a-z0-9-]+):", (REPOSITORY / "Makefile").read_text(), re.MULTILINE))
-    blocks = "\n".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL))
+    blocks = "\n".join(code_blocks(page, "sh"))
     commands = [*re.findall(r"`([^`]+)`", prose(page)), *blocks.splitlines()]
     named = {found[1] for command in commands if (found := re.match(r"(?:\w+=\S+ )*make ([a-z][a-z0-9-]*)", command))}
     assert named - targets == set()
@@ -46,6 +47,13 @@ def test_make_targets_exist(page: Path) -> None:
 def test_paths_in_the_repository_exist(page: Path) -> None:
     named = re.findall(r"(?<![\w/.-])(?:broker|operator|e2e|helm|manifests|crds)/[\w./-]*\w", page.read_text())
     assert [path for path in named if not (REPOSITORY / path).exists()] == []
+
+
+@each_page
+def test_commands_are_valid_shell(page: Path) -> None:
+    for block in code_blocks(page, "sh"):
+        parsed = subprocess.run(["bash", "-n"], input=block, capture_output=True, text=True, check=False)
+        assert parsed.returncode == 0, block + parsed.stderr
 
 
 def test_the_readme_lists_every_page() -> None:
