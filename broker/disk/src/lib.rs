@@ -29,7 +29,7 @@ pub trait Disk: Debug + Send + Sync + 'static {
     fn remove_file(&self, path: &Path) -> io::Result<()>;
     fn remove_dir_all(&self, path: &Path) -> io::Result<()>;
     fn sync_dir(&self, path: &Path) -> io::Result<()>;
-    /// Makes everything durable on the file system that holds `path`: cheaper than syncing thousands of files.
+    /// Writes out everything on the file system that holds `path`. It may keep quiet about writes that failed earlier.
     fn sync_file_system(&self, path: &Path) -> io::Result<()>;
     fn space(&self, path: &Path) -> io::Result<Space>;
     /// Locks a file, creating it if need be, until the result drops. Fails with `WouldBlock` if it is taken.
@@ -57,6 +57,18 @@ pub trait Disk: Debug + Send + Sync + 'static {
         self.rename(&draft, path)?;
         self.sync_dir(path.parent().unwrap_or(Path::new(".")))
     }
+
+    /// Makes the name of a directory durable, and those of the directories above it.
+    fn sync_parents(&self, path: &Path) -> io::Result<()> {
+        const EIO: i32 = 5;
+        let is_device_fault =
+            |error: &io::Error| error.raw_os_error() == Some(EIO) || error.kind() == io::ErrorKind::Other;
+        // One that refuses for another reason, such as a read-only root, cannot have been changed by this process.
+        path.ancestors()
+            .skip(1)
+            .find_map(|parent| self.sync_dir(parent).err().filter(is_device_fault))
+            .map_or(Ok(()), Err)
+    }
 }
 
 /// An open file. It stays readable after its name is removed or replaced.
@@ -73,8 +85,11 @@ pub trait File: Debug + Send + Sync + 'static {
     /// Writes all of `parts`. After an error, any prefix of them may be in the file.
     fn write_at(&self, parts: &mut [IoSlice<'_>], position: u64) -> io::Result<()>;
     fn set_size(&self, size: u64) -> io::Result<()>;
-    /// Makes the content and size durable. After an error, what was unsynced may be lost for good.
+    /// Makes the content and size durable. After an error, what was unsynced may be lost for good. A write that failed
+    /// in the background is reported only if the file has been open ever since.
     fn sync(&self) -> io::Result<()>;
+    /// Makes everything durable on this file's file system: much cheaper than syncing thousands of files.
+    fn sync_file_system(&self) -> io::Result<Assurance>;
     /// Makes later reads from `position` on show what the device holds. After a failed sync, the cache can hold more.
     fn drop_cache(&self, position: u64);
     /// The descriptor, where the kernel can send the file to a socket itself.
@@ -85,6 +100,15 @@ fn read_and_discard(file: &(impl File + ?Sized), position: u64, len: usize) -> i
     const PIECE: usize = 256 << 10;
     let mut scratch = vec![0; PIECE.min(len)];
     (0..len).step_by(PIECE).try_for_each(|at| file.read_at(&mut scratch[..PIECE.min(len - at)], position + at as u64))
+}
+
+/// What it proves that [`File::sync_file_system`] has succeeded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Assurance {
+    /// No write on the file system has failed since that file was opened.
+    NothingLost,
+    /// Only a sync of each file can tell.
+    AskEachFile,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

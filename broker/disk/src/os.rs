@@ -10,9 +10,17 @@ use std::sync::{Arc, LazyLock};
 
 use rustix::io::Errno;
 
-use crate::{Disk, Entry, File, Space, read_and_discard};
+use crate::{Assurance, Disk, Entry, File, Space, read_and_discard};
 
 const PAGE: u64 = 4096;
+/// The page cache holds a file in aligned pieces of up to this size.
+const LARGEST_FOLIO: u64 = 2 << 20;
+
+/// The low 32 bits of `statfs`' type.
+const TMPFS: u32 = 0x0102_1994;
+const EXT4: u32 = 0xef53;
+const XFS: u32 = 0x5846_5342;
+const BTRFS: u32 = 0x9123_683e;
 
 static NOWHERE: LazyLock<Option<fs::File>> = LazyLock::new(|| fs::File::options().write(true).open("/dev/null").ok());
 
@@ -101,14 +109,24 @@ impl Disk for OsDisk {
     }
 }
 
+/// Linux has kept a record of failed writes for each file system since 5.8. An overlay or a FUSE mount does not see it.
+fn assurance_of(kernel_release: &str, file_system: Option<u32>) -> Assurance {
+    let version = kernel_release.split(|it: char| !it.is_ascii_digit()).map_while(|part| part.parse::<u32>().ok());
+    let keeps_record = version.ge([5, 8]) && matches!(file_system, Some(TMPFS | EXT4 | XFS | BTRFS));
+    if keeps_record { Assurance::NothingLost } else { Assurance::AskEachFile }
+}
+
 impl OsFile {
+    fn file_system(&self) -> Option<u32> {
+        rustix::fs::fstatfs(&self.0).ok().map(|stats| stats.f_type as u32)
+    }
+
     fn holds_page_at(&self, position: u64) -> bool {
-        const TMPFS: rustix::fs::FsWord = 0x0102_1994;
         let flags = rustix::io::ReadWriteFlags::NOWAIT;
         match rustix::io::preadv2(&self.0, &mut [io::IoSliceMut::new(&mut [0])], position, flags) {
             Ok(_) => true,
             // A file system that cannot tell is taken to be slow, unless it has no device at all.
-            Err(Errno::OPNOTSUPP) => rustix::fs::fstatfs(&self.0).is_ok_and(|stats| stats.f_type == TMPFS),
+            Err(Errno::OPNOTSUPP) => self.file_system() == Some(TMPFS),
             Err(_) => false,
         }
     }
@@ -167,12 +185,37 @@ impl File for OsFile {
         self.0.sync_data()
     }
 
+    /// Each descriptor hears of every failure since it was opened, even of one that another process has been told of.
+    fn sync_file_system(&self) -> io::Result<Assurance> {
+        rustix::fs::syncfs(&self.0)?;
+        Ok(assurance_of(&fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default(), self.file_system()))
+    }
+
     fn drop_cache(&self, position: u64) {
+        // The kernel keeps a folio that begins before the range.
+        let start = position - position % LARGEST_FOLIO;
         // Only advice: a file system that refuses it has no cache apart from its device.
-        let _ = rustix::fs::fadvise(&self.0, position - position % PAGE, None, rustix::fs::Advice::DontNeed);
+        let _ = rustix::fs::fadvise(&self.0, start, None, rustix::fs::Advice::DontNeed);
     }
 
     fn descriptor(&self) -> Option<BorrowedFd<'_>> {
         Some(self.0.as_fd())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn syncfs_is_trusted_only_where_it_reports_failures() {
+        const OVERLAY: u32 = 0x794c_7630;
+        for release in ["5.8.0\n", "5.15.0-91-generic", "6.1-rc1", "10.0.0"] {
+            assert_eq!(assurance_of(release, Some(EXT4)), Assurance::NothingLost);
+            assert_eq!([Some(OVERLAY), None].map(|kind| assurance_of(release, kind)), [Assurance::AskEachFile; 2]);
+        }
+        for release in ["5.7.19", "4.18.0-553.el8", ""] {
+            assert_eq!(assurance_of(release, Some(XFS)), Assurance::AskEachFile);
+        }
     }
 }

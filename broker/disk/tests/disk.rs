@@ -32,6 +32,7 @@ fn keeps_the_contract(disk: &dyn Disk, root: &Path) {
     assert_eq!(names, ["lock", "z"]);
     disk.remove_dir_all(&root.join("c")).unwrap();
     assert_eq!(disk.read(&root.join("c/z")).unwrap(), None);
+    disk.sync_parents(&root.join("a")).unwrap();
     let space = disk.space(root).unwrap();
     assert!(space.total > 0 && space.free <= space.total);
 }
@@ -129,4 +130,15 @@ fn a_file_that_nobody_may_write_can_be_read() {
     // Not even root may open a running program for writing.
     let program = std::env::current_exe().unwrap();
     assert!(OsDisk.read(&program).unwrap().unwrap().starts_with(b"\x7fELF"));
+}
+
+#[test]
+fn a_parent_that_cannot_be_synced_counts_only_if_its_device_is_at_fault() {
+    // procfs has no sync for its directories.
+    assert!(OsDisk.sync_dir(Path::new("/proc")).is_err());
+    OsDisk.sync_parents(Path::new("/proc/self")).unwrap();
+    let disk = MemoryDisk::new();
+    disk.create_dir_all(Path::new("/a/b")).unwrap();
+    disk.fail_after(1);
+    disk.sync_parents(Path::new("/a/b")).unwrap_err();
 }

@@ -2,6 +2,8 @@
 
 use klamm_types::{EpochEnd, LeaderEpoch, Offset};
 
+use crate::Batch;
+
 /// Both columns rise strictly.
 #[derive(Clone, Debug, Default)]
 pub struct Epochs(pub Vec<(LeaderEpoch, Offset)>);
@@ -27,6 +29,16 @@ impl Epochs {
     pub fn at(&self, offset: Offset) -> Option<LeaderEpoch> {
         let later = self.0.partition_point(|&(_, start)| start <= offset);
         Some(self.0[later.checked_sub(1)?].0)
+    }
+
+    /// A batch's checksum does not cover its epoch.
+    pub fn agrees_with(&self, batch: &Batch) -> bool {
+        self.at(batch.next_offset() + -1).is_none_or(|epoch| epoch == batch.leader_epoch())
+    }
+
+    /// Those that the records from `offset` on have.
+    pub fn since(&self, offset: Offset) -> Epochs {
+        Epochs(self.0[self.0.partition_point(|&(_, start)| start <= offset).saturating_sub(1)..].to_vec())
     }
 
     pub fn starts_within(&self, from: Offset, to: Offset) -> bool {

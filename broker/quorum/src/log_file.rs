@@ -118,13 +118,7 @@ impl LogFile {
         log.reserve()?;
         // The last process may have died before its sync, and this one is about to vouch for all that it read.
         log.file.sync().map_err(failed(&path))?;
-        for folder in dir.ancestors().filter(|folder| !folder.as_os_str().is_empty()) {
-            // One that cannot be synced is one that this process could not have changed, such as a read-only root.
-            match log.disk.sync_dir(folder) {
-                Err(error) if folder == dir => return Err(failed(folder)(error)),
-                _ => {}
-            }
-        }
+        log.disk.sync_dir(dir).and_then(|()| log.disk.sync_parents(dir)).map_err(failed(dir))?;
         Ok((log, stored))
     }
 

@@ -1,5 +1,7 @@
 //! A file's bytes: as the process sees them, and as the device holds them.
 
+use std::sync::Arc;
+
 use super::Dice;
 
 const SECTOR: usize = 512;
@@ -9,6 +11,9 @@ pub(super) struct Content {
     pub live: Vec<u8>,
     durable: Vec<u8>,
     unsynced: Vec<Change>,
+    pub has_unreported_failure: bool,
+    /// Each open file holds a clone.
+    pub pin: Arc<()>,
 }
 
 enum Change {
@@ -79,6 +84,7 @@ impl Content {
     }
 
     pub fn lose_power(&mut self, dice: &mut Dice) {
+        self.has_unreported_failure = false;
         let changes = std::mem::take(&mut self.unsynced);
         let fate = dice.below(4);
         let kept = match fate {

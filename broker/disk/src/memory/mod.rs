@@ -1,18 +1,19 @@
 //! A disk for tests and the simulator. It promises no more than POSIX does, and fails on demand.
 
 mod content;
+mod file;
 mod names;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Debug};
-use std::io::{self, IoSlice};
-use std::os::fd::BorrowedFd;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 
 use self::content::Content;
+use self::file::MemoryFile;
 use self::names::{Names, Node, ROOT};
 use crate::{Disk, Entry, File, Space};
 
@@ -40,6 +41,8 @@ struct State {
     capacity: Option<u64>,
     failing: Vec<PathBuf>,
     changes_left: Option<u64>,
+    failed_write_backs: u64,
+    is_syncfs_silent: bool,
     counts: Counts,
 }
 
@@ -88,6 +91,17 @@ impl State {
             self.names.edit(vec![(name, Some(Node::File(self.last_id)))]);
         }
         self.names.file(path)
+    }
+
+    fn sync_all(&mut self, path: &Path) -> io::Result<()> {
+        self.check_change(path)?;
+        if self.failing.iter().any(|failing| failing.starts_with(path)) {
+            return Err(injected());
+        }
+        self.counts.syncs += 1;
+        self.names.sync(|_| true);
+        self.files.values_mut().for_each(Content::sync);
+        Ok(())
     }
 
     fn end_process(&mut self) {
@@ -158,6 +172,31 @@ impl MemoryDisk {
         state.changes_left = None;
     }
 
+    /// The kernel tries to write a file's changes in the background, and fails. It tells the file's next sync.
+    pub fn fail_write_back(&self, path: &Path) -> io::Result<()> {
+        let mut state = self.0.lock();
+        let file = state.names.file(path)?;
+        state.failed_write_backs += 1;
+        let content = state.content(file);
+        content.fail_sync();
+        content.has_unreported_failure = true;
+        Ok(())
+    }
+
+    /// Memory runs short: the kernel writes out the files that nobody has open, and forgets all about them.
+    pub fn forget_closed_files(&self) {
+        for content in self.0.lock().files.values_mut().filter(|content| Arc::strong_count(&content.pin) == 1) {
+            content.sync();
+            content.drop_cache();
+            content.has_unreported_failure = false;
+        }
+    }
+
+    /// As before Linux 5.8, a sync of the file system reports no failed write.
+    pub fn silence_syncfs(&self) {
+        self.0.lock().is_syncfs_silent = true;
+    }
+
     /// Silently inverts one stored byte.
     pub fn flip_byte(&self, path: &Path, position: u64) -> io::Result<()> {
         let mut state = self.0.lock();
@@ -183,11 +222,6 @@ impl MemoryDisk {
         let mut state = self.0.lock();
         state.check_change(path).map(|()| state)
     }
-
-    fn handle(&self, state: &mut State, id: u64, path: &Path) -> Arc<dyn File> {
-        state.counts.open_files += 1;
-        Arc::new(MemoryFile { disk: self.clone(), id, life: state.life, path: path.to_owned() })
-    }
 }
 
 impl Debug for MemoryDisk {
@@ -200,14 +234,14 @@ impl Disk for MemoryDisk {
     fn open(&self, path: &Path) -> io::Result<Arc<dyn File>> {
         let mut state = self.to_read(path)?;
         let file = state.names.file(path)?;
-        Ok(self.handle(&mut state, file, path))
+        Ok(MemoryFile::open(self, &mut state, file, path))
     }
 
     fn create(&self, path: &Path) -> io::Result<Arc<dyn File>> {
         let mut state = self.to_change(path)?;
         let file = state.find_or_create(path)?;
         state.content(file).resize(0);
-        Ok(self.handle(&mut state, file, path))
+        Ok(MemoryFile::open(self, &mut state, file, path))
     }
 
     fn create_dir_all(&self, path: &Path) -> io::Result<()> {
@@ -274,14 +308,7 @@ impl Disk for MemoryDisk {
     }
 
     fn sync_file_system(&self, path: &Path) -> io::Result<()> {
-        let mut state = self.to_change(path)?;
-        if state.failing.iter().any(|failing| failing.starts_with(path)) {
-            return Err(injected());
-        }
-        state.counts.syncs += 1;
-        state.names.sync(|_| true);
-        state.files.values_mut().for_each(Content::sync);
-        Ok(())
+        self.0.lock().sync_all(path)
     }
 
     fn space(&self, path: &Path) -> io::Result<Space> {
@@ -313,90 +340,5 @@ impl Drop for MemoryLock {
         if state.life == self.life {
             state.locks.remove(&self.id);
         }
-    }
-}
-
-#[derive(Debug)]
-struct MemoryFile {
-    disk: MemoryDisk,
-    id: u64,
-    life: u64,
-    path: PathBuf,
-}
-
-impl MemoryFile {
-    fn state(&self) -> io::Result<MutexGuard<'_, State>> {
-        let state = self.disk.0.lock();
-        if state.life == self.life { Ok(state) } else { Err(io::Error::other("the file's process has ended")) }
-    }
-}
-
-impl Drop for MemoryFile {
-    fn drop(&mut self) {
-        self.disk.0.lock().counts.open_files -= 1;
-    }
-}
-
-impl File for MemoryFile {
-    fn size(&self) -> io::Result<u64> {
-        let mut state = self.state()?;
-        state.check(&self.path)?;
-        Ok(state.content(self.id).live.len() as u64)
-    }
-
-    fn read_at(&self, buffer: &mut [u8], position: u64) -> io::Result<()> {
-        let mut state = self.state()?;
-        state.check(&self.path)?;
-        state.counts.bytes_read += buffer.len() as u64;
-        let range = position as usize..position as usize + buffer.len();
-        buffer.copy_from_slice(state.content(self.id).live.get(range).ok_or(io::ErrorKind::UnexpectedEof)?);
-        Ok(())
-    }
-
-    fn is_cached(&self, _position: u64, _len: usize) -> bool {
-        true
-    }
-
-    fn write_at(&self, parts: &mut [IoSlice<'_>], position: u64) -> io::Result<()> {
-        let mut state = self.state()?;
-        state.check_change(&self.path)?;
-        state.counts.writes += 1;
-        let mut bytes = parts.iter().map(|part| &**part).collect::<Vec<&[u8]>>().concat();
-        let free = state.capacity.map_or(u64::MAX, |capacity| capacity.saturating_sub(state.used()));
-        let content = state.content(self.id);
-        let room = (content.live.len() as u64).saturating_add(free).saturating_sub(position);
-        let fits = bytes.len() as u64 <= room;
-        bytes.truncate(room as usize);
-        content.write(position as usize, bytes);
-        if fits { Ok(()) } else { Err(io::ErrorKind::StorageFull.into()) }
-    }
-
-    fn set_size(&self, size: u64) -> io::Result<()> {
-        let mut state = self.state()?;
-        state.check_change(&self.path)?;
-        state.content(self.id).resize(size as usize);
-        Ok(())
-    }
-
-    fn sync(&self) -> io::Result<()> {
-        let mut state = self.state()?;
-        if let Err(error) = state.check(&self.path) {
-            state.content(self.id).fail_sync();
-            return Err(error);
-        }
-        state.check_change(&self.path)?;
-        state.counts.syncs += 1;
-        state.content(self.id).sync();
-        Ok(())
-    }
-
-    fn drop_cache(&self, _position: u64) {
-        if let Ok(mut state) = self.state() {
-            state.content(self.id).drop_cache();
-        }
-    }
-
-    fn descriptor(&self) -> Option<BorrowedFd<'_>> {
-        None
     }
 }

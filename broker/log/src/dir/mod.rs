@@ -1,23 +1,25 @@
 //! One of a node's `log.dirs`. Every method may block, except the plain getters.
 
+mod claim;
 mod identity;
 mod moving;
 mod notes;
 
 use std::collections::BTreeMap;
-use std::fmt::Debug;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use klamm_disk::{Disk, Entry, Space};
 use klamm_types::{BrokerEpoch, DirId, NodeId, Offset, PartitionId, Timestamp};
 use parking_lot::Mutex;
 use tracing::warn;
 
-use self::identity::{IDENTITY_FILE, Identity, read_topic_id, write_topic_id};
+use self::claim::{Hold, refuse_logs};
+pub(crate) use self::identity::read_topic_id;
+use self::identity::{IDENTITY_FILE, Identity, write_topic_id};
 use self::notes::{CLEAN_FILE, CleanShutdown, HIGH_WATERMARKS_FILE, HighWatermark, HighWatermarks};
 use crate::checkpoint::Checkpoint;
 use crate::error::{At, LogError, Result, unless_full};
@@ -26,8 +28,6 @@ use crate::log::segment_bases;
 use crate::segment::{LOG, file_name};
 use crate::{FileCache, Job, Log, LogConfig, format};
 
-const LOCK_FILE: &str = ".lock";
-const METADATA_LOG: &str = "__cluster_metadata";
 /// Neither ends in a partition number, so no topic can have these names.
 const SET_ASIDE: &str = "set-aside";
 const DELETED: &str = "deleted";
@@ -44,6 +44,8 @@ pub enum DirError {
     OtherNode { path: PathBuf, found: NodeId, expected: NodeId },
     #[error("{} belongs to cluster {found}, not to cluster {expected}", path.display())]
     OtherCluster { path: PathBuf, found: String, expected: String },
+    #[error("{} got another {IDENTITY_FILE} while this node waited for room in it", path.display())]
+    Replaced { path: PathBuf },
     /// Only this directory is at fault. The other variants are mistakes that should stop the node.
     #[error(transparent)]
     Disk(#[from] LogError),
@@ -72,17 +74,20 @@ pub struct LogDir {
     volume: Arc<Volume>,
     id: DirId,
     identity: Mutex<Identity>,
+    is_claimed: AtomicBool,
     clean_epoch: Option<BrokerEpoch>,
     /// By directory name.
     partitions: Mutex<BTreeMap<String, StoredPartition>>,
     saving_marks: Mutex<()>,
     /// Names the logs that await their purge. None is left from an earlier start.
     deletions: AtomicU64,
-    _lock: Box<dyn Debug + Send + Sync>,
+    /// `None` until there has been room for the lock.
+    hold: Mutex<Option<Hold>>,
 }
 
 impl LogDir {
-    /// Locks the directory. An empty one becomes `node`'s, under `fresh_id`.
+    /// Locks the directory. An empty one becomes `node`'s, under `fresh_id`: at once if there is room, and otherwise
+    /// by [`LogDir::claim`].
     pub fn open(
         disk: Arc<dyn Disk>,
         cache: FileCache,
@@ -91,31 +96,42 @@ impl LogDir {
         fresh_id: DirId,
     ) -> Result<LogDir, DirError> {
         let path = path.as_ref().to_owned();
-        disk.create_dir_all(&path).at(&path)?;
-        let lock = match disk.lock(&path.join(LOCK_FILE)) {
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => return Err(DirError::Locked { path }),
-            lock => lock.at(&path)?,
-        };
-        let entries = disk.list(&path).at(&path)?;
-        let identity = match Identity::load(&*disk, &path)? {
+        let stored = |disk: &dyn Disk| match Identity::load(disk, &path)? {
             Some(Identity { node: found, .. }) if found != node => {
-                return Err(DirError::OtherNode { path, found, expected: node });
+                Err(DirError::OtherNode { path: path.clone(), found, expected: node })
             }
-            Some(identity) => identity,
-            None => claim(&*disk, &path, &entries, Identity { node, id: fresh_id, cluster_id: None })?,
+            identity => Ok(identity),
         };
+        let hold = match Hold::take(&*disk, &path) {
+            Err(DirError::Disk(LogError::Full { .. })) if stored(&*disk)?.is_none() => None,
+            hold => Some(hold?),
+        };
+        let entries = match disk.list(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound && hold.is_none() => Vec::new(),
+            entries => entries.at(&path)?,
+        };
+        let stored = if hold.is_some() { stored(&*disk)? } else { None };
+        let is_claimed = AtomicBool::new(stored.is_some());
+        let fresh = || refuse_logs(&path, &entries).map(|()| Identity { node, id: fresh_id, cluster_id: None });
+        let identity = stored.map_or_else(fresh, Ok)?;
         let mut dir = LogDir {
             volume: Arc::new(Volume { disk, cache, path, has_failed_log: false.into() }),
             id: identity.id,
             identity: Mutex::new(identity),
+            is_claimed,
             clean_epoch: None,
             partitions: Mutex::default(),
             saving_marks: Mutex::default(),
             deletions: AtomicU64::new(0),
-            _lock: lock,
+            hold: Mutex::new(hold),
         };
-        dir.take_stock(&entries)?;
-        Ok(dir)
+        if dir.hold.get_mut().is_some() {
+            dir.take_stock(&entries)?;
+        }
+        match dir.claim() {
+            Ok(()) | Err(DirError::Disk(LogError::Full { .. })) => Ok(dir),
+            Err(error) => Err(error),
+        }
     }
 
     fn take_stock(&mut self, entries: &[Entry]) -> Result<()> {
@@ -197,20 +213,6 @@ impl LogDir {
         self.disk().space(self.path()).at(self.path())
     }
 
-    pub fn bind_cluster(&self, cluster_id: &str) -> Result<(), DirError> {
-        let identity = self.identity.lock().clone();
-        match identity.cluster_id {
-            Some(found) if found == cluster_id => Ok(()),
-            Some(found) => Err(DirError::OtherCluster { path: self.path().into(), found, expected: cluster_id.into() }),
-            None => {
-                let bound = Identity { cluster_id: Some(cluster_id.to_owned()), ..identity };
-                bound.save(self.disk(), self.path())?;
-                *self.identity.lock() = bound;
-                Ok(())
-            }
-        }
-    }
-
     /// Recovers one of [`LogDir::partitions`].
     pub fn open_log(&self, partition: &StoredPartition, config: Arc<LogConfig>, now: Timestamp) -> Result<Log> {
         Log::recover(self.folder(&partition.name()), config, now)
@@ -218,6 +220,7 @@ impl LogDir {
 
     /// Syncs nothing: the log's first flush makes it durable.
     pub fn create_log(&self, partition: &StoredPartition, config: Arc<LogConfig>) -> Result<Log> {
+        self.check_claimed()?;
         let folder = self.folder(&partition.name());
         if self.partitions.lock().contains_key(&partition.name()) {
             return Err(LogError::corrupt(&folder.path, "a log of this name exists"));
@@ -303,6 +306,7 @@ impl LogDir {
     }
 
     pub fn save_high_watermarks(&self, marks: impl IntoIterator<Item = (PartitionId, Offset)>) -> Result<()> {
+        self.check_claimed()?;
         let content =
             format::encode(&HighWatermarks { partitions: marks.into_iter().map(HighWatermark::new).collect() });
         let (path, _turn) = (self.path().join(HIGH_WATERMARKS_FILE), self.saving_marks.lock());
@@ -311,7 +315,9 @@ impl LogDir {
 
     /// Syncs every log and records that nothing was lost. No log may be written after its [`Log::final_flush`].
     pub fn shut_down(&self, final_flushes: impl IntoIterator<Item = Job>, epoch: Option<BrokerEpoch>) -> Result<()> {
-        Job::flush_together(&self.volume, final_flushes.into_iter().collect())?;
+        let hold = self.hold.lock();
+        let Some(Hold { witness, .. }) = hold.as_ref().filter(|_| self.is_claimed()) else { return Ok(()) };
+        Job::flush_together(&self.volume, &**witness, final_flushes.into_iter().collect())?;
         if self.volume.has_failed_log.load(SeqCst) {
             return Err(io::Error::other("a log failed, so the shutdown is not clean")).at(self.path());
         }
@@ -320,23 +326,6 @@ impl LogDir {
         let path = self.path().join(CLEAN_FILE);
         self.disk().replace(&path, &content).at(&path)
     }
-}
-
-/// Gives an identity to a directory that holds no log.
-fn claim(disk: &dyn Disk, path: &Path, entries: &[Entry], identity: Identity) -> Result<Identity, DirError> {
-    let is_data = |entry: &&Entry| parse_name(entry).is_some() && !entry.name.starts_with(METADATA_LOG);
-    if let Some(entry) = entries.iter().find(is_data) {
-        return Err(DirError::Unidentified { path: path.to_owned(), found: entry.name.clone() });
-    }
-    identity.save(disk, path)?;
-    // The directory may be new itself. A parent that cannot be opened was not made by this process.
-    for parent in path.ancestors().skip(1) {
-        match disk.sync_dir(parent) {
-            Err(error) if error.kind() != io::ErrorKind::Other => break,
-            synced => synced.at(parent)?,
-        }
-    }
-    Ok(identity)
 }
 
 fn is_complete(folder: &Folder) -> Result<bool> {

@@ -11,6 +11,7 @@ use crate::{Log, Mirror};
 impl LogDir {
     /// The copy lies among the deleted logs until it is whole, so that a crash leaves nothing behind.
     pub fn begin_mirror(&self) -> Result<Mirror> {
+        self.check_claimed()?;
         let path = self.place_in_bin();
         self.disk().create_dir_all(&path).at(&path)?;
         Ok(Mirror::new(Folder::new(self.volume.clone(), path)))

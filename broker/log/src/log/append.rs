@@ -12,6 +12,9 @@ use crate::error::{At, LogError, Rejected, Result};
 use crate::producers::Producer;
 use crate::segment::Segment;
 
+/// A log takes in this many whatever its node has, so that a flood on one topic does not shut the others.
+pub(super) const FEW_PRODUCERS: usize = 4;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Appended {
     pub base: Offset,
@@ -58,11 +61,10 @@ impl Log {
             if !header.is_transactional() && self.state.transactions.open.contains_key(&stamp.producer) {
                 return Err(Rejected::InTransaction { producer: stamp.producer });
             }
-            let all = &self.state.producers.0;
-            let known = tentative.get(&stamp.producer).or_else(|| all.get(&stamp.producer));
+            let known = tentative.get(&stamp.producer).or_else(|| self.state.producers.0.get(&stamp.producer));
             // Forgetting another to make room could let its retry in twice. A coordinator's batches have no sequence.
-            if known.is_none() && stamp.sequence >= 0 && all.len() + tentative.len() >= self.config.max_producers {
-                return Err(Rejected::TooManyProducers { max: self.config.max_producers });
+            if known.is_none() && stamp.sequence >= 0 {
+                self.check_room_for_producer(tentative)?;
             }
             if let Some(producer) = known
                 && let Some(first) = producer.check(stamp, header.span())?
@@ -72,6 +74,18 @@ impl Log {
         }
         header.place(base, epoch);
         Ok(Appended { base, next: header.next_offset(), duplicate: false })
+    }
+
+    fn check_room_for_producer(&self, tentative: &BTreeMap<i64, Producer>) -> Result<(), Rejected> {
+        // Some of the tentative ones may be known already, which errs by less than one call's batches.
+        let (here, census) = (self.state.producers.0.len() + tentative.len(), &self.config.census);
+        if here >= self.config.max_producers {
+            Err(Rejected::TooManyProducers { max: self.config.max_producers })
+        } else if here >= FEW_PRODUCERS && census.count() + tentative.len() >= census.max() {
+            Err(Rejected::TooManyProducersOnNode { max: census.max() })
+        } else {
+            Ok(())
+        }
     }
 
     /// The real state changes only after the write, or a retry after a full disk would pass for a duplicate.
@@ -128,6 +142,10 @@ impl Log {
             parts.extend([IoSlice::new(header), IoSlice::new(body)]);
         }
         let file = self.active().file.open()?;
+        if self.durability.synced == self.end_offset() {
+            // Spares the next sync a reading, if the file was closed while it had nothing to lose.
+            self.active().file.settle(self.active().file.opening());
+        }
         if let Err(error) = file.write_at(&mut parts, self.active().summary.size()) {
             return Err(self.undo_write(&*file, first, error));
         }
@@ -137,9 +155,12 @@ impl Log {
 
     pub(super) fn observe(&mut self, batch: &Batch, now: Timestamp) {
         let header = &batch.header;
+        let kept = self.config.recent_batches.saturating_sub(1);
+        self.active_mut().keep_recent(kept);
         self.active_mut().push(header, now);
         self.state.epochs.observe(header.leader_epoch(), header.base_offset());
         self.state.producers.observe(batch, now);
+        self.counted_producers.set(self.state.producers.0.len());
         if header.is_transactional() {
             let segment = self.active().summary.base;
             self.state.transactions.observe(batch, segment);

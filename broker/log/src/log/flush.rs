@@ -1,17 +1,18 @@
 //! Syncs and checkpoints.
 
-use std::sync::Arc;
 use std::time::Duration;
 
+use klamm_disk::{Assurance, File};
 use klamm_types::{Offset, Timestamp};
 
 use super::job::Work;
 use super::ledger::{Ledger, Saved, Snapshot};
+use super::unsynced::Unsynced;
 use super::{Job, Log};
 use crate::checkpoint::{self, CHECKPOINT_DRAFT, CHECKPOINT_FILE};
 use crate::error::{At, Result};
 use crate::folder::{Folder, Volume};
-use crate::segment::SegmentFile;
+use crate::segment::Boundary;
 
 /// These bound what recovery has to read, while 10,000 quiet partitions cost few syncs.
 const CHECKPOINT_AFTER: Duration = Duration::from_mins(10);
@@ -23,6 +24,8 @@ pub(super) struct Durability {
     /// The log's start, as the device has it.
     pub start: Offset,
     pub synced: Offset,
+    /// Where that is in the segment that holds the record before it.
+    pub synced_position: u64,
     /// The last segment whose name is durable.
     pub named: Option<Offset>,
     /// The active segment was shortened since its last sync. A power loss can undo that, and the old tail could then
@@ -67,8 +70,14 @@ impl Durability {
         self.undone_write.is_some()
     }
 
+    pub fn set_synced(&mut self, end: Boundary) {
+        (self.synced, self.synced_position) = (end.offset, end.position);
+    }
+
     pub fn apply(&mut self, flushed: Flushed) {
-        self.synced = self.synced.max(flushed.end);
+        if flushed.end.offset > self.synced {
+            self.set_synced(flushed.end);
+        }
         self.named = self.named.max(Some(flushed.tip));
         // A sync that was asked for before the write was undone may also have run before.
         self.undone_write.take_if(|serial| *serial <= flushed.serial);
@@ -94,30 +103,27 @@ impl Durability {
 }
 
 pub(super) struct Flush {
-    segments: Vec<Arc<SegmentFile>>,
+    unsynced: Unsynced,
     has_new_names: bool,
     serial: u64,
     start: Offset,
-    end: Offset,
+    end: Boundary,
     tip: Offset,
     snapshot: Option<Snapshot>,
 }
 
 pub(super) struct Flushed {
     serial: u64,
-    end: Offset,
+    end: Boundary,
     tip: Offset,
     /// Set if a checkpoint was saved.
     saved_start: Option<Offset>,
 }
 
 impl Flush {
-    pub fn run(self, folder: &Folder, ledger: &Ledger, is_current: impl FnOnce() -> bool) -> Result<Flushed> {
+    pub fn run(self, folder: &Folder, ledger: &Ledger, is_current: impl Fn() -> bool) -> Result<Flushed> {
         let mut turn = ledger.lock()?;
-        // Until a dropped segment is deleted, a tear in it would make recovery cut off all that follows.
-        for segment in ledger.doomed().iter().chain(&self.segments) {
-            segment.try_open()?.map_or(Ok(()), |file| folder.sync(&*file))?;
-        }
+        self.sync_segments(folder, ledger, &is_current)?;
         turn.sync_identity()?;
         if self.has_new_names {
             folder.sync_names()?;
@@ -127,6 +133,14 @@ impl Flush {
             None => None,
         };
         Ok(Flushed { serial: self.serial, end: self.end, tip: self.tip, saved_start })
+    }
+
+    fn sync_segments(&self, folder: &Folder, ledger: &Ledger, is_current: impl Fn() -> bool) -> Result<()> {
+        // Until a dropped segment is deleted, a tear in it would make recovery cut off all that follows.
+        for segment in ledger.doomed() {
+            segment.try_open()?.map_or(Ok(()), |file| folder.sync(&*file))?;
+        }
+        self.unsynced.sync(is_current)
     }
 }
 
@@ -171,13 +185,10 @@ impl Log {
 
     fn flush_job(&mut self, snapshot: Option<Snapshot>) -> Job {
         self.durability.unsynced_since = None;
-        let (end, tip) = (self.end_offset(), self.active().summary.base);
-        let is_dirty = self.durability.synced < end || self.durability.has_unsynced_cut;
-        let dirty = self.segments.range(self.segment_of(self.durability.synced)..).filter(|_| is_dirty);
-        let segments = dirty.map(|segment| segment.file.clone()).collect();
+        let (end, tip, unsynced) = (self.active().summary.end, self.active().summary.base, self.unsynced());
         let has_new_names = self.durability.named < Some(tip);
         let (serial, start) = (self.durability.serial, self.start_offset());
-        self.job(Work::Flush(Flush { segments, has_new_names, serial, start, end, tip, snapshot }))
+        self.job(Work::Flush(Flush { unsynced, has_new_names, serial, start, end, tip, snapshot }))
     }
 
     pub(super) fn snapshot(&mut self) -> Snapshot {
@@ -193,23 +204,36 @@ impl Log {
 }
 
 impl Job {
-    /// Has the effect of running each flush, with two syncs for all of them together.
-    pub(crate) fn flush_together(volume: &Volume, jobs: Vec<Job>) -> Result<()> {
-        let sync_all = || volume.disk.sync_file_system(&volume.path).at(&volume.path);
-        let mut drafted = Vec::new();
+    /// Has the effect of running each flush, with two syncs for all of them together where those can be trusted.
+    /// `witness` has been open on the volume since before the logs' first write.
+    pub(crate) fn flush_together(volume: &Volume, witness: &dyn File, jobs: Vec<Job>) -> Result<()> {
+        let sync_all = || witness.sync_file_system().at(&volume.path);
+        let mut prepared = Vec::new();
         for job in &jobs {
-            let Work::Flush(Flush { snapshot: Some(snapshot), .. }) = &*job.work else { continue };
-            let is_current = || job.folder.generation() == job.generation;
+            let Work::Flush(flush @ Flush { snapshot: Some(snapshot), .. }) = &*job.work else { continue };
             let turn = job.ledger.lock()?;
-            if is_current()
+            let is_drafted = job.is_current()
                 && turn.draft_checkpoint(snapshot)?.is_some()
-                && job.ledger.claim(snapshot.saved, is_current)
-            {
-                drafted.push((job, turn));
-            }
+                && job.ledger.claim(snapshot.saved, || job.is_current());
+            prepared.push((job, flush, is_drafted, turn));
         }
-        sync_all()?;
-        drafted.iter().try_for_each(|(job, _turn)| job.folder.rename(CHECKPOINT_DRAFT, CHECKPOINT_FILE))?;
-        sync_all()
+        let assurance = sync_all()?;
+        let mut outcome = Ok(());
+        for (job, flush, is_drafted, _turn) in &prepared {
+            // Each of these syncs waits for the device, even with nothing left to write.
+            let synced = match assurance {
+                Assurance::NothingLost => Ok(()),
+                Assurance::AskEachFile => flush.sync_segments(&job.folder, &job.ledger, || job.is_current()),
+            };
+            if synced.is_ok() && *is_drafted {
+                job.folder.rename(CHECKPOINT_DRAFT, CHECKPOINT_FILE)?;
+            }
+            outcome = outcome.and(synced);
+        }
+        sync_all().and(outcome)
+    }
+
+    fn is_current(&self) -> bool {
+        self.folder.generation() == self.generation
     }
 }

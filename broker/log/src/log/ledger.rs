@@ -9,7 +9,8 @@ use klamm_types::Offset;
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::checkpoint::{CHECKPOINT_DRAFT, CHECKPOINT_FILE};
-use crate::error::{At, Result, unless_full};
+use crate::dir::read_topic_id;
+use crate::error::{At, LogError, Result, unless_full};
 use crate::folder::{Folder, TOPIC_FILE, TRIMMED_FILE};
 use crate::format;
 use crate::segment::SegmentFile;
@@ -109,6 +110,10 @@ impl Turn<'_> {
         if self.facts.is_new {
             let (folder, volume) = (self.folder(), &self.folder().volume);
             folder.sync(&*folder.open(TOPIC_FILE)?)?;
+            // The file was closed in between, so its sync may not have heard of a failure.
+            if read_topic_id(folder)?.is_none() {
+                return Err(folder.fail(LogError::corrupt(TOPIC_FILE, "a write did not reach the disk")));
+            }
             folder.sync_names()?;
             folder.or_fail(|| volume.disk.sync_dir(&volume.path).at(&volume.path))?;
             self.facts.is_new = false;

@@ -13,6 +13,7 @@ mod retain;
 mod search;
 mod transact;
 mod truncate;
+mod unsynced;
 
 use std::collections::VecDeque;
 use std::path::Path;
@@ -32,6 +33,7 @@ use self::repair::Wound;
 pub use self::search::{Found, Search};
 pub use self::transact::ProducerReport;
 use crate::LogConfig;
+use crate::census::Counted;
 use crate::checkpoint::State;
 use crate::folder::Folder;
 use crate::segment::Segment;
@@ -44,6 +46,7 @@ pub struct Log {
     /// Never empty. The last is the active one.
     segments: VecDeque<Segment>,
     state: State,
+    counted_producers: Counted,
     durability: Durability,
     wounds: Vec<Wound>,
     /// A job that rewrites segments holds a clone, so that there is one such job at a time even if it is dropped.
@@ -60,6 +63,7 @@ impl Log {
     }
 
     pub fn set_config(&mut self, config: Arc<LogConfig>) {
+        self.counted_producers = config.census.enter(self.state.producers.0.len());
         self.config = config;
     }
 

@@ -25,6 +25,7 @@ impl Log {
     fn new(folder: Arc<Folder>, config: Arc<LogConfig>, state: State, facts: Facts, saved: Option<Saved>) -> Log {
         let (ledger, durability) = (Ledger::new(&folder, facts, saved), Durability::default());
         Log {
+            counted_producers: config.census.enter(state.producers.0.len()),
             folder,
             ledger,
             config,
@@ -60,6 +61,7 @@ impl Log {
         if saved.is_some_and(|saved| bases[0] > saved.end) {
             // They may have written again in the segments in between, and would be refused as out of order.
             log.state.producers.0.clear();
+            log.counted_producers.set(0);
             log.state.epochs.0.clear();
             log.state.transactions = Default::default();
         }
@@ -71,7 +73,8 @@ impl Log {
         }
         log.durability.named = Some(log.active().summary.base);
         log.advance_start(log.segments[0].summary.base);
-        (log.durability.start, log.durability.synced) = (log.start_offset(), log.end_offset());
+        log.durability.start = log.start_offset();
+        log.durability.set_synced(log.active().summary.end);
         Ok(log)
     }
 

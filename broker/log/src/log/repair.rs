@@ -60,7 +60,7 @@ impl Scrub {
         let chunks: Vec<Chunk> = self.segment.with_index(|index| index.chunks(end).filter(is_wanted).collect())?;
         for chunk in &chunks {
             let reached = chunk.end.offset;
-            match self.verify(chunk) {
+            match self.segment.scan(chunk.start, chunk.end).verify(&self.epochs) {
                 Err(error @ LogError::Corrupt { .. }) => {
                     error!(%error, "found a corrupt record batch");
                     let wound = Wound { segment: self.segment.source.clone(), start: chunk.start, end: chunk.end };
@@ -81,23 +81,6 @@ impl Scrub {
         let mut scanner = self.segment.scan(self.known_end, self.segment.summary.end);
         while scanner.at().offset < self.upto && until_corrupt(scanner.next_header())?.is_some() {}
         Ok(if scanner.at().offset == self.upto { scanner.at() } else { self.known_end })
-    }
-
-    fn verify(&self, chunk: &Chunk) -> Result<()> {
-        let mut scanner = self.segment.scan(chunk.start, chunk.end);
-        while let Some(batch) = scanner.next_batch()? {
-            if !self.epochs.agrees_with(&batch) {
-                return Err(scanner.corrupt("the previous batch has the wrong leader epoch"));
-            }
-        }
-        if scanner.at() == chunk.end { Ok(()) } else { Err(scanner.corrupt("the previous batch has the wrong offset")) }
-    }
-}
-
-impl Epochs {
-    /// A batch's checksum does not cover its epoch.
-    fn agrees_with(&self, batch: &Batch) -> bool {
-        self.at(batch.next_offset() + -1).is_none_or(|epoch| epoch == batch.leader_epoch())
     }
 }
 

@@ -102,7 +102,9 @@ impl Log {
     fn forget_from(&mut self, end: Offset, tip: Offset) {
         self.wounds.clear();
         self.state.scrubbed_to = self.state.scrubbed_to.min(end);
-        self.durability.synced = self.durability.synced.min(end);
+        if end <= self.durability.synced {
+            self.durability.set_synced(self.active().summary.end);
+        }
         self.durability.named = self.durability.named.min(Some(tip));
         self.durability.note_change();
     }

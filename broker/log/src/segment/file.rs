@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
 use klamm_disk::File;
 use klamm_types::Offset;
@@ -29,11 +30,18 @@ pub fn parse_file_name(name: &str) -> Option<(Offset, &str)> {
     Some((Offset(digits.parse().ok().filter(|_| is_base)?), extension))
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct Opening(u64);
+
 #[derive(Debug)]
 pub struct SegmentFile {
     pub folder: Arc<Folder>,
     pub base: Offset,
     slot: Arc<Mutex<Slot>>,
+    /// How often the file has been opened.
+    openings: AtomicU64,
+    /// No write from before this opening still waits for its sync.
+    settled: AtomicU64,
     /// Always there for the active segment.
     pub(super) index: Mutex<Option<Index>>,
 }
@@ -41,7 +49,28 @@ pub struct SegmentFile {
 impl SegmentFile {
     pub fn new(folder: &Arc<Folder>, base: Offset, index: Option<Index>) -> Arc<SegmentFile> {
         let slot = Arc::new(Mutex::new(Slot::Closed));
-        Arc::new(SegmentFile { folder: folder.clone(), base, slot, index: Mutex::new(index) })
+        let (openings, settled) = (AtomicU64::new(0), AtomicU64::new(1));
+        Arc::new(SegmentFile { folder: folder.clone(), base, slot, openings, settled, index: Mutex::new(index) })
+    }
+
+    /// The latest time that the file was opened.
+    pub fn opening(&self) -> Opening {
+        Opening(self.openings.load(SeqCst))
+    }
+
+    /// Whether the file, which the caller has open, may have been closed with writes that were not yet synced.
+    pub fn was_closed_unsynced(&self) -> bool {
+        self.openings.load(SeqCst) > self.settled.load(SeqCst)
+    }
+
+    /// Notes that all that was written before `opening` is on the device.
+    pub fn settle(&self, Opening(opening): Opening) {
+        self.settled.fetch_max(opening, SeqCst);
+    }
+
+    /// For one that takes over a file, and its unsynced writes, from another that closes it.
+    pub fn note_handover(&self) {
+        self.openings.fetch_add(1, SeqCst);
     }
 
     pub fn name(&self) -> String {
@@ -64,6 +93,7 @@ impl SegmentFile {
             Slot::Closed => {
                 let file = self.folder.open(&self.name())?;
                 *slot = Slot::Open { file: file.clone(), used: false };
+                self.openings.fetch_add(1, SeqCst);
                 drop(slot);
                 self.folder.volume.cache.admit(&self.slot);
                 Ok(Some(file))

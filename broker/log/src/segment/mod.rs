@@ -13,15 +13,15 @@ use klamm_disk::File;
 use klamm_types::{Offset, Timestamp};
 
 pub use self::draft::Draft;
-pub use self::file::{DRAFT, INDEX, LOG, SegmentFile, View, file_name, parse_file_name};
+pub use self::file::{DRAFT, INDEX, LOG, Opening, SegmentFile, View, file_name, parse_file_name};
 pub use self::index::{Boundary, CHUNK_BYTES, Chunk, Index};
 pub use self::scan::{Scanner, until_corrupt};
 use crate::batch::{HEADER_BYTES, Header, NO_TIMESTAMP};
 use crate::error::{At, Result};
 use crate::folder::Folder;
 
-/// How many of the latest batches can be found without reading the file.
-const RECENT_BATCHES: usize = 1024;
+/// How many of the latest batches can be found without reading the file, at most.
+pub const RECENT_BATCHES: usize = 1024;
 const RECENT_BATCHES_WHEN_IDLE: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -159,6 +159,7 @@ impl Segment {
             kept.push(&header, self.summary.last_written);
         }
         kept.summary.first_written = self.summary.first_written;
+        kept.file.note_handover();
         Ok(kept)
     }
 
@@ -177,8 +178,12 @@ impl Segment {
     }
 
     pub fn forget_recent(&mut self) {
-        self.recent.drain(..self.recent.len().saturating_sub(RECENT_BATCHES_WHEN_IDLE));
+        self.keep_recent(RECENT_BATCHES_WHEN_IDLE);
         self.recent.shrink_to_fit();
+    }
+
+    pub fn keep_recent(&mut self, count: usize) {
+        self.recent.drain(..self.recent.len().saturating_sub(count));
     }
 
     /// Only for a segment that no longer grows.

@@ -8,6 +8,7 @@ use klamm_disk::File;
 
 use super::Boundary;
 use crate::batch::{Batch, HEADER_BYTES, Header};
+use crate::epochs::Epochs;
 use crate::error::{At, LogError, Result};
 
 const BATCH_READ_AHEAD: u64 = 1 << 20;
@@ -51,6 +52,16 @@ impl Scanner {
         let batch = Batch::take(&mut self.buffer).map_err(|why| self.corrupt(why))?;
         self.pass(&header);
         Ok(Some(batch))
+    }
+
+    /// Checks every batch up to the end.
+    pub fn verify(mut self, epochs: &Epochs) -> Result<()> {
+        while let Some(batch) = self.next_batch()? {
+            if !epochs.agrees_with(&batch) {
+                return Err(self.corrupt("the previous batch has the wrong leader epoch"));
+            }
+        }
+        if self.at == self.end { Ok(()) } else { Err(self.corrupt("the previous batch has the wrong offset")) }
     }
 
     fn peek(&mut self, read_ahead: u64) -> Result<Option<Header>> {

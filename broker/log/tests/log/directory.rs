@@ -2,7 +2,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use klamm_disk::{Disk, MemoryDisk, OsDisk};
-use klamm_log::{DirError, FileCache, LogConfig, LogDir, StoredPartition};
+use klamm_log::{DirError, FileCache, LogConfig, LogDir, LogError, StoredPartition};
 use klamm_types::{BrokerEpoch, DirId, LeaderEpoch, NodeId, Offset, PartitionId, TopicId, Uuid};
 
 use crate::harness::*;
@@ -34,6 +34,50 @@ fn data_of_unknown_origin_is_refused() {
     assert!(refusal(&disk).contains("holds orders-0 but no meta.properties"));
     disk.replace(Path::new("/data/meta.properties"), b"version=1\nnode.id=1\ncluster.id=kafka\n").unwrap();
     assert!(refusal(&disk).contains("data that Klamm did not write"));
+}
+
+fn full_and_new() -> (MemoryDisk, LogDir) {
+    let disk = MemoryDisk::new();
+    disk.set_capacity(Some(0));
+    let dir = open_dir(&disk).unwrap();
+    assert!(matches!(dir.bind_cluster("ours"), Err(DirError::Disk(LogError::Full { .. }))));
+    disk.set_capacity(None);
+    (disk, dir)
+}
+
+#[test]
+fn a_new_directory_without_room_takes_no_log_until_its_identity_is_saved() {
+    let (disk, dir) = full_and_new();
+    assert!(matches!(dir.create_log(&partition(0), Arc::default()), Err(LogError::Full { .. })));
+    assert!(matches!(dir.begin_mirror(), Err(LogError::Full { .. })));
+    dir.claim().unwrap();
+    dir.create_log(&partition(0), Arc::default()).unwrap();
+    disk.lose_all_unsynced();
+    assert_eq!(open_dir(&disk).unwrap().cluster_id().as_deref(), Some("ours"));
+}
+
+#[test]
+fn data_that_turns_up_in_a_directory_that_waits_for_room_is_left_alone() {
+    let ((disk, dir), path) = (full_and_new(), Path::new("/data/meta.properties"));
+    disk.create_dir_all(Path::new("/data/orders-0")).unwrap();
+    assert!(matches!(dir.claim(), Err(DirError::Unidentified { .. })));
+    let other = format!("klamm.format=1\nnode.id=1\ndirectory.id={}\n", DirId(Uuid(2)));
+    disk.replace(path, other.as_bytes()).unwrap();
+    assert!(matches!(dir.claim(), Err(DirError::Replaced { .. })));
+    assert_eq!(disk.read(path).unwrap().unwrap(), other.as_bytes());
+}
+
+#[test]
+fn the_count_of_partitions_follows_every_change() {
+    let disk = MemoryDisk::new();
+    let dir = open_dir(&disk).unwrap();
+    (0..5).for_each(|index| drop(dir.create_log(&partition(index), Arc::default()).unwrap()));
+    dir.create_log(&partition(0), Arc::default()).unwrap_err();
+    dir.detach_log(&partition(1)).unwrap();
+    dir.set_aside(&partition(2)).unwrap();
+    assert_eq!(dir.partition_count(), 3);
+    disk.end_process();
+    assert_eq!(open_dir(&disk).unwrap().partition_count(), 3);
 }
 
 #[test]
@@ -133,7 +177,7 @@ fn many_partitions_cost_few_open_files_and_few_syncs() {
         log.append_as_leader(&mut [Sent::of("k", "v").batch()], LeaderEpoch(0), NOW).unwrap();
         assert!(log.background_flush(NOW).is_none() && log.retention(END, NOW).is_none());
     }
-    assert_eq!(disk.counts().open_files, 4);
+    assert_eq!(disk.counts().open_files, 5, "four segments and the lock");
     dir.shut_down(logs.iter_mut().filter_map(|log| log.final_flush()), None).unwrap();
     assert_eq!(disk.counts().syncs - before, 4);
     disk.lose_power(0);

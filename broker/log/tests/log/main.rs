@@ -2,6 +2,7 @@ mod batches;
 mod compaction;
 mod directory;
 mod harness;
+mod lost_writes;
 mod model;
 mod moving;
 mod producers;

@@ -170,7 +170,13 @@ impl Applier {
         let mut orders = Vec::new();
         for id in std::mem::take(&mut self.missing) {
             let Some(topic) = image.topic_by_id(id.topic) else { continue };
-            match loads.iter_mut().min_by_key(|(count, _)| *count).filter(|_| !self.may_lie_on_lost_dir(id)) {
+            // A new disk with no room is worth waiting for only to those that lay on the disk that it replaces.
+            let must_wait = |dir: &Dir| !dir.logs.is_claimed() && !self.is_wiped(id);
+            match loads
+                .iter_mut()
+                .min_by_key(|(count, dir)| (must_wait(dir), *count))
+                .filter(|_| !self.may_lie_on_lost_dir(id))
+            {
                 Some((count, dir)) => {
                     *count += 1;
                     orders.push((
@@ -208,9 +214,11 @@ impl Applier {
 
     /// Such a replica is not made anew elsewhere: its directory may come back, with data that nobody else has.
     fn may_lie_on_lost_dir(&self, id: PartitionId) -> bool {
-        let config = &self.partitions.shared.config;
-        self.partitions.dirs.len() < config.log_dirs.len()
-            && self.image.partition(id).is_some_and(|partition| partition.wiped.contains(&config.node_id))
+        self.partitions.dirs.len() < self.partitions.shared.config.log_dirs.len() && self.is_wiped(id)
+    }
+
+    fn is_wiped(&self, id: PartitionId) -> bool {
+        self.image.partition(id).is_some_and(|it| it.wiped.contains(&self.partitions.shared.config.node_id))
     }
 
     fn give_up(&mut self, id: PartitionId) {

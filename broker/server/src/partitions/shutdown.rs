@@ -12,7 +12,7 @@ impl Partitions {
     pub async fn shut_down(&self) {
         *self.is_open.write().await = false;
         let mut closing = Vec::new();
-        for dir in &self.dirs {
+        for dir in self.dirs.iter().filter(|dir| dir.logs.is_claimed()) {
             let (mut flushes, mut marks) = (Vec::new(), BTreeMap::new());
             for partition in self.in_dir(dir) {
                 if let Some((mut log, Some(high_watermark))) = partition.close().await {

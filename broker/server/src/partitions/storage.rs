@@ -91,11 +91,13 @@ impl Storage {
             env.blocking(move || LogDir::open(disk, cache, path, node, fresh_id).map(Dir::new))
         };
         let metadata = open(&config.metadata_dir).await?;
+        // The quorum's log is bound to this directory's id, so that must outlive the process.
+        let vital = metadata.clone();
+        env.blocking(move || vital.logs.claim()).await?;
         let (mut dirs, mut failure) = (Vec::new(), None);
         for path in config.log_dirs.iter().filter(|_| config.roles.broker) {
             match if *path == config.metadata_dir { Ok(metadata.clone()) } else { open(path).await } {
                 Ok(dir) => dirs.push(dir),
-                // A full one has no room even for its identity, and so holds nothing.
                 Err(DirError::Disk(error @ (LogError::Io { .. } | LogError::Full { .. }))) => {
                     error!(dir = %path.display(), %error, "the log directory is offline until this node restarts");
                     failure = Some(error);
@@ -161,10 +163,15 @@ fn agreed_cluster(dirs: &[&Arc<Dir>], config: &Config) -> Result<Option<String>,
 async fn recover(env: &Env, dir: &Arc<Dir>) -> Result<Vec<Found>, StorageError> {
     let (names, now) = (dir.logs.partitions(), env.wall_clock());
     let reading = dir.clone();
-    let marks = Arc::new(env.blocking(move || reading.logs.high_watermarks()).await.unwrap_or_else(|error| {
-        warn!(%error, "the saved high watermarks are unreadable; the leaders will tell them again");
-        Default::default()
-    }));
+    let marks = Arc::new(match env.blocking(move || reading.logs.high_watermarks()).await {
+        Ok(marks) => marks,
+        // A later release wrote it. One that is only damaged counts as missing.
+        Err(error @ LogError::Corrupt { .. }) => return Err(StorageError(error.to_string())),
+        Err(error) => {
+            warn!(%error, "the saved high watermarks are unreadable; the leaders will tell them again");
+            Default::default()
+        }
+    });
     let shares = names.chunks(names.len().div_ceil(RECOVERY_THREADS_PER_DIR).max(1)).map(|share| {
         let (share, dir, marks) = (share.to_vec(), dir.clone(), marks.clone());
         let config = Arc::new(LogConfig::default());

@@ -4,10 +4,11 @@ use futures::future::join_all;
 use klamm_broker::partitions::PartitionStats;
 use klamm_checker::Event;
 use klamm_metadata::OFFSETS_TOPIC;
+use klamm_types::NodeId;
 use tokio::task::JoinHandle;
 use tracing::info;
 
-use super::{Cluster, Phase, ROUND};
+use super::{Cluster, Phase, ROUND, Topic};
 use crate::client::Client;
 use crate::world::{MachineId, Millis};
 
@@ -71,10 +72,10 @@ impl Cluster {
         let recovery = async {
             let mut admin = Client::new(self);
             while !(self.is_whole() && self.promise().is_paid()) {
-                // A new directory that was too full to take its identity is offline until its node restarts.
+                // Rot in bytes that await their sync looks like a lost write, which takes a log offline for that life.
                 for node in self.setup.brokers() {
-                    let is_offline = self.node(node).is_some_and(|it| it.partitions.offline_dirs() > 0);
-                    if is_offline && std::mem::take(&mut self.member(node).had_full_disk) {
+                    let is_offline = |topic: &Topic| self.partition(topic.name).offline.contains(&NodeId(node as i32));
+                    if self.setup.topics.iter().any(is_offline) && std::mem::take(&mut self.member(node).had_rot) {
                         self.stop(node).await;
                         self.restart(node);
                     }

@@ -119,7 +119,6 @@ impl Cluster {
         self.with_disk_fault(node, meanwhile).await;
         info!("node {node} has room again");
         disk.set_capacity(None);
-        self.member(node).had_full_disk = true;
     }
 
     /// Fails what is under a path for as long as `meanwhile` runs. Then stops the node, since a failed log stays

@@ -55,7 +55,7 @@ struct Member {
     /// How many faults its disks have.
     disk_faults: u32,
     had_disk_fault_at: Millis,
-    had_full_disk: bool,
+    had_rot: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,13 +87,8 @@ impl Deref for Cluster {
 /// Starts the nodes and runs `script`, which must call [`Cluster::finish`] in the end.
 pub fn simulate(rng: Rng, setup: Setup, script: impl AsyncFnOnce(Cluster) + 'static) -> Run {
     let world = World::new(rng, setup.roles.len(), setup.log_dirs);
-    let member = |node| Member {
-        config: setup.config(node),
-        holds: 0,
-        disk_faults: 0,
-        had_disk_fault_at: 0,
-        had_full_disk: false,
-    };
+    let member =
+        |node| Member { config: setup.config(node), holds: 0, disk_faults: 0, had_disk_fault_at: 0, had_rot: false };
     let cluster = Cluster(Rc::new(Shared {
         world: world.clone(),
         members: RefCell::new(setup.nodes().into_iter().map(member).collect()),

@@ -122,6 +122,7 @@ impl Cluster {
         info!("FAULT: byte {position} of {} rots on node {node}", segment.path.display());
         self.promise().begin(self, node, Loss::Rot(topic));
         self.promise().end(node);
+        self.member(node).had_rot = true;
         segment.disk.flip_byte(&segment.path, position).expect("the byte was just read");
         true
     }

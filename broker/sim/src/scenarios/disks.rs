@@ -1,6 +1,7 @@
 //! What disks and their caches lose.
 
 use futures::future::join_all;
+use klamm_disk::Disk;
 
 use super::*;
 use crate::client::records::UNCHECKED;
@@ -37,7 +38,7 @@ fn synced_topic_survives_a_power_loss_on_every_node() {
 #[test]
 fn rotten_batch_is_fetched_again_from_a_replica() {
     for kind in [Kind::Plain, Kind::Compacted] {
-        scene(kind).with("klamm.log.scrub.interval.ms", 5_000).play(async |stage| {
+        scene(kind).with("klamm.scrub.interval.ms", 5_000).play(async |stage| {
             for key in 1..20 {
                 stage.write_all(&[Entry { key: Some(key), ..RECORD }]).await;
             }
@@ -61,6 +62,23 @@ fn scene_with_two_disks() -> Scene {
     scene.0.topics.insert(0, Topic { name: "other", ..scene.0.topics[0].clone() });
     scene.0.log_dirs = 2;
     scene
+}
+
+#[test]
+fn new_log_goes_to_the_directory_that_has_the_fewest() {
+    scene_with_two_disks().play(async |stage| {
+        for (name, disk) in [("a", 0), ("b", 1), ("c", 1), ("d", 0)] {
+            if name == "c" {
+                assert_eq!(stage.client.delete_topic(A, "b").await, Ok(()));
+            }
+            let topic = Topic { name, ..stage.setup.topics[0].clone() };
+            assert_eq!(stage.client.create_topic(A, &topic).await, Ok(()));
+            stage.until("the log", || stage.replica(A, name).is_some()).await;
+            let folder = mount_point(disk).join(format!("{name}-0"));
+            let is_there = stage.world.enter().machines[A].disks[disk].list(&folder).is_ok();
+            stage.expect(&format!("{name} is on disk {disk}"), is_there, true);
+        }
+    });
 }
 
 #[test]
@@ -94,7 +112,7 @@ fn follower_with_a_failed_log_is_not_proposed_again_and_again() {
 
 #[test]
 fn follower_that_must_truncate_past_a_rotten_header_is_not_elected_short() {
-    scene(Kind::Plain).patient().with("klamm.log.scrub.interval.ms", 30_000).play(async |stage| {
+    scene(Kind::Plain).patient().with("klamm.scrub.interval.ms", 30_000).play(async |stage| {
         stage.write().await;
         stage.sleep(4_000).await;
         stage.cut(paths(&[A], &[C], REPLICATION));
@@ -130,17 +148,28 @@ fn leader_whose_metadata_disk_hangs_is_fenced() {
 }
 
 #[test]
-fn new_disk_that_is_full_at_the_start_is_used_after_a_restart_with_room() {
-    scene_with_two_disks().play(async |stage| {
-        stage.wipe(A, &[1], Fate::Killed).await;
-        let meanwhile = async {
+fn new_disk_that_is_full_at_the_start_is_used_once_it_has_room() {
+    // The second leaves room for an identity, but not for the cluster's id.
+    for room in [0, 100] {
+        scene_with_two_disks().play(async move |stage| {
+            stage.wipe(A, &[1], Fate::Killed).await;
+            let cluster = stage.cluster.clone();
+            let meanwhile = async {
+                stage.restart(A);
+                let serves = || stage.is_active(A) && stage.isr("other").contains(&A);
+                stage.until("A to serve from its other disk", serves).await;
+                let new = Topic { name: "new", ..stage.setup.topics[0].clone() };
+                assert_eq!(stage.client.create_topic(B, &new).await, Ok(()));
+                stage.until("A to put a new log on its other disk", || stage.replica(A, "new").is_some()).await;
+                stage.expect("A has the log of the old disk", stage.replica(A, TOPIC).is_some(), false);
+            };
+            cluster.with_full_disk(A, 1, room, meanwhile).await;
+            let life = stage.status(A).broker_epoch;
+            stage.until("A to be in sync", || stage.is_whole()).await;
+            stage.expect("A's life", stage.status(A).broker_epoch, life);
+            stage.stop(A).await;
             stage.restart(A);
-            stage.sleep(2_000).await;
-        };
-        stage.with_full_disk(A, 1, 0, meanwhile).await;
-        stage.expect("whether A serves from its other disk", stage.isr("other").contains(&A), true);
-        stage.stop(A).await;
-        stage.restart(A);
-        stage.until("A to be in sync", || stage.is_whole()).await;
-    });
+            stage.until("A to be in sync again", || stage.is_whole()).await;
+        });
+    }
 }

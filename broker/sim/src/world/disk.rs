@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use klamm_disk::{Disk, Entry, File, MemoryDisk, Space};
+use klamm_disk::{Assurance, Disk, Entry, File, MemoryDisk, Space};
 use parking_lot::Mutex;
 
 use super::Fate;
@@ -176,6 +176,11 @@ impl File for Opened {
             return self.file.sync().inspect_err(|_| self.disk.heal());
         }
         self.file.sync()
+    }
+
+    fn sync_file_system(&self) -> io::Result<Assurance> {
+        self.life.changing()?;
+        self.file.sync_file_system()
     }
 
     fn drop_cache(&self, position: u64) {
