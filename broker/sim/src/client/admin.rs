@@ -21,6 +21,7 @@ use crate::cluster::Topic;
 use crate::world::MachineId;
 
 const TIMEOUT_MS: i32 = 2_000;
+const TOPIC_RESOURCE: i8 = 2;
 const BROKER_RESOURCE: i8 = 4;
 
 fn ids(nodes: &[MachineId]) -> Vec<i32> {
@@ -75,12 +76,18 @@ impl Client {
 
     /// Limits what every leader sends to its throttled followers. `None` lifts the limit.
     pub async fn throttle(&mut self, via: MachineId, bytes_per_second: Option<u64>) -> Outcome {
+        self.configure(via, None, "leader.replication.throttled.rate", bytes_per_second).await
+    }
+
+    /// Sets or removes a setting of a topic, or else of all brokers.
+    pub async fn configure(&mut self, via: MachineId, topic: Option<&str>, name: &str, value: Option<u64>) -> Outcome {
         let configs = vec![AlterableConfig {
-            name: "leader.replication.throttled.rate".into(),
-            config_operation: bytes_per_second.is_none().into(),
-            value: bytes_per_second.map(|rate| rate.to_string()),
+            name: name.into(),
+            config_operation: value.is_none().into(),
+            value: value.map(|value| value.to_string()),
         }];
-        let resource = AlterConfigsResource { resource_type: BROKER_RESOURCE, resource_name: String::new(), configs };
+        let resource_type = if topic.is_some() { TOPIC_RESOURCE } else { BROKER_RESOURCE };
+        let resource = AlterConfigsResource { resource_type, resource_name: topic.unwrap_or("").into(), configs };
         let request = IncrementalAlterConfigsRequest { resources: vec![resource], validate_only: false };
         checked(self.call(via, 1, request).await?.responses[0].error_code)
     }

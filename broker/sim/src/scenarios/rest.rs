@@ -69,3 +69,36 @@ fn resting_log_is_synced_when_its_time_comes() {
         stage.expect("the nodes that have synced", [0, 1, 2].map(|place| syncs()[place] > before[place]), [true; 3]);
     });
 }
+
+#[test]
+fn setting_of_one_topic_wakes_and_binds_no_other() {
+    quiet_scene().play(async |stage| {
+        stage.expect_rest(&[A, B, C]).await;
+        let before = stage.visits(A);
+        assert_eq!(stage.client.configure(A, Some(TOPIC), "max.message.bytes", Some(70)).await, Ok(()));
+        stage.expect_rest(&[A, B, C]).await;
+        let visits = stage.visits(A) - before;
+        stage.expect(&format!("{visits} visits are those of one partition"), visits <= 3, true);
+        stage.write_in_vain(A, &[&[RECORD]], 1).await;
+
+        // This has all topics resolved anew, and those that are alike share the result.
+        assert_eq!(stage.client.configure(A, None, "log.retention.bytes", Some(1 << 30)).await, Ok(()));
+        stage.sleep(1_000).await;
+        stage.write_in_vain(A, &[&[RECORD]], 1).await;
+        stage.in_time("a write to another topic", Producer::new(stage, "u").await.write(&[RECORD])).await;
+        assert_eq!(stage.client.configure(A, Some(TOPIC), "max.message.bytes", None).await, Ok(()));
+        stage.sleep(1_000).await;
+    });
+}
+
+#[test]
+fn scrub_of_a_tiny_log_takes_at_most_25_steps_a_second() {
+    quiet_scene().with("klamm.scrub.interval.ms", 1).play(async |stage| {
+        stage.sleep(5_000).await;
+        let read = || stage.world.enter().machines[A].disks[0].counts().bytes_read;
+        let before = read();
+        stage.sleep(4_000).await;
+        let steps = (read() - before) / stage.replica(A, TOPIC).expect("A runs").size_bytes;
+        stage.expect(&format!("{steps} steps in 4 s are a steady pace"), (25..=101).contains(&steps), true);
+    });
+}
