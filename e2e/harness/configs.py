@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from harness.schemas import Fields, ask
 
-TOPIC, BROKER = 2, 4
+TOPIC, BROKER, GROUP = 2, 4, 32
 SET, DELETE, APPEND, SUBTRACT = range(4)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import yaml
 
 from harness import paths
+from releases import names
 
 Schema = dict[str, Any]
 
@@ -23,15 +24,15 @@ OPTION = re.compile(r"^ {2,6}(?:(-\w), )?(--[\w-]+)(\[?[ =]\[?<)?", re.MULTILINE
 
 def current() -> dict[str, Any]:
     """`offers` must all stay, `demands` may only get fewer, and each of `schemas` must take what it took."""
-    offers: list[str] = []
+    offers = names.offers()
     demands: list[str] = []
     schemas = {"values.yaml": _bare(json.loads((paths.REPOSITORY / "helm/klamm/values.schema.json").read_text()))}
     for path in sorted((paths.REPOSITORY / "crds").glob("kafka*.yaml")):
         crd = yaml.load(path.read_text(), yaml.CSafeLoader)["spec"]
-        names = crd["names"]
-        kind = names["kind"]
+        known = crd["names"]
+        kind = known["kind"]
         offers += [f"{kind} is {crd['scope']}, in {crd['group']}"]
-        offers += [f"{kind} answers to {it}" for it in (names["plural"], *names["shortNames"], *names["categories"])]
+        offers += [f"{kind} answers to {it}" for it in (known["plural"], *known["shortNames"], *known["categories"])]
         for version in (each for each in crd["versions"] if each["served"]):
             offers += [f"{kind} {version['name']} has /{name}" for name in version["subresources"]]
             schema = _bare(version["schema"]["openAPIV3Schema"])

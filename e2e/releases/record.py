@@ -1,6 +1,7 @@
 """`python -m releases.record` records this build, for every later one to be held to. Run it once for each release."""
 
 import json
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -9,22 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from harness import paths
-from harness.batches import stored_batches
-from releases import data, interface
+from harness.batches import CONTROL, stored_batches
+from releases import data, interface, kinds
 
 HERE = Path(__file__).parent
-# One of each kind, so that the recording does not pass for a test of a format that it lacks.
-FILES = (
-    "meta.properties",
-    "klamm.clean-shutdown",
-    "klamm.high-watermarks",
-    "quorum.log",
-    "partition.metadata",
-    "*.log",
-    "*.klamm-index",
-    "klamm.checkpoint",
-    "klamm.trimmed",
-)
 
 
 def without_owner(entry: tarfile.TarInfo) -> tarfile.TarInfo:
@@ -33,27 +22,34 @@ def without_owner(entry: tarfile.TarInfo) -> tarfile.TarInfo:
 
 
 def record_data(work: Path, archive: Path) -> dict[str, Any]:
+    copies = [work / form for form in data.FORMS]
     with data.node_in(work) as cluster:
+        node = cluster[1]
         data.fill(cluster)
         seen = data.observe(cluster)
         assert all(seen.values()), seen
-        data.open_transaction(cluster)
-        assert cluster.stop() == [0]
-    [directory] = cluster[1].log_dirs
-    # Two transactions with their markers, and one without.
-    assert len(stored_batches(cluster[1].segments("ledger"))) == 5, "the transaction timed out before the stop"
-    missing = [name for name in FILES if not any(directory.rglob(name))]
-    assert not missing, f"the directory has no {missing}"
+        for times, copy in enumerate(copies):
+            if times:
+                node.properties["metadata.log.max.record.bytes.between.snapshots"] = "512"
+                node.start()
+            data.open_transaction(cluster)
+            assert node.stop() == 0
+            assert not stored_batches(node.segments("ledger"))[-1].attributes & CONTROL, "the transaction timed out"
+            shutil.copytree(node.log_dirs[0], copy)
+    # Otherwise the recording would pass for a test of a format that it lacks.
+    assert not kinds.missing(copies), f"releases/data.py stores no {kinds.missing(copies)}"
     with tarfile.open(archive, "w:xz") as packed:
-        packed.add(directory, ".", filter=without_owner)
+        for copy in copies:
+            packed.add(copy, copy.name, filter=without_owner)
     return seen
 
 
+def this_version() -> str:
+    return subprocess.run([paths.broker(), "--version"], capture_output=True, text=True, check=True).stdout.split()[1]
+
+
 def main() -> None:
-    version = subprocess.run([paths.broker(), "--version"], capture_output=True, text=True, check=True).stdout.split()[
-        1
-    ]
-    target = HERE / version
+    target = HERE / this_version()
     if target.exists():
         sys.exit(
             f"{target} exists. A release is recorded once: raise the version, or remove it if that was never released"
