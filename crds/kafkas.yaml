@@ -83,9 +83,11 @@ spec:
                           minimum: 0
                           type: integer
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                   required:
                   - name
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
               clientsCa:
                 description: The certificate authority that signs the users' certificates.
@@ -115,6 +117,7 @@ spec:
                     minimum: 1
                     type: integer
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
                 - message: renewalDays (default 30) must be less than validityDays (default 365)
                   rule: '(has(self.renewalDays) ? self.renewalDays : 30) < (has(self.validityDays) ? self.validityDays : 365)'
@@ -146,6 +149,7 @@ spec:
                     minimum: 1
                     type: integer
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
                 - message: renewalDays (default 30) must be less than validityDays (default 365)
                   rule: '(has(self.renewalDays) ? self.renewalDays : 30) < (has(self.validityDays) ? self.validityDays : 365)'
@@ -502,7 +506,7 @@ spec:
                         type: boolean
                       tlsTrustedCertificates:
                         description: Not supported; the cluster is refused.
-                        items: {"properties":{"certificate":{"type":"string"},"pattern":{"type":"string"},"secretName":{"type":"string"}},"type":"object"}
+                        items: {"properties":{"certificate":{"type":"string"},"pattern":{"type":"string"},"secretName":{"type":"string"}},"type":"object","x-kubernetes-preserve-unknown-fields":true}
                         type: array
                       tokenEndpointUri:
                         description: Not supported; the cluster is refused.
@@ -516,6 +520,7 @@ spec:
                     required:
                     - type
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   brokerRackInitImage:
                     description: Accepted with a warning; has no effect.
                     type: string
@@ -578,6 +583,7 @@ spec:
                                 key: {"type":"string"}
                                 secretName: {"type":"string"}
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             connectTimeoutSeconds:
                               description: Accepted with a warning; has no effect.
                               type: integer
@@ -660,7 +666,7 @@ spec:
                               type: boolean
                             secrets:
                               description: Not supported; the cluster is refused.
-                              items: {"properties":{"key":{"type":"string"},"secretName":{"type":"string"}},"type":"object"}
+                              items: {"properties":{"key":{"type":"string"},"secretName":{"type":"string"}},"type":"object","x-kubernetes-preserve-unknown-fields":true}
                               type: array
                             serverBearerTokenLocation:
                               description: Not supported; the cluster is refused.
@@ -682,6 +688,7 @@ spec:
                                 required:
                                 - secretName
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             tokenEndpointUri:
                               description: Not supported; the cluster is refused.
@@ -707,6 +714,7 @@ spec:
                           required:
                           - type
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         configuration:
                           description: Addresses, and the objects that lead to the brokers. A field that the type does not take is an error.
                           properties:
@@ -753,6 +761,7 @@ spec:
                                   minimum: 1
                                   type: integer
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             brokerCertChainAndKey:
                               description: A certificate of your own, which the listener shows in place of the one from the cluster CA.
                               properties:
@@ -770,6 +779,7 @@ spec:
                               - key
                               - secretName
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             brokers:
                               description: What holds for single brokers. It goes before the templates.
                               items:
@@ -816,6 +826,7 @@ spec:
                                 required:
                                 - broker
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             class:
                               description: The `ingressClassName` for `ingress`, and the `loadBalancerClass` for `loadbalancer`.
@@ -863,7 +874,7 @@ spec:
                               type: integer
                             parentRefs:
                               description: 'For `tlsroute`: the Gateways that the routes attach to, as in a TLSRoute''s `parentRefs`.'
-                              items: {"properties":{"group":{"type":"string"},"kind":{"type":"string"},"name":{"type":"string"},"namespace":{"type":"string"},"port":{"type":"integer"},"sectionName":{"type":"string"}},"type":"object"}
+                              items: {"properties":{"group":{"type":"string"},"kind":{"type":"string"},"name":{"type":"string"},"namespace":{"type":"string"},"port":{"type":"integer"},"sectionName":{"type":"string"}},"type":"object","x-kubernetes-preserve-unknown-fields":true}
                               type: array
                             perBrokerAnnotationsTemplate:
                               additionalProperties:
@@ -891,6 +902,7 @@ spec:
                               description: 'For `internal` and `cluster-ip`: whether advertised hosts end in the cluster''s DNS domain.'
                               type: boolean
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         name:
                           description: Up to 11 lower-case letters and digits.
                           maxLength: 11
@@ -898,7 +910,7 @@ spec:
                           type: string
                         networkPolicyPeers:
                           description: Who may connect, as in a NetworkPolicy's `from`. The default is everybody.
-                          items: {"properties":{"ipBlock":{"properties":{"cidr":{"type":"string"},"except":{"items":{"type":"string"},"type":"array"}},"type":"object"},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"podSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                          items: {"properties":{"ipBlock":{"properties":{"cidr":{"type":"string"},"except":{"items":{"type":"string"},"type":"array"}},"type":"object","x-kubernetes-preserve-unknown-fields":true},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object","x-kubernetes-preserve-unknown-fields":true},"podSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object","x-kubernetes-preserve-unknown-fields":true}
                           type: array
                         port:
                           description: 9092 or above, except 9404 and 9999.
@@ -926,6 +938,7 @@ spec:
                       - tls
                       - type
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-validations:
                       - message: ports 9404 and 9999 are reserved
                         rule: self.port != 9404 && self.port != 9999
@@ -1672,9 +1685,9 @@ spec:
         properties:
           spec:
             properties:
-              allowedNamespaces: {"items":{"properties":{"name":{"maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$","type":"string"},"prefixes":{"items":{"maxLength":249,"pattern":"^[a-zA-Z0-9][a-zA-Z0-9._-]*$","type":"string"},"type":"array"},"readableTopics":{"items":{"maxLength":250,"minLength":1,"pattern":"^[a-zA-Z0-9._-]*\\*?$","type":"string"},"type":"array"},"userQuotas":{"properties":{"consumerByteRate":{"format":"int64","minimum":0,"type":"integer"},"controllerMutationRate":{"format":"double","minimum":0,"type":"number"},"producerByteRate":{"format":"int64","minimum":0,"type":"integer"},"requestPercentage":{"format":"int32","minimum":0,"type":"integer"}},"type":"object"}},"required":["name"],"type":"object"},"type":"array"}
-              clientsCa: {"properties":{"certificateExpirationPolicy":{"enum":["renew-certificate","replace-key"],"type":"string"},"generateCertificateAuthority":{"type":"boolean"},"generateSecretOwnerReference":{"type":"boolean"},"renewalDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"},"validityDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"}},"type":"object","x-kubernetes-validations":[{"message":"renewalDays (default 30) must be less than validityDays (default 365)","rule":"(has(self.renewalDays) ? self.renewalDays : 30) < (has(self.validityDays) ? self.validityDays : 365)"}]}
-              clusterCa: {"properties":{"certificateExpirationPolicy":{"enum":["renew-certificate","replace-key"],"type":"string"},"generateCertificateAuthority":{"type":"boolean"},"generateSecretOwnerReference":{"type":"boolean"},"renewalDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"},"validityDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"}},"type":"object","x-kubernetes-validations":[{"message":"renewalDays (default 30) must be less than validityDays (default 365)","rule":"(has(self.renewalDays) ? self.renewalDays : 30) < (has(self.validityDays) ? self.validityDays : 365)"}]}
+              allowedNamespaces: {"items":{"properties":{"name":{"maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$","type":"string"},"prefixes":{"items":{"maxLength":249,"pattern":"^[a-zA-Z0-9][a-zA-Z0-9._-]*$","type":"string"},"type":"array"},"readableTopics":{"items":{"maxLength":250,"minLength":1,"pattern":"^[a-zA-Z0-9._-]*\\*?$","type":"string"},"type":"array"},"userQuotas":{"properties":{"consumerByteRate":{"format":"int64","minimum":0,"type":"integer"},"controllerMutationRate":{"format":"double","minimum":0,"type":"number"},"producerByteRate":{"format":"int64","minimum":0,"type":"integer"},"requestPercentage":{"format":"int32","minimum":0,"type":"integer"}},"type":"object","x-kubernetes-preserve-unknown-fields":true}},"required":["name"],"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":"array"}
+              clientsCa: {"properties":{"certificateExpirationPolicy":{"enum":["renew-certificate","replace-key"],"type":"string"},"generateCertificateAuthority":{"type":"boolean"},"generateSecretOwnerReference":{"type":"boolean"},"renewalDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"},"validityDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"}},"type":"object","x-kubernetes-preserve-unknown-fields":true,"x-kubernetes-validations":[{"message":"renewalDays (default 30) must be less than validityDays (default 365)","rule":"(has(self.renewalDays) ? self.renewalDays : 30) < (has(self.validityDays) ? self.validityDays : 365)"}]}
+              clusterCa: {"properties":{"certificateExpirationPolicy":{"enum":["renew-certificate","replace-key"],"type":"string"},"generateCertificateAuthority":{"type":"boolean"},"generateSecretOwnerReference":{"type":"boolean"},"renewalDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"},"validityDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"}},"type":"object","x-kubernetes-preserve-unknown-fields":true,"x-kubernetes-validations":[{"message":"renewalDays (default 30) must be less than validityDays (default 365)","rule":"(has(self.renewalDays) ? self.renewalDays : 30) < (has(self.validityDays) ? self.validityDays : 365)"}]}
               cruiseControl:
                 properties:
                   apiUsers: {"properties":{"type":{"enum":["hashLoginService"],"type":"string"},"valueFrom":{"properties":{"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"}
@@ -1847,7 +1860,7 @@ spec:
                 type: object
               kafka:
                 properties:
-                  authorization: {"properties":{"allowOnError":{"type":"boolean"},"authorizerClass":{"type":"string"},"clientId":{"type":"string"},"connectTimeoutSeconds":{"type":"integer"},"delegateToKafkaAcls":{"type":"boolean"},"disableTlsHostnameVerification":{"type":"boolean"},"enableMetrics":{"type":"boolean"},"expireAfterMs":{"type":"integer"},"grantsAlwaysLatest":{"type":"boolean"},"grantsGcPeriodSeconds":{"type":"integer"},"grantsMaxIdleTimeSeconds":{"type":"integer"},"grantsRefreshPeriodSeconds":{"type":"integer"},"grantsRefreshPoolSize":{"type":"integer"},"httpRetries":{"type":"integer"},"includeAcceptHeader":{"type":"boolean"},"initialCacheCapacity":{"type":"integer"},"maximumCacheSize":{"type":"integer"},"readTimeoutSeconds":{"type":"integer"},"superUsers":{"items":{"type":"string"},"type":"array"},"supportsAdminApi":{"type":"boolean"},"tlsTrustedCertificates":{"items":{"properties":{"certificate":{"type":"string"},"pattern":{"type":"string"},"secretName":{"type":"string"}},"type":"object"},"type":"array"},"tokenEndpointUri":{"type":"string"},"type":{"type":"string"},"url":{"type":"string"}},"required":["type"],"type":"object"}
+                  authorization: {"properties":{"allowOnError":{"type":"boolean"},"authorizerClass":{"type":"string"},"clientId":{"type":"string"},"connectTimeoutSeconds":{"type":"integer"},"delegateToKafkaAcls":{"type":"boolean"},"disableTlsHostnameVerification":{"type":"boolean"},"enableMetrics":{"type":"boolean"},"expireAfterMs":{"type":"integer"},"grantsAlwaysLatest":{"type":"boolean"},"grantsGcPeriodSeconds":{"type":"integer"},"grantsMaxIdleTimeSeconds":{"type":"integer"},"grantsRefreshPeriodSeconds":{"type":"integer"},"grantsRefreshPoolSize":{"type":"integer"},"httpRetries":{"type":"integer"},"includeAcceptHeader":{"type":"boolean"},"initialCacheCapacity":{"type":"integer"},"maximumCacheSize":{"type":"integer"},"readTimeoutSeconds":{"type":"integer"},"superUsers":{"items":{"type":"string"},"type":"array"},"supportsAdminApi":{"type":"boolean"},"tlsTrustedCertificates":{"items":{"properties":{"certificate":{"type":"string"},"pattern":{"type":"string"},"secretName":{"type":"string"}},"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":"array"},"tokenEndpointUri":{"type":"string"},"type":{"type":"string"},"url":{"type":"string"}},"required":["type"],"type":"object","x-kubernetes-preserve-unknown-fields":true}
                   brokerRackInitImage: {"type":"string"}
                   config: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
                   image: {"type":"string"}
@@ -1866,7 +1879,7 @@ spec:
                             clientGrantType: {"type":"string"}
                             clientId: {"type":"string"}
                             clientScope: {"type":"string"}
-                            clientSecret: {"properties":{"key":{"type":"string"},"secretName":{"type":"string"}},"type":"object"}
+                            clientSecret: {"properties":{"key":{"type":"string"},"secretName":{"type":"string"}},"type":"object","x-kubernetes-preserve-unknown-fields":true}
                             connectTimeoutSeconds: {"type":"integer"}
                             customClaimCheck: {"type":"string"}
                             disableTlsHostnameVerification: {"type":"boolean"}
@@ -1892,9 +1905,9 @@ spec:
                             maxSecondsWithoutReauthentication: {"format":"int32","minimum":1,"type":"integer"}
                             readTimeoutSeconds: {"type":"integer"}
                             sasl: {"type":"boolean"}
-                            secrets: {"items":{"properties":{"key":{"type":"string"},"secretName":{"type":"string"}},"type":"object"},"type":"array"}
+                            secrets: {"items":{"properties":{"key":{"type":"string"},"secretName":{"type":"string"}},"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":"array"}
                             serverBearerTokenLocation: {"type":"string"}
-                            tlsTrustedCertificates: {"items":{"properties":{"certificate":{"type":"string"},"pattern":{"type":"string"},"secretName":{"type":"string"}},"required":["secretName"],"type":"object"},"type":"array"}
+                            tlsTrustedCertificates: {"items":{"properties":{"certificate":{"type":"string"},"pattern":{"type":"string"},"secretName":{"type":"string"}},"required":["secretName"],"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":"array"}
                             tokenEndpointUri: {"type":"string"}
                             type: {"type":"string"}
                             userInfoEndpointUri: {"type":"string"}
@@ -1905,14 +1918,15 @@ spec:
                           required:
                           - type
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         configuration:
                           properties:
                             advertisedHostTemplate: {"type":"string"}
                             advertisedPortTemplate: {"x-kubernetes-int-or-string":true}
                             allocateLoadBalancerNodePorts: {"type":"boolean"}
-                            bootstrap: {"properties":{"alternativeNames":{"items":{"type":"string"},"type":"array"},"annotations":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"externalIPs":{"items":{"type":"string"},"type":"array"},"host":{"type":"string"},"labels":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"loadBalancerIP":{"type":"string"},"nodePort":{"format":"int32","maximum":65535,"minimum":1,"type":"integer"}},"type":"object"}
-                            brokerCertChainAndKey: {"properties":{"certificate":{"type":"string"},"key":{"type":"string"},"secretName":{"type":"string"}},"required":["certificate","key","secretName"],"type":"object"}
-                            brokers: {"items":{"properties":{"advertisedHost":{"type":"string"},"advertisedPort":{"format":"int32","maximum":65535,"minimum":1,"type":"integer"},"annotations":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"broker":{"format":"int32","type":"integer"},"externalIPs":{"items":{"type":"string"},"type":"array"},"host":{"type":"string"},"labels":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"loadBalancerIP":{"type":"string"},"nodePort":{"format":"int32","maximum":65535,"minimum":1,"type":"integer"}},"required":["broker"],"type":"object"},"type":"array"}
+                            bootstrap: {"properties":{"alternativeNames":{"items":{"type":"string"},"type":"array"},"annotations":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"externalIPs":{"items":{"type":"string"},"type":"array"},"host":{"type":"string"},"labels":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"loadBalancerIP":{"type":"string"},"nodePort":{"format":"int32","maximum":65535,"minimum":1,"type":"integer"}},"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                            brokerCertChainAndKey: {"properties":{"certificate":{"type":"string"},"key":{"type":"string"},"secretName":{"type":"string"}},"required":["certificate","key","secretName"],"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                            brokers: {"items":{"properties":{"advertisedHost":{"type":"string"},"advertisedPort":{"format":"int32","maximum":65535,"minimum":1,"type":"integer"},"annotations":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"broker":{"format":"int32","type":"integer"},"externalIPs":{"items":{"type":"string"},"type":"array"},"host":{"type":"string"},"labels":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"loadBalancerIP":{"type":"string"},"nodePort":{"format":"int32","maximum":65535,"minimum":1,"type":"integer"}},"required":["broker"],"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":"array"}
                             class: {"type":"string"}
                             createBootstrapService: {"type":"boolean"}
                             externalTrafficPolicy: {"enum":["Cluster","Local"],"type":"string"}
@@ -1923,15 +1937,16 @@ spec:
                             loadBalancerSourceRanges: {"items":{"type":"string"},"type":"array"}
                             maxConnectionCreationRate: {"format":"int32","minimum":1,"type":"integer"}
                             maxConnections: {"format":"int32","minimum":0,"type":"integer"}
-                            parentRefs: {"items":{"properties":{"group":{"type":"string"},"kind":{"type":"string"},"name":{"type":"string"},"namespace":{"type":"string"},"port":{"type":"integer"},"sectionName":{"type":"string"}},"type":"object"},"type":"array"}
+                            parentRefs: {"items":{"properties":{"group":{"type":"string"},"kind":{"type":"string"},"name":{"type":"string"},"namespace":{"type":"string"},"port":{"type":"integer"},"sectionName":{"type":"string"}},"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":"array"}
                             perBrokerAnnotationsTemplate: {"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"}
                             perBrokerLabelsTemplate: {"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"}
                             preferredNodePortAddressType: {"enum":["ExternalDNS","ExternalIP","InternalDNS","InternalIP","Hostname"],"type":"string"}
                             publishNotReadyAddresses: {"type":"boolean"}
                             useServiceDnsDomain: {"type":"boolean"}
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         name: {"maxLength":11,"pattern":"^[a-z0-9]{1,11}$","type":"string"}
-                        networkPolicyPeers: {"items":{"properties":{"ipBlock":{"properties":{"cidr":{"type":"string"},"except":{"items":{"type":"string"},"type":"array"}},"type":"object"},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"podSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"},"type":"array"}
+                        networkPolicyPeers: {"items":{"properties":{"ipBlock":{"properties":{"cidr":{"type":"string"},"except":{"items":{"type":"string"},"type":"array"}},"type":"object","x-kubernetes-preserve-unknown-fields":true},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object","x-kubernetes-preserve-unknown-fields":true},"podSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":"array"}
                         port: {"format":"int32","maximum":65535,"minimum":9092,"type":"integer"}
                         tls: {"type":"boolean"}
                         type: {"enum":["internal","cluster-ip","nodeport","loadbalancer","ingress","route","tlsroute"],"type":"string"}
@@ -1941,6 +1956,7 @@ spec:
                       - tls
                       - type
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-validations:
                       - message: ports 9404 and 9999 are reserved
                         rule: self.port != 9404 && self.port != 9999

@@ -67,12 +67,15 @@ spec:
                             - key
                             - name
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                         required:
                         - secretKeyRef
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                     required:
                     - valueFrom
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   renewalDays:
                     description: 'For `tls`: how many days before its end a certificate is renewed. The default is the clients CA''s.'
                     format: int32
@@ -95,6 +98,7 @@ spec:
                 required:
                 - type
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
                 - message: password is only for the type scram-sha-512
                   rule: '!has(self.password) || self.type == ''scram-sha-512'''
@@ -152,6 +156,7 @@ spec:
                           required:
                           - type
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         type:
                           description: '`allow`, the default, or `deny`, which wins.'
                           enum:
@@ -161,6 +166,7 @@ spec:
                       required:
                       - resource
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     type: array
                   type:
                     description: '`simple`.'
@@ -171,6 +177,7 @@ spec:
                 - acls
                 - type
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               quotas:
                 description: Limits on the user, at each broker.
                 properties:
@@ -195,6 +202,7 @@ spec:
                     minimum: 0
                     type: integer
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               template:
                 description: Additions to the objects that are made for the user.
                 properties:
@@ -215,9 +223,13 @@ spec:
                             description: Labels to add. The operator's own win.
                             type: object
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
             type: object
+            x-kubernetes-preserve-unknown-fields: true
           status:
             default:
               observedGeneration: -1
@@ -286,11 +298,12 @@ spec:
         properties:
           spec:
             properties:
-              authentication: {"properties":{"password":{"properties":{"valueFrom":{"properties":{"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"required":["key","name"],"type":"object"}},"required":["secretKeyRef"],"type":"object"}},"required":["valueFrom"],"type":"object"},"renewalDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"},"type":{"enum":["tls","tls-external","scram-sha-512"],"type":"string"},"validityDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"}},"required":["type"],"type":"object","x-kubernetes-validations":[{"message":"password is only for the type scram-sha-512","rule":"!has(self.password) || self.type == 'scram-sha-512'"},{"message":"validityDays and renewalDays go together, for the type tls, and renewalDays must be the smaller","rule":"has(self.validityDays) ? self.type == 'tls' && has(self.renewalDays) && self.renewalDays < self.validityDays : !has(self.renewalDays)"}]}
-              authorization: {"properties":{"acls":{"items":{"properties":{"host":{"type":"string"},"operation":{"enum":["Read","Write","Create","Delete","Alter","Describe","ClusterAction","AlterConfigs","DescribeConfigs","IdempotentWrite","All"],"type":"string"},"operations":{"items":{"enum":["Read","Write","Create","Delete","Alter","Describe","ClusterAction","AlterConfigs","DescribeConfigs","IdempotentWrite","All"],"type":"string"},"type":"array"},"resource":{"properties":{"name":{"type":"string"},"patternType":{"enum":["literal","prefix"],"type":"string"},"type":{"enum":["topic","group","cluster","transactionalId"],"type":"string"}},"required":["type"],"type":"object"},"type":{"enum":["allow","deny"],"type":"string"}},"required":["resource"],"type":"object"},"type":"array"},"type":{"enum":["simple"],"type":"string"}},"required":["acls","type"],"type":"object"}
-              quotas: {"properties":{"consumerByteRate":{"format":"int64","minimum":0,"type":"integer"},"controllerMutationRate":{"format":"double","minimum":0,"type":"number"},"producerByteRate":{"format":"int64","minimum":0,"type":"integer"},"requestPercentage":{"format":"int32","minimum":0,"type":"integer"}},"type":"object"}
-              template: {"properties":{"secret":{"properties":{"metadata":{"properties":{"annotations":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"labels":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"}},"type":"object"}},"type":"object"}},"type":"object"}
+              authentication: {"properties":{"password":{"properties":{"valueFrom":{"properties":{"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"required":["key","name"],"type":"object","x-kubernetes-preserve-unknown-fields":true}},"required":["secretKeyRef"],"type":"object","x-kubernetes-preserve-unknown-fields":true}},"required":["valueFrom"],"type":"object","x-kubernetes-preserve-unknown-fields":true},"renewalDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"},"type":{"enum":["tls","tls-external","scram-sha-512"],"type":"string"},"validityDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"}},"required":["type"],"type":"object","x-kubernetes-preserve-unknown-fields":true,"x-kubernetes-validations":[{"message":"password is only for the type scram-sha-512","rule":"!has(self.password) || self.type == 'scram-sha-512'"},{"message":"validityDays and renewalDays go together, for the type tls, and renewalDays must be the smaller","rule":"has(self.validityDays) ? self.type == 'tls' && has(self.renewalDays) && self.renewalDays < self.validityDays : !has(self.renewalDays)"}]}
+              authorization: {"properties":{"acls":{"items":{"properties":{"host":{"type":"string"},"operation":{"enum":["Read","Write","Create","Delete","Alter","Describe","ClusterAction","AlterConfigs","DescribeConfigs","IdempotentWrite","All"],"type":"string"},"operations":{"items":{"enum":["Read","Write","Create","Delete","Alter","Describe","ClusterAction","AlterConfigs","DescribeConfigs","IdempotentWrite","All"],"type":"string"},"type":"array"},"resource":{"properties":{"name":{"type":"string"},"patternType":{"enum":["literal","prefix"],"type":"string"},"type":{"enum":["topic","group","cluster","transactionalId"],"type":"string"}},"required":["type"],"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":{"enum":["allow","deny"],"type":"string"}},"required":["resource"],"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":"array"},"type":{"enum":["simple"],"type":"string"}},"required":["acls","type"],"type":"object","x-kubernetes-preserve-unknown-fields":true}
+              quotas: {"properties":{"consumerByteRate":{"format":"int64","minimum":0,"type":"integer"},"controllerMutationRate":{"format":"double","minimum":0,"type":"number"},"producerByteRate":{"format":"int64","minimum":0,"type":"integer"},"requestPercentage":{"format":"int32","minimum":0,"type":"integer"}},"type":"object","x-kubernetes-preserve-unknown-fields":true}
+              template: {"properties":{"secret":{"properties":{"metadata":{"properties":{"annotations":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"labels":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"}},"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object","x-kubernetes-preserve-unknown-fields":true}
             type: object
+            x-kubernetes-preserve-unknown-fields: true
           status: {"default":{"observedGeneration":-1},"properties":{"conditions":{"items":{"properties":{"lastTransitionTime":{"type":"string"},"message":{"type":"string"},"reason":{"type":"string"},"status":{"type":"string"},"type":{"type":"string"}},"type":"object"},"type":"array"},"observedGeneration":{"format":"int64","type":"integer"},"secret":{"type":"string"},"username":{"type":"string"}},"type":"object"}
         type: object
     served: true

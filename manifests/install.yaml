@@ -617,9 +617,11 @@ spec:
                           minimum: 0
                           type: integer
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                   required:
                   - name
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
               clientsCa:
                 description: The certificate authority that signs the users' certificates.
@@ -649,6 +651,7 @@ spec:
                     minimum: 1
                     type: integer
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
                 - message: renewalDays (default 30) must be less than validityDays (default 365)
                   rule: '(has(self.renewalDays) ? self.renewalDays : 30) < (has(self.validityDays) ? self.validityDays : 365)'
@@ -680,6 +683,7 @@ spec:
                     minimum: 1
                     type: integer
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
                 - message: renewalDays (default 30) must be less than validityDays (default 365)
                   rule: '(has(self.renewalDays) ? self.renewalDays : 30) < (has(self.validityDays) ? self.validityDays : 365)'
@@ -1036,7 +1040,7 @@ spec:
                         type: boolean
                       tlsTrustedCertificates:
                         description: Not supported; the cluster is refused.
-                        items: {"properties":{"certificate":{"type":"string"},"pattern":{"type":"string"},"secretName":{"type":"string"}},"type":"object"}
+                        items: {"properties":{"certificate":{"type":"string"},"pattern":{"type":"string"},"secretName":{"type":"string"}},"type":"object","x-kubernetes-preserve-unknown-fields":true}
                         type: array
                       tokenEndpointUri:
                         description: Not supported; the cluster is refused.
@@ -1050,6 +1054,7 @@ spec:
                     required:
                     - type
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   brokerRackInitImage:
                     description: Accepted with a warning; has no effect.
                     type: string
@@ -1112,6 +1117,7 @@ spec:
                                 key: {"type":"string"}
                                 secretName: {"type":"string"}
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             connectTimeoutSeconds:
                               description: Accepted with a warning; has no effect.
                               type: integer
@@ -1194,7 +1200,7 @@ spec:
                               type: boolean
                             secrets:
                               description: Not supported; the cluster is refused.
-                              items: {"properties":{"key":{"type":"string"},"secretName":{"type":"string"}},"type":"object"}
+                              items: {"properties":{"key":{"type":"string"},"secretName":{"type":"string"}},"type":"object","x-kubernetes-preserve-unknown-fields":true}
                               type: array
                             serverBearerTokenLocation:
                               description: Not supported; the cluster is refused.
@@ -1216,6 +1222,7 @@ spec:
                                 required:
                                 - secretName
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             tokenEndpointUri:
                               description: Not supported; the cluster is refused.
@@ -1241,6 +1248,7 @@ spec:
                           required:
                           - type
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         configuration:
                           description: Addresses, and the objects that lead to the brokers. A field that the type does not take is an error.
                           properties:
@@ -1287,6 +1295,7 @@ spec:
                                   minimum: 1
                                   type: integer
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             brokerCertChainAndKey:
                               description: A certificate of your own, which the listener shows in place of the one from the cluster CA.
                               properties:
@@ -1304,6 +1313,7 @@ spec:
                               - key
                               - secretName
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             brokers:
                               description: What holds for single brokers. It goes before the templates.
                               items:
@@ -1350,6 +1360,7 @@ spec:
                                 required:
                                 - broker
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             class:
                               description: The `ingressClassName` for `ingress`, and the `loadBalancerClass` for `loadbalancer`.
@@ -1397,7 +1408,7 @@ spec:
                               type: integer
                             parentRefs:
                               description: 'For `tlsroute`: the Gateways that the routes attach to, as in a TLSRoute''s `parentRefs`.'
-                              items: {"properties":{"group":{"type":"string"},"kind":{"type":"string"},"name":{"type":"string"},"namespace":{"type":"string"},"port":{"type":"integer"},"sectionName":{"type":"string"}},"type":"object"}
+                              items: {"properties":{"group":{"type":"string"},"kind":{"type":"string"},"name":{"type":"string"},"namespace":{"type":"string"},"port":{"type":"integer"},"sectionName":{"type":"string"}},"type":"object","x-kubernetes-preserve-unknown-fields":true}
                               type: array
                             perBrokerAnnotationsTemplate:
                               additionalProperties:
@@ -1425,6 +1436,7 @@ spec:
                               description: 'For `internal` and `cluster-ip`: whether advertised hosts end in the cluster''s DNS domain.'
                               type: boolean
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         name:
                           description: Up to 11 lower-case letters and digits.
                           maxLength: 11
@@ -1432,7 +1444,7 @@ spec:
                           type: string
                         networkPolicyPeers:
                           description: Who may connect, as in a NetworkPolicy's `from`. The default is everybody.
-                          items: {"properties":{"ipBlock":{"properties":{"cidr":{"type":"string"},"except":{"items":{"type":"string"},"type":"array"}},"type":"object"},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"podSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"}
+                          items: {"properties":{"ipBlock":{"properties":{"cidr":{"type":"string"},"except":{"items":{"type":"string"},"type":"array"}},"type":"object","x-kubernetes-preserve-unknown-fields":true},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object","x-kubernetes-preserve-unknown-fields":true},"podSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object","x-kubernetes-preserve-unknown-fields":true}
                           type: array
                         port:
                           description: 9092 or above, except 9404 and 9999.
@@ -1460,6 +1472,7 @@ spec:
                       - tls
                       - type
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-validations:
                       - message: ports 9404 and 9999 are reserved
                         rule: self.port != 9404 && self.port != 9999
@@ -2206,9 +2219,9 @@ spec:
         properties:
           spec:
             properties:
-              allowedNamespaces: {"items":{"properties":{"name":{"maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$","type":"string"},"prefixes":{"items":{"maxLength":249,"pattern":"^[a-zA-Z0-9][a-zA-Z0-9._-]*$","type":"string"},"type":"array"},"readableTopics":{"items":{"maxLength":250,"minLength":1,"pattern":"^[a-zA-Z0-9._-]*\\*?$","type":"string"},"type":"array"},"userQuotas":{"properties":{"consumerByteRate":{"format":"int64","minimum":0,"type":"integer"},"controllerMutationRate":{"format":"double","minimum":0,"type":"number"},"producerByteRate":{"format":"int64","minimum":0,"type":"integer"},"requestPercentage":{"format":"int32","minimum":0,"type":"integer"}},"type":"object"}},"required":["name"],"type":"object"},"type":"array"}
-              clientsCa: {"properties":{"certificateExpirationPolicy":{"enum":["renew-certificate","replace-key"],"type":"string"},"generateCertificateAuthority":{"type":"boolean"},"generateSecretOwnerReference":{"type":"boolean"},"renewalDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"},"validityDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"}},"type":"object","x-kubernetes-validations":[{"message":"renewalDays (default 30) must be less than validityDays (default 365)","rule":"(has(self.renewalDays) ? self.renewalDays : 30) < (has(self.validityDays) ? self.validityDays : 365)"}]}
-              clusterCa: {"properties":{"certificateExpirationPolicy":{"enum":["renew-certificate","replace-key"],"type":"string"},"generateCertificateAuthority":{"type":"boolean"},"generateSecretOwnerReference":{"type":"boolean"},"renewalDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"},"validityDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"}},"type":"object","x-kubernetes-validations":[{"message":"renewalDays (default 30) must be less than validityDays (default 365)","rule":"(has(self.renewalDays) ? self.renewalDays : 30) < (has(self.validityDays) ? self.validityDays : 365)"}]}
+              allowedNamespaces: {"items":{"properties":{"name":{"maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$","type":"string"},"prefixes":{"items":{"maxLength":249,"pattern":"^[a-zA-Z0-9][a-zA-Z0-9._-]*$","type":"string"},"type":"array"},"readableTopics":{"items":{"maxLength":250,"minLength":1,"pattern":"^[a-zA-Z0-9._-]*\\*?$","type":"string"},"type":"array"},"userQuotas":{"properties":{"consumerByteRate":{"format":"int64","minimum":0,"type":"integer"},"controllerMutationRate":{"format":"double","minimum":0,"type":"number"},"producerByteRate":{"format":"int64","minimum":0,"type":"integer"},"requestPercentage":{"format":"int32","minimum":0,"type":"integer"}},"type":"object","x-kubernetes-preserve-unknown-fields":true}},"required":["name"],"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":"array"}
+              clientsCa: {"properties":{"certificateExpirationPolicy":{"enum":["renew-certificate","replace-key"],"type":"string"},"generateCertificateAuthority":{"type":"boolean"},"generateSecretOwnerReference":{"type":"boolean"},"renewalDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"},"validityDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"}},"type":"object","x-kubernetes-preserve-unknown-fields":true,"x-kubernetes-validations":[{"message":"renewalDays (default 30) must be less than validityDays (default 365)","rule":"(has(self.renewalDays) ? self.renewalDays : 30) < (has(self.validityDays) ? self.validityDays : 365)"}]}
+              clusterCa: {"properties":{"certificateExpirationPolicy":{"enum":["renew-certificate","replace-key"],"type":"string"},"generateCertificateAuthority":{"type":"boolean"},"generateSecretOwnerReference":{"type":"boolean"},"renewalDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"},"validityDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"}},"type":"object","x-kubernetes-preserve-unknown-fields":true,"x-kubernetes-validations":[{"message":"renewalDays (default 30) must be less than validityDays (default 365)","rule":"(has(self.renewalDays) ? self.renewalDays : 30) < (has(self.validityDays) ? self.validityDays : 365)"}]}
               cruiseControl:
                 properties:
                   apiUsers: {"properties":{"type":{"enum":["hashLoginService"],"type":"string"},"valueFrom":{"properties":{"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"type":"object"}},"type":"object"}},"type":"object"}
@@ -2381,7 +2394,7 @@ spec:
                 type: object
               kafka:
                 properties:
-                  authorization: {"properties":{"allowOnError":{"type":"boolean"},"authorizerClass":{"type":"string"},"clientId":{"type":"string"},"connectTimeoutSeconds":{"type":"integer"},"delegateToKafkaAcls":{"type":"boolean"},"disableTlsHostnameVerification":{"type":"boolean"},"enableMetrics":{"type":"boolean"},"expireAfterMs":{"type":"integer"},"grantsAlwaysLatest":{"type":"boolean"},"grantsGcPeriodSeconds":{"type":"integer"},"grantsMaxIdleTimeSeconds":{"type":"integer"},"grantsRefreshPeriodSeconds":{"type":"integer"},"grantsRefreshPoolSize":{"type":"integer"},"httpRetries":{"type":"integer"},"includeAcceptHeader":{"type":"boolean"},"initialCacheCapacity":{"type":"integer"},"maximumCacheSize":{"type":"integer"},"readTimeoutSeconds":{"type":"integer"},"superUsers":{"items":{"type":"string"},"type":"array"},"supportsAdminApi":{"type":"boolean"},"tlsTrustedCertificates":{"items":{"properties":{"certificate":{"type":"string"},"pattern":{"type":"string"},"secretName":{"type":"string"}},"type":"object"},"type":"array"},"tokenEndpointUri":{"type":"string"},"type":{"type":"string"},"url":{"type":"string"}},"required":["type"],"type":"object"}
+                  authorization: {"properties":{"allowOnError":{"type":"boolean"},"authorizerClass":{"type":"string"},"clientId":{"type":"string"},"connectTimeoutSeconds":{"type":"integer"},"delegateToKafkaAcls":{"type":"boolean"},"disableTlsHostnameVerification":{"type":"boolean"},"enableMetrics":{"type":"boolean"},"expireAfterMs":{"type":"integer"},"grantsAlwaysLatest":{"type":"boolean"},"grantsGcPeriodSeconds":{"type":"integer"},"grantsMaxIdleTimeSeconds":{"type":"integer"},"grantsRefreshPeriodSeconds":{"type":"integer"},"grantsRefreshPoolSize":{"type":"integer"},"httpRetries":{"type":"integer"},"includeAcceptHeader":{"type":"boolean"},"initialCacheCapacity":{"type":"integer"},"maximumCacheSize":{"type":"integer"},"readTimeoutSeconds":{"type":"integer"},"superUsers":{"items":{"type":"string"},"type":"array"},"supportsAdminApi":{"type":"boolean"},"tlsTrustedCertificates":{"items":{"properties":{"certificate":{"type":"string"},"pattern":{"type":"string"},"secretName":{"type":"string"}},"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":"array"},"tokenEndpointUri":{"type":"string"},"type":{"type":"string"},"url":{"type":"string"}},"required":["type"],"type":"object","x-kubernetes-preserve-unknown-fields":true}
                   brokerRackInitImage: {"type":"string"}
                   config: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
                   image: {"type":"string"}
@@ -2400,7 +2413,7 @@ spec:
                             clientGrantType: {"type":"string"}
                             clientId: {"type":"string"}
                             clientScope: {"type":"string"}
-                            clientSecret: {"properties":{"key":{"type":"string"},"secretName":{"type":"string"}},"type":"object"}
+                            clientSecret: {"properties":{"key":{"type":"string"},"secretName":{"type":"string"}},"type":"object","x-kubernetes-preserve-unknown-fields":true}
                             connectTimeoutSeconds: {"type":"integer"}
                             customClaimCheck: {"type":"string"}
                             disableTlsHostnameVerification: {"type":"boolean"}
@@ -2426,9 +2439,9 @@ spec:
                             maxSecondsWithoutReauthentication: {"format":"int32","minimum":1,"type":"integer"}
                             readTimeoutSeconds: {"type":"integer"}
                             sasl: {"type":"boolean"}
-                            secrets: {"items":{"properties":{"key":{"type":"string"},"secretName":{"type":"string"}},"type":"object"},"type":"array"}
+                            secrets: {"items":{"properties":{"key":{"type":"string"},"secretName":{"type":"string"}},"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":"array"}
                             serverBearerTokenLocation: {"type":"string"}
-                            tlsTrustedCertificates: {"items":{"properties":{"certificate":{"type":"string"},"pattern":{"type":"string"},"secretName":{"type":"string"}},"required":["secretName"],"type":"object"},"type":"array"}
+                            tlsTrustedCertificates: {"items":{"properties":{"certificate":{"type":"string"},"pattern":{"type":"string"},"secretName":{"type":"string"}},"required":["secretName"],"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":"array"}
                             tokenEndpointUri: {"type":"string"}
                             type: {"type":"string"}
                             userInfoEndpointUri: {"type":"string"}
@@ -2439,14 +2452,15 @@ spec:
                           required:
                           - type
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         configuration:
                           properties:
                             advertisedHostTemplate: {"type":"string"}
                             advertisedPortTemplate: {"x-kubernetes-int-or-string":true}
                             allocateLoadBalancerNodePorts: {"type":"boolean"}
-                            bootstrap: {"properties":{"alternativeNames":{"items":{"type":"string"},"type":"array"},"annotations":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"externalIPs":{"items":{"type":"string"},"type":"array"},"host":{"type":"string"},"labels":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"loadBalancerIP":{"type":"string"},"nodePort":{"format":"int32","maximum":65535,"minimum":1,"type":"integer"}},"type":"object"}
-                            brokerCertChainAndKey: {"properties":{"certificate":{"type":"string"},"key":{"type":"string"},"secretName":{"type":"string"}},"required":["certificate","key","secretName"],"type":"object"}
-                            brokers: {"items":{"properties":{"advertisedHost":{"type":"string"},"advertisedPort":{"format":"int32","maximum":65535,"minimum":1,"type":"integer"},"annotations":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"broker":{"format":"int32","type":"integer"},"externalIPs":{"items":{"type":"string"},"type":"array"},"host":{"type":"string"},"labels":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"loadBalancerIP":{"type":"string"},"nodePort":{"format":"int32","maximum":65535,"minimum":1,"type":"integer"}},"required":["broker"],"type":"object"},"type":"array"}
+                            bootstrap: {"properties":{"alternativeNames":{"items":{"type":"string"},"type":"array"},"annotations":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"externalIPs":{"items":{"type":"string"},"type":"array"},"host":{"type":"string"},"labels":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"loadBalancerIP":{"type":"string"},"nodePort":{"format":"int32","maximum":65535,"minimum":1,"type":"integer"}},"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                            brokerCertChainAndKey: {"properties":{"certificate":{"type":"string"},"key":{"type":"string"},"secretName":{"type":"string"}},"required":["certificate","key","secretName"],"type":"object","x-kubernetes-preserve-unknown-fields":true}
+                            brokers: {"items":{"properties":{"advertisedHost":{"type":"string"},"advertisedPort":{"format":"int32","maximum":65535,"minimum":1,"type":"integer"},"annotations":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"broker":{"format":"int32","type":"integer"},"externalIPs":{"items":{"type":"string"},"type":"array"},"host":{"type":"string"},"labels":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"loadBalancerIP":{"type":"string"},"nodePort":{"format":"int32","maximum":65535,"minimum":1,"type":"integer"}},"required":["broker"],"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":"array"}
                             class: {"type":"string"}
                             createBootstrapService: {"type":"boolean"}
                             externalTrafficPolicy: {"enum":["Cluster","Local"],"type":"string"}
@@ -2457,15 +2471,16 @@ spec:
                             loadBalancerSourceRanges: {"items":{"type":"string"},"type":"array"}
                             maxConnectionCreationRate: {"format":"int32","minimum":1,"type":"integer"}
                             maxConnections: {"format":"int32","minimum":0,"type":"integer"}
-                            parentRefs: {"items":{"properties":{"group":{"type":"string"},"kind":{"type":"string"},"name":{"type":"string"},"namespace":{"type":"string"},"port":{"type":"integer"},"sectionName":{"type":"string"}},"type":"object"},"type":"array"}
+                            parentRefs: {"items":{"properties":{"group":{"type":"string"},"kind":{"type":"string"},"name":{"type":"string"},"namespace":{"type":"string"},"port":{"type":"integer"},"sectionName":{"type":"string"}},"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":"array"}
                             perBrokerAnnotationsTemplate: {"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"}
                             perBrokerLabelsTemplate: {"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"}
                             preferredNodePortAddressType: {"enum":["ExternalDNS","ExternalIP","InternalDNS","InternalIP","Hostname"],"type":"string"}
                             publishNotReadyAddresses: {"type":"boolean"}
                             useServiceDnsDomain: {"type":"boolean"}
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         name: {"maxLength":11,"pattern":"^[a-z0-9]{1,11}$","type":"string"}
-                        networkPolicyPeers: {"items":{"properties":{"ipBlock":{"properties":{"cidr":{"type":"string"},"except":{"items":{"type":"string"},"type":"array"}},"type":"object"},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"},"podSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object"},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object"}},"type":"object"},"type":"array"}
+                        networkPolicyPeers: {"items":{"properties":{"ipBlock":{"properties":{"cidr":{"type":"string"},"except":{"items":{"type":"string"},"type":"array"}},"type":"object","x-kubernetes-preserve-unknown-fields":true},"namespaceSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object","x-kubernetes-preserve-unknown-fields":true},"podSelector":{"properties":{"matchExpressions":{"items":{"properties":{"key":{"type":"string"},"operator":{"type":"string"},"values":{"items":{"type":"string"},"type":"array"}},"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":"array"},"matchLabels":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":"array"}
                         port: {"format":"int32","maximum":65535,"minimum":9092,"type":"integer"}
                         tls: {"type":"boolean"}
                         type: {"enum":["internal","cluster-ip","nodeport","loadbalancer","ingress","route","tlsroute"],"type":"string"}
@@ -2475,6 +2490,7 @@ spec:
                       - tls
                       - type
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-validations:
                       - message: ports 9404 and 9999 are reserved
                         rule: self.port != 9404 && self.port != 9999
@@ -2944,12 +2960,15 @@ spec:
                             - key
                             - name
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                         required:
                         - secretKeyRef
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                     required:
                     - valueFrom
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   renewalDays:
                     description: 'For `tls`: how many days before its end a certificate is renewed. The default is the clients CA''s.'
                     format: int32
@@ -2972,6 +2991,7 @@ spec:
                 required:
                 - type
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
                 - message: password is only for the type scram-sha-512
                   rule: '!has(self.password) || self.type == ''scram-sha-512'''
@@ -3029,6 +3049,7 @@ spec:
                           required:
                           - type
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         type:
                           description: '`allow`, the default, or `deny`, which wins.'
                           enum:
@@ -3038,6 +3059,7 @@ spec:
                       required:
                       - resource
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     type: array
                   type:
                     description: '`simple`.'
@@ -3048,6 +3070,7 @@ spec:
                 - acls
                 - type
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               quotas:
                 description: Limits on the user, at each broker.
                 properties:
@@ -3072,6 +3095,7 @@ spec:
                     minimum: 0
                     type: integer
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               template:
                 description: Additions to the objects that are made for the user.
                 properties:
@@ -3092,9 +3116,13 @@ spec:
                             description: Labels to add. The operator's own win.
                             type: object
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
             type: object
+            x-kubernetes-preserve-unknown-fields: true
           status:
             default:
               observedGeneration: -1
@@ -3163,11 +3191,12 @@ spec:
         properties:
           spec:
             properties:
-              authentication: {"properties":{"password":{"properties":{"valueFrom":{"properties":{"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"required":["key","name"],"type":"object"}},"required":["secretKeyRef"],"type":"object"}},"required":["valueFrom"],"type":"object"},"renewalDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"},"type":{"enum":["tls","tls-external","scram-sha-512"],"type":"string"},"validityDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"}},"required":["type"],"type":"object","x-kubernetes-validations":[{"message":"password is only for the type scram-sha-512","rule":"!has(self.password) || self.type == 'scram-sha-512'"},{"message":"validityDays and renewalDays go together, for the type tls, and renewalDays must be the smaller","rule":"has(self.validityDays) ? self.type == 'tls' && has(self.renewalDays) && self.renewalDays < self.validityDays : !has(self.renewalDays)"}]}
-              authorization: {"properties":{"acls":{"items":{"properties":{"host":{"type":"string"},"operation":{"enum":["Read","Write","Create","Delete","Alter","Describe","ClusterAction","AlterConfigs","DescribeConfigs","IdempotentWrite","All"],"type":"string"},"operations":{"items":{"enum":["Read","Write","Create","Delete","Alter","Describe","ClusterAction","AlterConfigs","DescribeConfigs","IdempotentWrite","All"],"type":"string"},"type":"array"},"resource":{"properties":{"name":{"type":"string"},"patternType":{"enum":["literal","prefix"],"type":"string"},"type":{"enum":["topic","group","cluster","transactionalId"],"type":"string"}},"required":["type"],"type":"object"},"type":{"enum":["allow","deny"],"type":"string"}},"required":["resource"],"type":"object"},"type":"array"},"type":{"enum":["simple"],"type":"string"}},"required":["acls","type"],"type":"object"}
-              quotas: {"properties":{"consumerByteRate":{"format":"int64","minimum":0,"type":"integer"},"controllerMutationRate":{"format":"double","minimum":0,"type":"number"},"producerByteRate":{"format":"int64","minimum":0,"type":"integer"},"requestPercentage":{"format":"int32","minimum":0,"type":"integer"}},"type":"object"}
-              template: {"properties":{"secret":{"properties":{"metadata":{"properties":{"annotations":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"labels":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"}},"type":"object"}},"type":"object"}},"type":"object"}
+              authentication: {"properties":{"password":{"properties":{"valueFrom":{"properties":{"secretKeyRef":{"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"required":["key","name"],"type":"object","x-kubernetes-preserve-unknown-fields":true}},"required":["secretKeyRef"],"type":"object","x-kubernetes-preserve-unknown-fields":true}},"required":["valueFrom"],"type":"object","x-kubernetes-preserve-unknown-fields":true},"renewalDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"},"type":{"enum":["tls","tls-external","scram-sha-512"],"type":"string"},"validityDays":{"format":"int32","maximum":36500,"minimum":1,"type":"integer"}},"required":["type"],"type":"object","x-kubernetes-preserve-unknown-fields":true,"x-kubernetes-validations":[{"message":"password is only for the type scram-sha-512","rule":"!has(self.password) || self.type == 'scram-sha-512'"},{"message":"validityDays and renewalDays go together, for the type tls, and renewalDays must be the smaller","rule":"has(self.validityDays) ? self.type == 'tls' && has(self.renewalDays) && self.renewalDays < self.validityDays : !has(self.renewalDays)"}]}
+              authorization: {"properties":{"acls":{"items":{"properties":{"host":{"type":"string"},"operation":{"enum":["Read","Write","Create","Delete","Alter","Describe","ClusterAction","AlterConfigs","DescribeConfigs","IdempotentWrite","All"],"type":"string"},"operations":{"items":{"enum":["Read","Write","Create","Delete","Alter","Describe","ClusterAction","AlterConfigs","DescribeConfigs","IdempotentWrite","All"],"type":"string"},"type":"array"},"resource":{"properties":{"name":{"type":"string"},"patternType":{"enum":["literal","prefix"],"type":"string"},"type":{"enum":["topic","group","cluster","transactionalId"],"type":"string"}},"required":["type"],"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":{"enum":["allow","deny"],"type":"string"}},"required":["resource"],"type":"object","x-kubernetes-preserve-unknown-fields":true},"type":"array"},"type":{"enum":["simple"],"type":"string"}},"required":["acls","type"],"type":"object","x-kubernetes-preserve-unknown-fields":true}
+              quotas: {"properties":{"consumerByteRate":{"format":"int64","minimum":0,"type":"integer"},"controllerMutationRate":{"format":"double","minimum":0,"type":"number"},"producerByteRate":{"format":"int64","minimum":0,"type":"integer"},"requestPercentage":{"format":"int32","minimum":0,"type":"integer"}},"type":"object","x-kubernetes-preserve-unknown-fields":true}
+              template: {"properties":{"secret":{"properties":{"metadata":{"properties":{"annotations":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"},"labels":{"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true},"type":"object"}},"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object","x-kubernetes-preserve-unknown-fields":true}},"type":"object","x-kubernetes-preserve-unknown-fields":true}
             type: object
+            x-kubernetes-preserve-unknown-fields: true
           status: {"default":{"observedGeneration":-1},"properties":{"conditions":{"items":{"properties":{"lastTransitionTime":{"type":"string"},"message":{"type":"string"},"reason":{"type":"string"},"status":{"type":"string"},"type":{"type":"string"}},"type":"object"},"type":"array"},"observedGeneration":{"format":"int64","type":"integer"},"secret":{"type":"string"},"username":{"type":"string"}},"type":"object"}
         type: object
     served: true
@@ -3403,3 +3432,119 @@ spec:
             httpGet: {path: /readyz, port: http}
             periodSeconds: 3
             timeoutSeconds: 3
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: kafkas.kafka.klamm.io
+spec:
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: oldObject == null || object.?spec != oldObject.?spec
+    name: new-spec
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - kafka.klamm.io
+      apiVersions:
+      - '*'
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - kafkas
+  validations:
+  - expression: variables.unknown == ''
+    message: the spec has unknown fields
+    messageExpression: variables.unknown.substring(2)
+  variables:
+  - expression: |-
+      (object.?spec.?allowedNamespaces.hasValue() ? object.spec.allowedNamespaces.map(item0, item0.map(key, !(key in ['name', 'prefixes', 'readableTopics', 'userQuotas']), ', unknown field "spec.allowedNamespaces[].' + key + '"').join('')
+      + (has(item0.userQuotas) ? item0.userQuotas.map(key, !(key in ['consumerByteRate', 'controllerMutationRate', 'producerByteRate', 'requestPercentage']), ', unknown field "spec.allowedNamespaces[].userQuotas.' + key + '"').join('') : '')).join('') : '')
+      + (object.?spec.?clientsCa.hasValue() ? object.spec.clientsCa.map(key, !(key in ['certificateExpirationPolicy', 'generateCertificateAuthority', 'generateSecretOwnerReference', 'renewalDays', 'validityDays']), ', unknown field "spec.clientsCa.' + key + '"').join('') : '')
+      + (object.?spec.?clusterCa.hasValue() ? object.spec.clusterCa.map(key, !(key in ['certificateExpirationPolicy', 'generateCertificateAuthority', 'generateSecretOwnerReference', 'renewalDays', 'validityDays']), ', unknown field "spec.clusterCa.' + key + '"').join('') : '')
+      + (object.?spec.?kafka.?authorization.hasValue() ? object.spec.kafka.authorization.map(key, !(key in ['allowOnError', 'authorizerClass', 'clientId', 'connectTimeoutSeconds', 'delegateToKafkaAcls', 'disableTlsHostnameVerification', 'enableMetrics', 'expireAfterMs', 'grantsAlwaysLatest', 'grantsGcPeriodSeconds', 'grantsMaxIdleTimeSeconds', 'grantsRefreshPeriodSeconds', 'grantsRefreshPoolSize', 'httpRetries', 'includeAcceptHeader', 'initialCacheCapacity', 'maximumCacheSize', 'readTimeoutSeconds', 'superUsers', 'supportsAdminApi', 'tlsTrustedCertificates', 'tokenEndpointUri', 'type', 'url']), ', unknown field "spec.kafka.authorization.' + key + '"').join('')
+      + (has(object.spec.kafka.authorization.tlsTrustedCertificates) ? object.spec.kafka.authorization.tlsTrustedCertificates.map(item0, item0.map(key, !(key in ['certificate', 'pattern', 'secretName']), ', unknown field "spec.kafka.authorization.tlsTrustedCertificates[].' + key + '"').join('')).join('') : '') : '')
+      + (object.?spec.?kafka.?listeners.hasValue() ? object.spec.kafka.listeners.map(item0, item0.map(key, !(key in ['authentication', 'configuration', 'name', 'networkPolicyPeers', 'port', 'tls', 'type']), ', unknown field "spec.kafka.listeners[].' + key + '"').join('')
+      + (has(item0.authentication) ? item0.authentication.map(key, !(key in ['accessTokenIsJwt', 'checkAccessTokenType', 'checkAudience', 'checkIssuer', 'clientAudience', 'clientGrantType', 'clientId', 'clientScope', 'clientSecret', 'connectTimeoutSeconds', 'customClaimCheck', 'disableTlsHostnameVerification', 'enableECDSA', 'enableMetrics', 'enableOauthBearer', 'enablePlain', 'failFast', 'fallbackUserNameClaim', 'fallbackUserNamePrefix', 'groupsClaim', 'groupsClaimDelimiter', 'httpRetries', 'httpRetryPauseMs', 'includeAcceptHeader', 'introspectionEndpointUri', 'jwksEndpointUri', 'jwksExpirySeconds', 'jwksIgnoreKeyUse', 'jwksMinRefreshPauseSeconds', 'jwksRefreshSeconds', 'listenerConfig', 'maxSecondsWithoutReauthentication', 'readTimeoutSeconds', 'sasl', 'secrets', 'serverBearerTokenLocation', 'tlsTrustedCertificates', 'tokenEndpointUri', 'type', 'userInfoEndpointUri', 'userNameClaim', 'userNamePrefix', 'validIssuerUri', 'validTokenType']), ', unknown field "spec.kafka.listeners[].authentication.' + key + '"').join('')
+      + (has(item0.authentication.clientSecret) ? item0.authentication.clientSecret.map(key, !(key in ['key', 'secretName']), ', unknown field "spec.kafka.listeners[].authentication.clientSecret.' + key + '"').join('') : '')
+      + (has(item0.authentication.secrets) ? item0.authentication.secrets.map(item1, item1.map(key, !(key in ['key', 'secretName']), ', unknown field "spec.kafka.listeners[].authentication.secrets[].' + key + '"').join('')).join('') : '')
+      + (has(item0.authentication.tlsTrustedCertificates) ? item0.authentication.tlsTrustedCertificates.map(item1, item1.map(key, !(key in ['certificate', 'pattern', 'secretName']), ', unknown field "spec.kafka.listeners[].authentication.tlsTrustedCertificates[].' + key + '"').join('')).join('') : '') : '')
+      + (has(item0.configuration) ? item0.configuration.map(key, !(key in ['advertisedHostTemplate', 'advertisedPortTemplate', 'allocateLoadBalancerNodePorts', 'bootstrap', 'brokerCertChainAndKey', 'brokers', 'class', 'createBootstrapService', 'externalTrafficPolicy', 'finalizers', 'hostTemplate', 'ipFamilies', 'ipFamilyPolicy', 'loadBalancerSourceRanges', 'maxConnectionCreationRate', 'maxConnections', 'parentRefs', 'perBrokerAnnotationsTemplate', 'perBrokerLabelsTemplate', 'preferredNodePortAddressType', 'publishNotReadyAddresses', 'useServiceDnsDomain']), ', unknown field "spec.kafka.listeners[].configuration.' + key + '"').join('')
+      + (has(item0.configuration.bootstrap) ? item0.configuration.bootstrap.map(key, !(key in ['alternativeNames', 'annotations', 'externalIPs', 'host', 'labels', 'loadBalancerIP', 'nodePort']), ', unknown field "spec.kafka.listeners[].configuration.bootstrap.' + key + '"').join('') : '')
+      + (has(item0.configuration.brokerCertChainAndKey) ? item0.configuration.brokerCertChainAndKey.map(key, !(key in ['certificate', 'key', 'secretName']), ', unknown field "spec.kafka.listeners[].configuration.brokerCertChainAndKey.' + key + '"').join('') : '')
+      + (has(item0.configuration.brokers) ? item0.configuration.brokers.map(item1, item1.map(key, !(key in ['advertisedHost', 'advertisedPort', 'annotations', 'broker', 'externalIPs', 'host', 'labels', 'loadBalancerIP', 'nodePort']), ', unknown field "spec.kafka.listeners[].configuration.brokers[].' + key + '"').join('')).join('') : '')
+      + (has(item0.configuration.parentRefs) ? item0.configuration.parentRefs.map(item1, item1.map(key, !(key in ['group', 'kind', 'name', 'namespace', 'port', 'sectionName']), ', unknown field "spec.kafka.listeners[].configuration.parentRefs[].' + key + '"').join('')).join('') : '') : '')
+      + (has(item0.networkPolicyPeers) ? item0.networkPolicyPeers.map(item1, item1.map(key, !(key in ['ipBlock', 'namespaceSelector', 'podSelector']), ', unknown field "spec.kafka.listeners[].networkPolicyPeers[].' + key + '"').join('')
+      + (has(item1.ipBlock) ? item1.ipBlock.map(key, !(key in ['cidr', 'except']), ', unknown field "spec.kafka.listeners[].networkPolicyPeers[].ipBlock.' + key + '"').join('') : '')
+      + (has(item1.namespaceSelector) ? item1.namespaceSelector.map(key, !(key in ['matchExpressions', 'matchLabels']), ', unknown field "spec.kafka.listeners[].networkPolicyPeers[].namespaceSelector.' + key + '"').join('')
+      + (has(item1.namespaceSelector.matchExpressions) ? item1.namespaceSelector.matchExpressions.map(item2, item2.map(key, !(key in ['key', 'operator', 'values']), ', unknown field "spec.kafka.listeners[].networkPolicyPeers[].namespaceSelector.matchExpressions[].' + key + '"').join('')).join('') : '') : '')
+      + (has(item1.podSelector) ? item1.podSelector.map(key, !(key in ['matchExpressions', 'matchLabels']), ', unknown field "spec.kafka.listeners[].networkPolicyPeers[].podSelector.' + key + '"').join('')
+      + (has(item1.podSelector.matchExpressions) ? item1.podSelector.matchExpressions.map(item2, item2.map(key, !(key in ['key', 'operator', 'values']), ', unknown field "spec.kafka.listeners[].networkPolicyPeers[].podSelector.matchExpressions[].' + key + '"').join('')).join('') : '') : '')).join('') : '')).join('') : '')
+    name: unknown
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: kafkausers.kafka.klamm.io
+spec:
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: oldObject == null || object.?spec != oldObject.?spec
+    name: new-spec
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - kafka.klamm.io
+      apiVersions:
+      - '*'
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - kafkausers
+  validations:
+  - expression: variables.unknown == ''
+    message: the spec has unknown fields
+    messageExpression: variables.unknown.substring(2)
+  variables:
+  - expression: |-
+      (object.?spec.hasValue() ? object.spec.map(key, !(key in ['authentication', 'authorization', 'quotas', 'template']), ', unknown field "spec.' + key + '"').join('')
+      + (has(object.spec.authentication) ? object.spec.authentication.map(key, !(key in ['password', 'renewalDays', 'type', 'validityDays']), ', unknown field "spec.authentication.' + key + '"').join('')
+      + (has(object.spec.authentication.password) ? object.spec.authentication.password.map(key, !(key in ['valueFrom']), ', unknown field "spec.authentication.password.' + key + '"').join('')
+      + (has(object.spec.authentication.password.valueFrom) ? object.spec.authentication.password.valueFrom.map(key, !(key in ['secretKeyRef']), ', unknown field "spec.authentication.password.valueFrom.' + key + '"').join('')
+      + (has(object.spec.authentication.password.valueFrom.secretKeyRef) ? object.spec.authentication.password.valueFrom.secretKeyRef.map(key, !(key in ['key', 'name', 'optional']), ', unknown field "spec.authentication.password.valueFrom.secretKeyRef.' + key + '"').join('') : '') : '') : '') : '')
+      + (has(object.spec.authorization) ? object.spec.authorization.map(key, !(key in ['acls', 'type']), ', unknown field "spec.authorization.' + key + '"').join('')
+      + (has(object.spec.authorization.acls) ? object.spec.authorization.acls.map(item0, item0.map(key, !(key in ['host', 'operation', 'operations', 'resource', 'type']), ', unknown field "spec.authorization.acls[].' + key + '"').join('')
+      + (has(item0.resource) ? item0.resource.map(key, !(key in ['name', 'patternType', 'type']), ', unknown field "spec.authorization.acls[].resource.' + key + '"').join('') : '')).join('') : '') : '')
+      + (has(object.spec.quotas) ? object.spec.quotas.map(key, !(key in ['consumerByteRate', 'controllerMutationRate', 'producerByteRate', 'requestPercentage']), ', unknown field "spec.quotas.' + key + '"').join('') : '')
+      + (has(object.spec.template) ? object.spec.template.map(key, !(key in ['secret']), ', unknown field "spec.template.' + key + '"').join('')
+      + (has(object.spec.template.secret) ? object.spec.template.secret.map(key, !(key in ['metadata']), ', unknown field "spec.template.secret.' + key + '"').join('')
+      + (has(object.spec.template.secret.metadata) ? object.spec.template.secret.metadata.map(key, !(key in ['annotations', 'labels']), ', unknown field "spec.template.secret.metadata.' + key + '"').join('') : '') : '') : '') : '')
+    name: unknown
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: kafkas.kafka.klamm.io
+spec:
+  policyName: kafkas.kafka.klamm.io
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: kafkausers.kafka.klamm.io
+spec:
+  policyName: kafkausers.kafka.klamm.io
+  validationActions:
+  - Deny

@@ -22,11 +22,20 @@ def install_crds(group: str) -> None:
 
     # `kubectl wait` fails on a CRD that has no conditions yet.
     def are_established() -> None:
-        for name in names.split():
+        for name in (each for each in names.split() if each.startswith("customresourcedefinition")):
             status = Namespace("default").get("crd", name.partition("/")[2])["status"]
             assert ("Established", "True") in [(each["type"], each["status"]) for each in status["conditions"] or []]
 
     eventually(are_established, PATIENCE)
+
+
+def delete_crds(group: str) -> list[str]:
+    """Deletes what the chart keeps, and names it."""
+    kinds = "crd,validatingadmissionpolicy,validatingadmissionpolicybinding"
+    kept = [each for each in run("kubectl", "get", kinds, "--output=name").split() if each.endswith(f".{group}")]
+    if kept:
+        run("kubectl", "delete", "--wait=false", *kept)
+    return kept
 
 
 def scrape(pod: Object, port_name: str) -> list[Sample]:

@@ -10,10 +10,10 @@ import yaml
 
 from harness.paths import REPOSITORY
 from harness.wait import eventually
-from kube.api import PATIENCE, Namespace, Object, RefusedError, name_of, run
+from kube.api import PATIENCE, Namespace, Object, RefusedError, run
 from kube.cluster import Kafka
 from kube.judges import ARGO_PATCH, health_check
-from kube.release import CHART
+from kube.release import CHART, delete_crds
 
 SECRET_LIMIT = 1024 * 1024
 CRD = "CustomResourceDefinition"
@@ -118,6 +118,7 @@ def test_helm_upgrades_the_crds_and_has_room_for_them(name: str, tmp_path: Path)
         assert len(base64.b64decode(release)) < SECRET_LIMIT * 3 / 4
     finally:
         run("helm", "uninstall", "klamm", "--namespace", name, "--ignore-not-found")
-        kept = [name_of(each) for each in namespace.all("crd") if each["spec"]["group"] == namespace.group]
-        namespace.kubectl("delete", f"namespace/{name}", *(f"crd/{each}" for each in kept), "--wait=false")
-    assert len(kept) == 4
+        kept = delete_crds(namespace.group)
+        namespace.kubectl("delete", f"namespace/{name}", "--wait=false")
+    # The CRDs, and two policies with their bindings.
+    assert len(kept) == 8

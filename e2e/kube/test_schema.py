@@ -1,8 +1,10 @@
-"""What the API server itself refuses, from the CRDs' schemas and CEL rules."""
+"""What the API server itself refuses, from the CRDs' schemas, their CEL rules and their admission policies."""
 
 import re
+from collections import Counter
 
 import pytest
+import yaml
 
 from kube.api import GROUP, Namespace, Object, RefusedError
 
@@ -10,9 +12,12 @@ PLAIN = {"name": "plain", "port": 9092, "type": "internal", "tls": False}
 CLAIM = {"id": 0, "type": "persistent-claim", "size": "1Gi"}
 
 
+def resource(kind: str, spec: Object, version: str = "v1") -> Object:
+    return {"apiVersion": f"{GROUP}/{version}", "kind": kind, "metadata": {"name": "tried"}, "spec": spec}
+
+
 def submit(kind: str, spec: Object, version: str = "v1") -> None:
-    resource = {"apiVersion": f"{GROUP}/{version}", "kind": kind, "metadata": {"name": "tried"}, "spec": spec}
-    Namespace("default").apply(resource, dry_run=True)
+    Namespace("default").apply(resource(kind, spec, version), dry_run=True)
 
 
 def kafka(*listeners: Object, **rest: object) -> tuple[str, Object]:
@@ -48,6 +53,47 @@ REFUSED = {
 def test_bad_resource_is_refused_with_its_cause(message: str) -> None:
     with pytest.raises(RefusedError, match=re.escape(message)):
         submit(*REFUSED[message])
+
+
+RULE = {"resource": {"type": "topic", "name": "a"}, "operations": ["All"]}
+MISSPELT = {
+    "kafka.listeners[].authentcation": kafka({**PLAIN, "authentcation": {"type": "tls"}}),
+    "kafka.listeners[].authentication.checkAudiance": kafka(
+        {**PLAIN, "authentication": {"type": "oauth", "checkAudiance": True}}
+    ),
+    "kafka.listeners[].configuration.loadBalancerSourceRange": kafka(
+        {**PLAIN, "configuration": {"loadBalancerSourceRange": ["10.0.0.0/8"]}}
+    ),
+    "kafka.listeners[].networkPolicyPeers[].podSelector.matchLabel": kafka(
+        {**PLAIN, "networkPolicyPeers": [{"podSelector": {"matchLabel": {"a": "b"}}}]}
+    ),
+    "kafka.authorization.superUser": (
+        "Kafka",
+        {"kafka": {"listeners": [PLAIN], "authorization": {"type": "simple", "superUser": ["a"]}}},
+    ),
+    "clusterCa.validityDay": kafka(PLAIN, clusterCa={"validityDay": 1}),
+    "allowedNamespaces[].userQuota": kafka(PLAIN, allowedNamespaces=[{"name": "a", "userQuota": {}}]),
+    "authorization.acls[].typ": ("KafkaUser", {"authorization": {"type": "simple", "acls": [RULE | {"typ": "deny"}]}}),
+    "quota": ("KafkaUser", {"quota": {"producerByteRate": 1}}),
+}
+
+
+@pytest.mark.parametrize("client", ["--validate=false", "--validate=strict", "--server-side"])
+def test_misspelt_security_field_is_refused_by_name_whatever_the_client(client: str) -> None:
+    resources = [resource(*each, version) for each in MISSPELT.values() for version in ("v1", "v1beta2")]
+    refusals = []
+    # A server-side apply stops at its first refusal.
+    for batch in [[each] for each in resources[::2]] if client == "--server-side" else [resources]:
+        with pytest.raises(RefusedError) as refusal:
+            Namespace("default").kubectl("apply", "--dry-run=server", client, "-f-", stdin=yaml.safe_dump_all(batch))
+        refusals += re.findall(r'unknown field "spec\.([^"]+)"', str(refusal.value))
+    assert Counter(refusals) == dict.fromkeys(MISSPELT, 1 if client == "--server-side" else 2)
+
+
+def test_server_side_apply_still_refuses_a_misspelling_elsewhere() -> None:
+    given = resource("Kafka", {"kafka": {"listeners": [PLAIN], "storage": {"type": "ephemeral", "sizeLimt": "1Gi"}}})
+    with pytest.raises(RefusedError, match="sizeLimt: field not declared"):
+        Namespace("default").kubectl("apply", "--dry-run=server", "--server-side", "-f-", stdin=yaml.safe_dump(given))
 
 
 @pytest.mark.parametrize("version", ["v1", "v1beta2"])

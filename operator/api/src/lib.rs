@@ -5,6 +5,7 @@
 
 pub mod crd;
 mod group;
+mod guarded;
 mod kafka;
 mod listener;
 mod pool;
@@ -23,6 +24,7 @@ mod value;
 mod written;
 
 pub use group::{Group, Kind};
+pub use guarded::guarded_parts;
 pub use kafka::{KafkaSpec, NodesSpec};
 pub use kube::core::{ApiResource, DynamicObject, ObjectMeta};
 pub use listener::{BrokerConfiguration, EntranceConfiguration, Listener, ListenerConfiguration, ListenerType};

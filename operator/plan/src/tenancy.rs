@@ -7,11 +7,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use klamm_api::{AllowedNamespace, DynamicObject, Group, ObjectMeta};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::names::Names;
 use crate::observed::name;
 use crate::status::cluster_not_found;
+use crate::validate::first_unknown;
 use crate::{Problem, Reason, user};
 
 /// The label that names the Kafka's namespace, without the group's prefix.
@@ -148,6 +149,7 @@ impl Allowance {
     /// What is sound in a faulty entry stays in force, or one typo would take a namespace's ACLs away.
     fn of(entry: &Value) -> Result<Allowance, String> {
         let given = AllowedNamespace::deserialize(entry).map_err(|error| error.to_string())?;
+        let unknown = first_unknown(entry, &json!(given)).map(|path| format!("{} is an unknown field", &path[1..]));
         // No namespace has a dot in its name, so this default cannot overlap another's.
         let prefixes = given.prefixes.unwrap_or_else(|| vec![format!("{}.", given.name)]);
         // An empty one would cover every topic, and `_` the internal ones.
@@ -159,7 +161,7 @@ impl Allowance {
             prefixes,
             readable: given.readable_topics.unwrap_or_default(),
             reserved: BTreeSet::new(),
-            fault: unfit.or_else(|| quotas.as_ref().err().map(|error| format!("userQuotas: {error}"))),
+            fault: unknown.or(unfit).or_else(|| quotas.as_ref().err().map(|error| format!("userQuotas: {error}"))),
             quotas: quotas.unwrap_or_default(),
         })
     }

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::{Fate, Shape, UNCHECKED_AFFINITIES, fate};
 use crate::Kind;
+use crate::guarded::KEEPS_UNKNOWN;
 
-const KEEPS_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
 pub(crate) const ONLY_STRIMZIS: &str = "Written only by Strimzi.";
 
 /// What Klamm takes beyond Strimzi, where no Rust type says so.

@@ -4,9 +4,8 @@ use serde_json::{Value, json};
 
 use super::{Fate, Shape, UNCHECKED_AFFINITIES, fate, fates};
 use crate::crd::{definition, schema};
-use crate::{Group, KafkaNodePoolSpec, KafkaSpec, KafkaTopicSpec, KafkaUserSpec, Kind};
-
-const KEEPS_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
+use crate::guarded::KEEPS_UNKNOWN;
+use crate::{Group, KafkaNodePoolSpec, KafkaSpec, KafkaTopicSpec, KafkaUserSpec, Kind, guarded_parts};
 
 /// Every field below `shape`, by its path.
 fn walk<'a>(prefix: &str, shape: &'a Shape) -> Vec<(String, &'a Shape)> {
@@ -26,14 +25,14 @@ fn field<'a>(schema: &'a Value, name: &str) -> &'a Value {
     &schema.get("items").unwrap_or(schema)["properties"][name]
 }
 
-fn takes(schema: &Value, shape: &Shape) -> bool {
+fn takes(schema: &Value, shape: &Shape, is_guarded: bool) -> bool {
     let takes_anything = |schema: &Value| schema[KEEPS_UNKNOWN] == true && schema["type"].is_null();
     let takes_text = schema["type"] == "string" || schema["x-kubernetes-int-or-string"] == true;
     match shape {
         _ if takes_anything(schema) => true,
-        // Or a misspelt field would pass.
-        Shape::Object(_) => schema["type"] == "object" && schema[KEEPS_UNKNOWN].is_null(),
-        Shape::List(item) => schema["type"] == "array" && takes(&schema["items"], item),
+        // Or a misspelt field would pass: unchecked outside a guarded part, and dropped inside one.
+        Shape::Object(_) => schema["type"] == "object" && (schema[KEEPS_UNKNOWN] == true) == is_guarded,
+        Shape::List(item) => schema["type"] == "array" && takes(&schema["items"], item, is_guarded),
         Shape::Map => schema[KEEPS_UNKNOWN] == true || takes_anything(&schema["additionalProperties"]),
         Shape::Choice(choices) => {
             takes_text
@@ -53,9 +52,10 @@ fn both_versions_take_every_field_of_strimzis_and_no_misspelt_one() {
         for version in crd["spec"]["versions"].as_array().unwrap() {
             for (path, shape) in walk("", &shape) {
                 let schema = path.split('.').fold(&version["schema"]["openAPIV3Schema"], field);
+                let is_guarded = guarded_parts(kind).iter().any(|part| path.starts_with(part));
                 match UNCHECKED_AFFINITIES.iter().find_map(|open| path.strip_prefix(&format!("spec.{open}"))) {
-                    Some(below) => assert!(!below.is_empty() || takes(schema, &Shape::Map), "{path}"),
-                    None => assert!(takes(schema, shape), "{kind:?} {} {path}: {shape:?}", version["name"]),
+                    Some(below) => assert!(!below.is_empty() || takes(schema, &Shape::Map, false), "{path}"),
+                    None => assert!(takes(schema, shape, is_guarded), "{kind:?} {} {path}: {shape:?}", version["name"]),
                 }
                 count += 1;
             }

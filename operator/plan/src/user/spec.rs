@@ -10,6 +10,7 @@ use super::{Acl, Realm, limits, rules, usernames};
 use crate::names::is_reserved_secret;
 use crate::security::Lifetime;
 use crate::tenancy::Allowance;
+use crate::validate::refuse_unread;
 use crate::{Problem, Reason, secret};
 
 /// The limit on a certificate's common name.
@@ -51,6 +52,7 @@ impl WantedUser {
         resource: &DynamicObject,
     ) -> Result<WantedUser, Problem> {
         let spec: KafkaUserSpec = spec_of(resource).map_err(|error| invalid(format!("spec: {error}")))?;
+        refuse_unread(Kind::KafkaUser, resource, &spec)?;
         let name = crate::observed::name(&resource.metadata).to_owned();
         let [plain, subject] = usernames(&realm.group, resource);
         let login = login(realm, &spec)?;

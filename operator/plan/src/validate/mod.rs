@@ -18,6 +18,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use klamm_api::{KafkaSpec, Kind, spec_of};
 
 pub(crate) use ownership::is_ours;
+pub(crate) use shape::{first_unknown, refuse_unread};
 pub use telemetry::logging_config_map;
 
 use crate::model::Cluster;
@@ -36,6 +37,7 @@ pub(crate) fn cluster(platform: &Platform, observed: &Observed) -> Result<(Clust
     check_name(&names.cluster)?;
     let spec: KafkaSpec = spec_of(&observed.kafka).map_err(|error| invalid(format!("spec: {error}")))?;
     Tenancy::of(&observed.kafka).check()?;
+    refuse_unread(Kind::Kafka, &observed.kafka, &spec)?;
     let (security, without_effect) = Security::of(&spec)?;
     let (given, forbidden) = settings::broker_settings(&spec)?;
     let telemetry = telemetry::read(&spec, observed)?;

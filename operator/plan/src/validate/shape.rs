@@ -1,9 +1,9 @@
 //! Checks the pieces of Kubernetes objects that users write into a resource, whose schema lets anything through.
 
-use klamm_api::Group;
+use klamm_api::{DynamicObject, Group, Kind, guarded_parts, spec_of};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::invalid;
 use crate::Problem;
@@ -23,7 +23,20 @@ pub(super) fn checked<T: DeserializeOwned + Serialize>(path: &str, given: &Value
     }
 }
 
-fn first_unknown(given: &Value, read: &Value) -> Option<String> {
+/// Refuses what the CRD keeps in the guarded parts, and `spec` has not read.
+pub(crate) fn refuse_unread(kind: Kind, resource: &DynamicObject, spec: &impl Serialize) -> Result<(), Problem> {
+    let (given, read) = (json!({ "spec": spec_of::<Value>(resource).unwrap_or_default() }), json!({ "spec": spec }));
+    for path in guarded_parts(kind) {
+        let [given, read] = [&given, &read].map(|root| path.split('.').fold(root, |value, name| &value[name]));
+        if let Some(field) = first_unknown(given, read) {
+            return Err(invalid(format!("{path}{field} is an unknown field")));
+        }
+    }
+    Ok(())
+}
+
+/// The path, from its leading dot or bracket, of a field that was lost in reading.
+pub(crate) fn first_unknown(given: &Value, read: &Value) -> Option<String> {
     match given {
         Value::Object(fields) => fields.iter().filter(|(_, value)| !value.is_null()).find_map(|(name, value)| {
             let below = read.get(name).map_or(Some(String::new()), |read| first_unknown(value, read))?;
