@@ -13,7 +13,14 @@ from kube.api import Object, reader
 
 # Given a request's method and path, the status to refuse it with, if any.
 Fault = Callable[[str, str], int | None]
-REASONS = {409: "Conflict", 410: "Expired", 429: "TooManyRequests", 504: "Timeout"}
+REASONS = {
+    403: "Forbidden",
+    409: "Conflict",
+    410: "Expired",
+    429: "TooManyRequests",
+    500: "InternalError",
+    504: "Timeout",
+}
 
 
 class Relay(ThreadingHTTPServer):
@@ -27,6 +34,7 @@ class Relay(ThreadingHTTPServer):
         self.fault: Fault = lambda _method, _path: None
         self.refused: Counter[int] = Counter()
         self.connections: set[socket.socket] = set()
+        self.muted: set[socket.socket] = set()
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def kubeconfig(self) -> Object:
@@ -42,6 +50,10 @@ class Relay(ThreadingHTTPServer):
             with suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
 
+    def mute(self) -> None:
+        """Every request that is under way hears nothing more, as from a machine that is gone, until it hangs up."""
+        self.muted |= self.connections
+
 
 class _Handler(BaseHTTPRequestHandler):
     server: Relay
@@ -56,6 +68,8 @@ class _Handler(BaseHTTPRequestHandler):
                 self.refuse(code)
             else:
                 self.pass_on(body)
+            if self.connection in self.server.muted:
+                self.connection.recv(1)
         self.server.connections.discard(self.connection)
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = relay
@@ -82,6 +96,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_response(answer.getcode() or 500)
             self.end_headers()
             for line in answer:
+                if self.connection in self.server.muted:
+                    break
                 self.wfile.write(line)
 
     def log_message(self, *_: object) -> None:

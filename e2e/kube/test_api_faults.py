@@ -1,82 +1,35 @@
 """The operator beside an API server that restarts, throttles, forgets its history and finds conflicts.
 
-The operator is a plain process here, and reaches the API server through a relay that plays those faults.
+In most tests the operator is a plain process, and reaches the API server through a relay that plays those faults.
 """
 
-import json
-import os
-import subprocess
-import uuid
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import count
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from harness import clients, paths
 from harness.wait import wait_for
-from kube.api import PATIENCE, Namespace, conditions, manifest
+from kube.api import PATIENCE, SANDBOX, Object, conditions, is_ready, manifest, name_of, run
 from kube.cluster import Kafka
-from kube.relay import Relay
-from kube.secured import SCRAM, Secured
-
-
-@dataclass(frozen=True)
-class Rig:
-    kafka: Secured
-    relay: Relay
-    process: subprocess.Popen[bytes]
-    log: Path
-
-    def add_topic(self, name: str) -> None:
-        self.kafka.namespace.apply(self.kafka.topic(name, replicas=1))
-
-    def warnings(self, name: str) -> list[str]:
-        return [each["note"] for each in self.kafka.namespace.events(name) if each["type"] == "Warning"]
+from kube.release import Release
+from kube.rig import EPHEMERAL, Rig, one_node, started
+from kube.rolls import annotate, edit, roll
+from kube.secured import REPLICATION_PORT, SCRAM
 
 
 @pytest.fixture(scope="module")
 def running(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Rig]:
-    """No other operator watches its namespace, and it never resyncs, so only a watch can tell it of a change."""
-    namespace, relay, directory = (
-        Namespace(f"test-{uuid.uuid4().hex[:8]}"),
-        Relay(),
-        tmp_path_factory.mktemp("operator"),
-    )
-    namespace.create()
-    (directory / "kubeconfig").write_text(json.dumps(relay.kubeconfig()))
-    options = [f"--namespace={namespace.name}", f"--watch-namespaces={namespace.name}", "--identity=only"]
-    options += [f"--broker-image=localhost/klamm:{pytestconfig.getoption('--image-tag')}", "--http-port=0"]
-    environment = {"KUBECONFIG": str(directory / "kubeconfig"), "KLAMM_RESYNC_SECONDS": "3600", "PATH": os.defpath}
-    log = directory / "log"
-    with (
-        log.open("w") as output,
-        subprocess.Popen([paths.operator(), *options], env=environment, stderr=output) as process,
-    ):
-        try:
-            resource = manifest("quickstart.yaml")[0]
-            resource["spec"]["kafka"] |= {"replicas": 1, "config": {}, "storage": {"type": "ephemeral"}}
-            namespace.apply(resource)
-            kafka = Secured(namespace, resource["metadata"]["name"], directory)
-            kafka.settled()
-            yield Rig(kafka, relay, process, log)
-        finally:
-            # An operator that stops while its namespace is being deleted takes its finalizers with it.
-            namespace.delete("namespace", namespace.name, "--wait=false")
-            process.terminate()
-            process.wait(PATIENCE)
-            relay.shutdown()
-            relay.server_close()
+    with started(pytestconfig, tmp_path_factory.mktemp("operator"), EPHEMERAL) as rig:
+        yield rig
 
 
 @pytest.fixture
 def rig(running: Rig) -> Iterator[Rig]:
-    yield running
-    running.relay.is_down, running.relay.fault = False, lambda _method, _path: None
-    print(running.log.read_text()[-5000:])
-    assert running.process.poll() is None
+    yield from running.lend()
 
 
 def test_outage_that_outlasts_the_lease_ends_neither_the_process_nor_a_pod(rig: Rig, name: str) -> None:
@@ -92,7 +45,7 @@ def test_outage_that_outlasts_the_lease_ends_neither_the_process_nor_a_pod(rig: 
 
 @pytest.mark.parametrize("code", [410, 504], ids=["expired", "restored from a backup"])
 def test_changes_that_a_lost_watch_missed_are_found(rig: Rig, name: str, code: int) -> None:
-    namespace, bootstrap = rig.kafka.namespace, Kafka(rig.kafka.namespace, rig.kafka.name).bootstrap
+    namespace = rig.kafka.namespace
     rig.add_topic(name)
     namespace.settled("kafkatopic", name)
     rig.relay.fault = lambda _method, path: 429 if "watch=true" in path else None
@@ -108,7 +61,7 @@ def test_changes_that_a_lost_watch_missed_are_found(rig: Rig, name: str, code: i
     rig.relay.fault = refuse_old_watches
     namespace.settled("kafkatopic", f"{name}-new")
     wait_for("the topic to go", lambda: not namespace.find("kafkatopic", name))
-    assert not clients.partitions(bootstrap, name)
+    assert not rig.has_topic(name)
     assert rig.relay.refused[code]
 
 
@@ -130,6 +83,112 @@ def test_write_that_is_refused_at_first_is_made_later_and_is_no_failure(rig: Rig
     rig.kafka.settled()
     assert {"secrets", "services"} <= {path.split("/")[-2] for path in seen.copy()}
     assert rig.warnings(name) + rig.warnings(rig.kafka.name) == before
+
+
+@pytest.mark.parametrize(
+    ("code", "asked"),
+    [(403, ("/kafkas/my-cluster", "/readyz")), (500, ("/api/v1/namespaces/{namespace}",))],
+    ids=["no rights loaded yet", "no word of the namespace"],
+)
+def test_deletion_waits_while_the_api_server_cannot_say_what_is_there(
+    rig: Rig, name: str, code: int, asked: tuple[str, ...]
+) -> None:
+    namespace, refusals = rig.kafka.namespace, rig.relay.refused[code]
+    rig.add_topic(name)
+    namespace.settled("kafkatopic", name)
+    endings = tuple(each.format(namespace=namespace.name) for each in asked)
+    rig.relay.fault = lambda _method, path: code if urlsplit(path).path.endswith(endings) else None
+    namespace.delete("kafkatopic", name, "--wait=false")
+    wait_for("a second try", lambda: rig.relay.refused[code] >= refusals + 2 * len(asked))
+    assert namespace.find("kafkatopic", name)
+    assert rig.has_topic(name)
+    rig.relay.fault = lambda _method, _path: None
+    wait_for("the topic to be deleted", lambda: not rig.has_topic(name))
+
+
+@pytest.mark.soak
+def test_cluster_is_not_forgotten_while_the_operator_lacks_its_rights(rig: Rig) -> None:
+    namespace, service, refusals = rig.kafka.namespace, f"{rig.kafka.name}-kafka-brokers", rig.relay.refused[403]
+    rig.relay.fault = lambda _method, path: 403 if "/kafka" in path and "watch=true" not in path else None
+    namespace.delete("service", service)
+    wait_for("a pass to be refused", lambda: rig.relay.refused[403] >= refusals + 3)
+    rig.relay.fault = lambda _method, _path: None
+    wait_for("the Service to be made again", lambda: namespace.find("service", service))
+
+
+@pytest.mark.soak
+def test_watches_that_go_silent_are_given_up_and_miss_nothing(rig: Rig, name: str) -> None:
+    rig.relay.mute()
+    rig.add_topic(name)
+    rig.kafka.namespace.settled("kafkatopic", name)
+    assert len(rig.relay.muted) > 10
+    wait_for("the operator to hang up on each", lambda: not rig.relay.muted & rig.relay.connections, PATIENCE)
+
+
+@contextmanager
+def hung(pod: Object) -> Iterator[None]:
+    """The operator's connections to the pod open, and get no answer. Its probes pass, so nothing restarts it."""
+    table = f"ip hung-{pod['metadata']['uid']}"
+    answers = f"ip saddr {pod['status']['podIP']} tcp sport {REPLICATION_PORT} tcp flags & psh == psh"
+    chain = f"chain input {{ type filter hook input priority 0; {answers} drop; }}"
+    run("nft", "--file", "-", stdin=f"table {table} {{\n{chain}\n}}\n")
+    try:
+        yield
+    finally:
+        run("nft", f"delete table {table}")
+
+
+@pytest.mark.soak
+def test_cluster_that_hangs_delays_no_other(rig: Rig) -> None:
+    healthy, namespace, rounds = rig.kafka, rig.kafka.namespace, count()
+    stuck = replace(healthy, name="stuck")
+    namespace.apply(one_node(namespace, stuck.name, EPHEMERAL))
+    stuck.settled()
+
+    def is_overtaken() -> bool:
+        """Whether the healthy cluster does all of this while the passes that began first are still waiting."""
+        turn = next(rounds)
+        first, second = f"first-{turn}", f"second-{turn}"
+        namespace.apply(stuck.topic(first, replicas=1), stuck.user(first, SCRAM))
+        stuck.configure({"log.retention.ms": 1_000_000 + turn})
+        namespace.apply(healthy.topic(second, replicas=1), healthy.user(second, SCRAM))
+        healthy.configure({"log.retention.ms": 1_000_000 + turn})
+        named = [("kafkatopic", first, second), ("kafkauser", first, second), ("kafka", stuck.name, healthy.name)]
+        for kind, _, name in named:
+            namespace.settled(kind, name)
+        waiting = [namespace.get(kind, name) for kind, name, _ in named]
+        for kind, name, _ in named:
+            namespace.settled(kind, name, ready=False)
+        return all(each["status"]["observedGeneration"] < each["metadata"]["generation"] for each in waiting)
+
+    with hung(*stuck.pods().values()):
+        wait_for("the healthy cluster to overtake", is_overtaken, PATIENCE)
+        roll(healthy, lambda: annotate(healthy, "pod", f"{healthy.name}-kafka-0", "klamm.io/manual-rolling-update"))
+    stuck.settled()
+    namespace.settled("kafkatopic", "first-0")
+    namespace.settled("kafkauser", "first-0")
+    namespace.delete("kafka", stuck.name)
+
+
+@pytest.mark.soak
+@pytest.mark.alone
+def test_roll_under_load_outlasts_a_restart_of_the_real_api_server(kafka: Kafka, operator: Release, name: str) -> None:
+    leader, restarts = operator.leader(), list[str]()
+
+    def restart_once_a_pod_is_down(_resource: Object, pods: dict[str, Object]) -> None:
+        if not restarts and not all(map(is_ready, pods.values())):
+            # For longer than the Lease lasts.
+            restarts.append(run(SANDBOX, "restart-api", 16))
+
+    with kafka.under_load("my-topic"):
+        template = {"pod": {"metadata": {"annotations": {"example.com/rolled": name}}}}
+        roll(kafka, lambda: edit(kafka, template=template), meanwhile=restart_once_a_pod_is_down)
+    kafka.namespace.apply(kafka.topic(name))
+    kafka.namespace.settled("kafkatopic", name)
+    assert restarts
+    assert "standing by" in operator.namespace.kubectl("logs", name_of(leader))
+    [container] = operator.leader()["status"]["containerStatuses"]
+    assert container["containerID"] == leader["status"]["containerStatuses"][0]["containerID"]
 
 
 def test_longest_names_work_or_are_refused_with_an_event(rig: Rig) -> None:

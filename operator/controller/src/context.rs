@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::http::{Request, Uri};
 use k8s_openapi::api::core::v1::Pod;
 use k8s_openapi::api::events::v1::Event;
 use klamm_api::{Condition, Group, Kind};
@@ -11,9 +12,10 @@ use klamm_plan::names::Names;
 use klamm_plan::status::{State, ready_condition};
 use klamm_plan::{Platform, Problem, Reason};
 use kube::api::{Api, DynamicObject, ListParams, Patch, PatchParams, PostParams};
+use kube::core::response::StatusCause;
 use kube::{Client, Resource, ResourceExt};
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::time::{Instant, timeout};
 use tracing::{info, warn};
 
@@ -83,7 +85,16 @@ impl Context {
         if names.cluster.is_empty() {
             return Ok(None);
         }
-        match self.api(Kind::Kafka, names).get_opt(&names.cluster).await.doing("read the Kafka") {
+        let read = async || self.api(Kind::Kafka, names).get_opt(&names.cluster).await.doing("read the Kafka");
+        let mut found = read().await;
+        // An API server that is starting forbids everything until it has loaded the roles.
+        if found.as_ref().is_err_and(ApiError::is_forbidden) {
+            let mut probe = Request::new(Vec::new());
+            *probe.uri_mut() = Uri::from_static("/readyz");
+            self.client.request_text(probe).await.doing("find the API server ready")?;
+            found = read().await;
+        }
+        match found {
             // A watched namespace takes the operator's Role with it, while topics elsewhere may still name its Kafka.
             Err(error) if error.is_forbidden() => Ok(None),
             kafka => Ok(kafka?.filter(|kafka| kafka.metadata.deletion_timestamp.is_none())),
@@ -113,12 +124,14 @@ impl Context {
         if klamm_api::status_of::<S>(resource) == *status {
             return Ok(None);
         }
-        // With the uid, a resource that was deleted and made again does not get its predecessor's status.
-        let patch = Patch::Merge(json!({ "metadata": { "uid": resource.metadata.uid }, "status": status }));
         let name = resource.name_any();
-        match self.api(kind, names).patch_status(&name, &PatchParams::default(), &patch).await {
-            Err(kube::Error::Api(status)) if status.is_not_found() => Ok(None),
-            written => written.map(Some).doing(format_args!("write the status of {} {name}", kind.name())),
+        let write = async {
+            let patch = status_patch(resource, &json!(status)).map_err(kube::Error::SerdeError)?;
+            self.api(kind, names).patch_status(&name, &PatchParams::default(), &patch).await
+        };
+        match write.await.doing(format_args!("write the status of {} {name}", kind.name())) {
+            Err(error) if error.is_not_found() || error.is_failed_test() => Ok(None),
+            written => written.map(Some),
         }
     }
 
@@ -178,6 +191,16 @@ impl Context {
     }
 }
 
+/// A resource that was deleted and made again must not get its predecessor's status. The status subresource ignores
+/// a uid in a merge patch, so this is a JSON patch that tests it. Fields that only Strimzi writes stay.
+fn status_patch(resource: &DynamicObject, status: &Value) -> serde_json::Result<Patch<()>> {
+    let mut fields = resource.data["status"].as_object().cloned().unwrap_or_default();
+    fields.extend(status.as_object().cloned().unwrap_or_default());
+    fields.retain(|_, value| !value.is_null());
+    let test = json!({ "op": "test", "path": "/metadata/uid", "value": resource.metadata.uid });
+    serde_json::from_value(json!([test, { "op": "add", "path": "/status", "value": fields }])).map(Patch::Json)
+}
+
 impl<T> Doing<T> for kube::Result<T> {
     fn doing(self, what: impl fmt::Display) -> Result<T, ApiError> {
         self.map_err(|cause| ApiError { doing: what.to_string(), cause: Box::new(cause) })
@@ -195,19 +218,36 @@ impl ApiError {
 
     /// Whether the object changed or went after it was read, so that another pass has something new to go by.
     pub fn is_outdated(&self) -> bool {
-        matches!(&*self.cause, kube::Error::Api(status) if status.is_conflict() || status.is_not_found())
+        // A patch that names the uid of a predecessor counts as a change to an immutable field.
+        self.causes().iter().any(|cause| cause.field == "metadata.uid")
+            || matches!(&*self.cause, kube::Error::Api(status) if status.is_conflict() || status.is_not_found())
+    }
+
+    pub fn has_cause(&self, reason: &str) -> bool {
+        self.causes().iter().any(|cause| cause.reason == reason)
+    }
+
+    pub fn is_too_many_requests(&self) -> bool {
+        matches!(&*self.cause, kube::Error::Api(status) if status.code == 429)
+    }
+
+    /// Of a JSON patch. An object that is invalid has the same code, and a cause for each field.
+    fn is_failed_test(&self) -> bool {
+        self.causes().is_empty() && matches!(&*self.cause, kube::Error::Api(status) if status.is_invalid())
+    }
+
+    fn causes(&self) -> &[StatusCause] {
+        match &*self.cause {
+            kube::Error::Api(status) => status.details.as_ref().map_or(&[], |details| &details.causes),
+            _ => &[],
+        }
     }
 }
 
 impl From<ApiError> for Problem {
     fn from(error: ApiError) -> Problem {
-        let causes = match &*error.cause {
-            kube::Error::Api(status) => status.details.as_ref().map_or(&[][..], |details| &details.causes),
-            _ => &[],
-        };
-        let is_terminating = causes.iter().any(|cause| cause.reason == "NamespaceTerminating");
         let reason = match &*error.cause {
-            _ if is_terminating => Reason::NamespaceTerminating,
+            _ if error.has_cause("NamespaceTerminating") => Reason::NamespaceTerminating,
             // A conflict, throttling, and an API server that is starting, stopping or gone.
             kube::Error::Api(status) if matches!(status.code, 409 | 429 | 503 | 504) => Reason::Retrying,
             kube::Error::HyperError(_) | kube::Error::Service(_) => Reason::Retrying,

@@ -7,6 +7,7 @@ pub const MANAGER: &str = "klamm-operator";
 /// Of the users' Secrets, which a pass over their cluster would otherwise have to list.
 pub const USER_MANAGER: &str = "klamm-user-operator";
 pub const CONTAINER: &str = "kafka";
+pub(crate) const NODE_SECRET_SUFFIX: &str = "-node-certs";
 
 /// The variables that the operator sets in the container. A node takes the last for the name of its machine.
 pub(crate) const NODE_ID_VARIABLE: &str = "NODE_ID";
@@ -91,7 +92,7 @@ pub(crate) mod mark {
 pub(crate) fn is_reserved_secret(name: &str) -> bool {
     let authority = name.strip_suffix("-cert").unwrap_or(name);
     ["-cluster-ca", "-clients-ca"].iter().any(|suffix| authority.ends_with(suffix))
-        || ["-node-certs", "-cluster-operator-certs"].iter().any(|suffix| name.ends_with(suffix))
+        || [NODE_SECRET_SUFFIX, "-cluster-operator-certs"].iter().any(|suffix| name.ends_with(suffix))
 }
 
 /// Names a cluster, and so everything in it.
@@ -133,7 +134,7 @@ impl Names {
 
     /// The suffix keeps a pool named `cluster-ca` from taking the place of the CA's key.
     pub fn node_secret(&self, pool: &str) -> String {
-        format!("{}-{pool}-node-certs", self.cluster)
+        format!("{}-{pool}{NODE_SECRET_SUFFIX}", self.cluster)
     }
 
     pub fn pod(&self, pool: &str, node: NodeId) -> String {

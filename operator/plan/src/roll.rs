@@ -73,6 +73,12 @@ pub fn next_step(nodes: &[NodeState], answers: &Answers) -> Step {
     first_allowed(&queue, nodes, answers)
 }
 
+/// The node of a pod that is to be restarted, if it was asked about before `last`. Each question can take many seconds.
+pub fn outdated_answer(nodes: &[NodeState], pod: &str, answers: &Answers, last: Option<NodeId>) -> Option<NodeId> {
+    let node = nodes.iter().find(|node| node.pod == pod)?.id;
+    (answers.contains_key(&node) && last != Some(node)).then_some(node)
+}
+
 /// A node that is needed does not hold up the others: one of them may be the lagging one, which a restart would cure.
 /// Even an unready node is asked about, since it may still vote, or be the last in-sync replica of a partition.
 fn first_allowed(queue: &[&NodeState], nodes: &[NodeState], answers: &Answers) -> Step {

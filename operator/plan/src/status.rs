@@ -1,5 +1,7 @@
 //! The status of a `Kafka` and of its pools, and the conditions that every kind shares.
 
+use std::collections::BTreeMap;
+
 use k8s_openapi::jiff::Timestamp;
 use klamm_api::{
     CertificateExpiration, Condition, DynamicObject, Group, KafkaNodePoolStatus, KafkaStatus, ListenerAddress,
@@ -37,6 +39,8 @@ pub struct Findings {
     pub scaling: Option<klamm_api::ScalingStatus>,
     pub levels: Option<Levels>,
     pub cluster_id: Option<String>,
+    /// When the certificates of a cluster with no plan end.
+    pub expirations: Option<BTreeMap<&'static str, Timestamp>>,
 }
 
 pub fn of_kafka(observed: &Observed, outcome: &Outcome, now: Timestamp) -> KafkaStatus {
@@ -59,12 +63,14 @@ pub fn of_kafka(observed: &Observed, outcome: &Outcome, now: Timestamp) -> Kafka
         status.image = Some(plan.cluster.image.clone());
         status.operator_last_successful_version = Some(env!("CARGO_PKG_VERSION").to_owned());
     }
+    let planned = outcome.plan.map(|plan| &plan.certificates.expirations);
+    if let Some(ends) = planned.or(outcome.findings.expirations.as_ref()).map(BTreeMap::iter) {
+        let ends = ends.map(|(kind, end)| CertificateExpiration { kind: kind.to_string(), not_after: end.to_string() });
+        status.certificate_expirations = Some(ends.collect());
+    }
     if let Some(plan) = outcome.plan {
         let pools = observed.pools.iter().map(|pool| PoolReference { name: name(&pool.metadata).to_owned() });
         status.kafka_node_pools = Some(pools.collect::<Vec<_>>()).filter(|pools| !pools.is_empty());
-        let ends = plan.certificates.expirations.iter();
-        let ends = ends.map(|(kind, end)| CertificateExpiration { kind: kind.to_string(), not_after: end.to_string() });
-        status.certificate_expirations = Some(ends.collect());
         status.certificate_rotation = plan.certificates.rotation.clone();
         status.scaling = outcome.findings.scaling.clone();
         status.listeners = Some(listeners(plan));

@@ -15,6 +15,8 @@ pub enum Write {
     /// None of the cluster's objects has this name, but somebody else's may.
     Create(Object),
     Update(Object),
+    /// Stores nothing, and fails if Kubernetes would refuse the object as a new one.
+    Rehearse(Object),
     /// Only the object with this uid. With `orphan`, what it owns stays.
     Delete {
         kind: ObjectKind,
@@ -62,7 +64,9 @@ pub(crate) fn needed(platform: &Platform, cluster: &Cluster, desired: &[Object],
         match observed.object(object.kind, &object.name) {
             None => writes.push(Write::Create(object.clone())),
             Some(live) if is_current(object, live) => continue,
-            Some(_) => writes.push(Write::Update(object.clone())),
+            Some(live) => {
+                writes.extend(end_rolling_update(object, live).into_iter().chain([Write::Update(object.clone())]))
+            }
         }
         if object.kind == ObjectKind::Secret {
             refreshes.extend(refresh_pods(platform, cluster, object, observed));
@@ -72,6 +76,13 @@ pub(crate) fn needed(platform: &Platform, cluster: &Cluster, desired: &[Object],
     writes.extend(volumes::claim_writes(&platform.group, cluster, observed));
     writes.extend(release::prune(&platform.group, cluster, observed));
     writes
+}
+
+/// An apply leaves the fields that others have set, and the API server refuses this one beside `OnDelete`.
+fn end_rolling_update(desired: &Object, live: &DynamicObject) -> Option<Write> {
+    let is_set = !live.data["spec"]["updateStrategy"]["rollingUpdate"].is_null();
+    let patch = json!({ "spec": { "updateStrategy": { "type": "OnDelete", "rollingUpdate": null } } });
+    is_set.then(|| Write::Patch { kind: desired.kind, name: desired.name.clone(), patch })
 }
 
 /// The applied hash is among the annotations, so a field that is no longer wanted also shows as a difference.

@@ -1,10 +1,14 @@
 //! Carries out a plan's writes, and evictions.
 
+use std::time::Duration;
+
+use axum::http::Uri;
 use futures::future::try_join_all;
 use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
 use klamm_api::Kind;
 use klamm_plan::names::{MANAGER, Names};
 use klamm_plan::{Object, ObjectKind, Problem, Reason, Write};
+use kube::Resource;
 use kube::api::{ApiResource, DeleteParams, Patch, PatchParams, PostParams, Preconditions};
 use serde_json::{Value, json};
 use tracing::debug;
@@ -12,12 +16,14 @@ use tracing::debug;
 use super::observe::api;
 use crate::context::{ApiError, Context, Doing};
 
-const TOO_MANY_REQUESTS: u16 = 429;
+/// The API server would otherwise queue an eviction, or retry it, for up to a minute.
+const EVICTION_LIMIT: Duration = Duration::from_secs(10);
 
 pub enum Eviction {
     Accepted,
     /// By the disruption budget.
     Refused,
+    Throttled,
 }
 
 pub async fn writes(context: &Context, names: &Names, writes: &[Write]) -> Result<(), Problem> {
@@ -29,6 +35,7 @@ pub async fn writes(context: &Context, names: &Names, writes: &[Write]) -> Resul
     for write in writes {
         match write {
             Write::Create(object) | Write::Update(object) => apply(context, names, object).await?,
+            Write::Rehearse(object) => rehearse(context, names, object).await?,
             Write::Delete { kind, name, uid, orphan } => {
                 delete(context, names, kind.resource(), (name, uid), *orphan).await?;
             }
@@ -76,6 +83,22 @@ async fn apply(context: &Context, names: &Names, Object { kind, name, body }: &O
     applied.map(drop).doing(format_args!("apply {kind} {name}"))
 }
 
+/// The API server finds that the name is taken only after validation and admission have passed.
+async fn rehearse(context: &Context, names: &Names, Object { kind, name, body }: &Object) -> Result<(), ApiError> {
+    let params = PostParams { dry_run: true, ..PostParams::default() };
+    let create = async {
+        let object = serde_json::from_value(body.clone()).map_err(kube::Error::SerdeError)?;
+        api(context, names, &kind.resource()).create(&params, &object).await
+    };
+    match create.await {
+        // The quota has room once the object that has the name is gone.
+        Err(kube::Error::Api(status)) if status.is_already_exists() || status.message.contains("exceeded quota") => {
+            Ok(())
+        }
+        other => other.map(drop).doing(format_args!("make {kind} {name} anew")),
+    }
+}
+
 async fn merge(context: &Context, names: &Names, kind: ApiResource, name: &str, patch: &Value) -> Result<(), ApiError> {
     let patched = api(context, names, &kind).patch_metadata(name, &PatchParams::default(), &Patch::Merge(patch)).await;
     match patched.map(drop).doing(format_args!("patch {} {name}", kind.kind)) {
@@ -115,10 +138,18 @@ pub async fn evict(
         "metadata": { "name": pod, "namespace": names.namespace },
         "deleteOptions": { "preconditions": { "uid": uid } },
     });
-    // A refused eviction must not be repeated, long after the controller said that the node may stop.
-    let pods = kube::Api::<Pod>::namespaced(context.prompt_client.clone(), &names.namespace);
-    match pods.create_subresource::<_, Value>("eviction", pod, &params, &eviction).await {
-        Err(kube::Error::Api(status)) if status.code == TOO_MANY_REQUESTS => Ok(Eviction::Refused),
-        other => other.map(|_| Eviction::Accepted).doing(format_args!("evict pod {pod}")),
+    // It must neither wait nor be repeated, and so take place long after the controller said that the node may stop.
+    let send = async {
+        let pods = kube::core::Request::new(Pod::url_path(&(), Some(&names.namespace)));
+        let request = pods.create_subresource("eviction", pod, &params, eviction.to_string().into_bytes());
+        let mut request = request.map_err(kube::Error::BuildRequest)?;
+        let limited = format!("{}&timeout={}s", request.uri(), EVICTION_LIMIT.as_secs()).parse::<Uri>();
+        *request.uri_mut() = limited.map_err(|error| kube::Error::HttpError(error.into()))?;
+        context.prompt_client.request::<Value>(request).await
+    };
+    match send.await.doing(format_args!("evict pod {pod}")) {
+        Err(error) if error.is_too_many_requests() && error.has_cause("DisruptionBudget") => Ok(Eviction::Refused),
+        Err(error) if error.is_too_many_requests() => Ok(Eviction::Throttled),
+        other => other.map(|_| Eviction::Accepted),
     }
 }

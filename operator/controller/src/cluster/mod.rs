@@ -20,7 +20,7 @@ use k8s_openapi::jiff::Timestamp;
 use klamm_api::{KafkaStatus, Kind, status_of};
 use klamm_plan::names::Names;
 use klamm_plan::status::{self, Findings, Outcome, State, ready_condition};
-use klamm_plan::{Observed, Plan, Problem, hibernation};
+use klamm_plan::{Observed, Plan, Problem, Reason, hibernation};
 use kube::api::DynamicObject;
 
 use crate::context::{ApiError, Context};
@@ -32,14 +32,15 @@ pub use strimzi::Told;
 /// What a roll waits for, a replica catching up, changes nothing that is watched.
 const RETRY_WHILE_POLLING: Duration = Duration::from_secs(1);
 const RETRY_WHILE_UNREADY: Duration = Duration::from_secs(5);
+const RETRY_WHILE_DENIED: Duration = Duration::from_secs(15);
 
 pub async fn pass(context: &Context, names: &Names) -> Result<Next, ApiError> {
     context.sentries.dismiss(names);
     let unplanned = |state| Outcome { state, plan: None, findings: Findings::default() };
-    let (kafka, pools) = match tokio::join!(context.kafka(names), observe::pools(context, names)) {
-        // The namespace is gone, and the operator's Role with it.
-        (Ok(None), Err(error)) if error.is_forbidden() => (None, Vec::new()),
-        (kafka, pools) => (kafka?, pools?),
+    let (kafka, pools, if_gone) = match tokio::join!(context.kafka(names), observe::pools(context, names)) {
+        // The namespace is gone, and the operator's Role with it. If only the Role is, no event tells of its return.
+        (Ok(None), Err(error)) if error.is_forbidden() => (None, Vec::new(), Next::Retry(RETRY_WHILE_DENIED)),
+        (kafka, pools) => (kafka?, pools?, Next::Forget),
     };
     let Some(kafka) = kafka else {
         context.metrics.forget(names);
@@ -47,7 +48,7 @@ pub async fn pass(context: &Context, names: &Names) -> Result<Next, ApiError> {
         context.followed.set(Kind::Kafka, names, Default::default());
         let state = State::NotReady(status::cluster_not_found(context.group(), &names.cluster));
         report_pools(context, names, &pools, &unplanned(state)).await?;
-        return Ok(Next::Forget);
+        return Ok(if_gone);
     };
     let mut observed = observe::cluster(context, names, kafka, pools).await?;
     if strimzi::leaves_alone(context, names, &observed).await? {
@@ -67,7 +68,9 @@ pub async fn pass(context: &Context, names: &Names) -> Result<Next, ApiError> {
     let plan = match plan_and_apply(context, names, &observed).await {
         Ok(plan) => plan,
         Err(problem) => {
-            report(context, names, &observed, &unplanned(State::NotReady(problem))).await?;
+            let expirations = certificates::renew_unplanned(context, names, &observed, &problem).await;
+            let findings = Findings { expirations, ..Findings::default() };
+            report(context, names, &observed, &Outcome { findings, ..unplanned(State::NotReady(problem)) }).await?;
             return Ok(Next::Retry(RETRY_WHILE_UNREADY));
         }
     };
@@ -88,8 +91,13 @@ pub async fn pass(context: &Context, names: &Names) -> Result<Next, ApiError> {
 
 async fn plan_and_apply(context: &Context, names: &Names, observed: &Observed) -> Result<Plan, Problem> {
     let plan = klamm_plan::plan(&context.platform, observed, Timestamp::now())?;
+    // Deleting a Kafka with its objects orphaned takes their owner off. Putting it back would have them all collected.
+    let uid = &observed.kafka.metadata.uid;
+    if !plan.writes.is_empty() && context.kafka(names).await?.is_none_or(|kafka| kafka.metadata.uid != *uid) {
+        return Err(Reason::Retrying.because("the Kafka was deleted during the pass"));
+    }
     apply::writes(context, names, &plan.writes).await?;
-    certificates::report(context, names, observed, &plan).await;
+    certificates::report(context, names, observed, &plan.certificates.expirations, &plan.certificates.events).await;
     Ok(plan)
 }
 

@@ -21,13 +21,21 @@ pub async fn step(pass: &mut Pass<'_>) -> Stepped {
     if let Err(error) = explain(pass).await {
         warn!("{}: {error}", pass.names);
     }
-    let mut answers = Answers::new();
+    let (mut answers, mut last) = (Answers::new(), None);
     loop {
         match roll::next_step_of(&pass.plan, &answers) {
             Step::Done => return Ok(None),
-            Step::Ask(node) => drop(answers.insert(node, pass.nodes()?.may_stop(node).await)),
+            Step::Ask(node) => {
+                answers.insert(node, pass.nodes()?.may_stop(node).await);
+                last = Some(node);
+            }
             Step::Wait(problem) => return Ok(Some(Progress::Working(problem))),
-            Step::Restart { pod, uid, because } => return restart(pass, &pod, &uid, because).await,
+            Step::Restart { pod, uid, because } => {
+                match roll::outdated_answer(&pass.plan.nodes, &pod, &answers, last) {
+                    Some(node) => drop(answers.remove(&node)),
+                    None => return restart(pass, &pod, &uid, because).await,
+                }
+            }
         }
     }
 }
@@ -80,6 +88,7 @@ async fn evict(pass: &Pass<'_>, pod: &str, uid: &str, is_dry_run: bool) -> Stepp
         Err(error) if error.is_outdated() => waiting("it has just changed"),
         Err(error) => Err(error.into()),
         Ok(Eviction::Refused) => waiting("the PodDisruptionBudget allows no disruption now"),
+        Ok(Eviction::Throttled) => waiting("the API server is busy"),
         Ok(Eviction::Accepted) => Ok(None),
     }
 }

@@ -16,11 +16,13 @@ use std::time::Duration;
 
 use k8s_openapi::api::core::v1::Namespace;
 use k8s_openapi::jiff::Timestamp;
+use klamm_api::Kind;
 use klamm_plan::finalizer;
+use klamm_plan::names::Names;
 use kube::api::{Api, DynamicObject};
 use tokio::time::Instant;
 
-use crate::context::Context;
+use crate::context::{ApiError, Context, Doing};
 pub use release::{leave, uninstall};
 pub use rights::hold_rights;
 
@@ -48,8 +50,28 @@ pub async fn gives_up(context: &Context, resource: &DynamicObject) -> bool {
     answer
 }
 
+/// Whether Kubernetes is deleting a Kafka's KafkaTopics wholesale, which says nothing about their data. It deletes a
+/// namespace's kinds in no fixed order, so they can go before the Kafka, and it deletes all of them with their CRD.
+pub async fn spares_topics(context: &Context, names: &Names) -> Result<bool, ApiError> {
+    let is_going = match read_deletion(context, &names.namespace).await {
+        // The operator's Role may have gone with the namespace, since the Kafka was read.
+        Err(error) if error.is_forbidden() => context.kafka(names).await?.is_none(),
+        other => other?,
+    };
+    // Discovery takes no rights, and lists no `create` for a CRD that is being deleted.
+    let kind = context.group().resource(Kind::KafkaTopic);
+    let served =
+        context.client.list_api_group_resources(&kind.api_version).await.doing("look up the KafkaTopic CRD")?;
+    let mut verbs = served.resources.iter().filter(|it| it.name == kind.plural).flat_map(|it| &it.verbs);
+    Ok(is_going || !verbs.any(|verb| verb == "create"))
+}
+
 /// In doubt it is not.
-pub async fn is_terminating(context: &Context, namespace: &str) -> bool {
+async fn is_terminating(context: &Context, namespace: &str) -> bool {
+    read_deletion(context, namespace).await.unwrap_or(false)
+}
+
+async fn read_deletion(context: &Context, namespace: &str) -> Result<bool, ApiError> {
     let found = Api::<Namespace>::all(context.client.clone()).get_metadata(namespace).await;
-    found.is_ok_and(|namespace| namespace.metadata.deletion_timestamp.is_some())
+    Ok(found.doing(format_args!("read namespace {namespace}"))?.metadata.deletion_timestamp.is_some())
 }

@@ -61,9 +61,8 @@ pub async fn pass(
     if kafka.as_ref().is_some_and(|kafka| klamm_plan::strimzi::runs(group, kafka)) {
         return Ok(Next::Resync);
     }
-    // A namespace's kinds are deleted in no fixed order, so its topics can go a moment before its Kafka.
     let has_deletions = bound.iter().any(|entry| entry.resource.metadata.deletion_timestamp.is_some());
-    let is_doomed = kafka.is_some() && has_deletions && teardown::is_terminating(context, &names.namespace).await;
+    let is_doomed = kafka.is_some() && has_deletions && teardown::spares_topics(context, names).await?;
     let kafka = kafka.filter(|_| !is_doomed);
     if kafka.is_some() && is_early {
         // Another namespace could be given a topic that the Kafka's own holds.

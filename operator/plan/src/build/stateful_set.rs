@@ -21,6 +21,8 @@ impl Builder<'_> {
             // In order, the first pod would wait for a quorum that the others cannot join.
             "podManagementPolicy": "Parallel",
             "updateStrategy": { "type": "OnDelete" },
+            // The default, but only what is applied is put back. With `Delete`, hibernating would erase the cluster.
+            "persistentVolumeClaimRetentionPolicy": { "whenDeleted": "Retain", "whenScaled": "Retain" },
             "selector": { "matchLabels": labels::of_pool(self.group, names, &pool.name) },
             "template": self.pod_template(pool),
         });

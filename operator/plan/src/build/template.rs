@@ -40,7 +40,22 @@ impl Builder<'_> {
         if users.contains(&&json!(0)) && part("pod")["securityContext"]["runAsNonRoot"].is_null() {
             spec["securityContext"]["runAsNonRoot"] = json!(false);
         }
+        for (list, key) in [("hostAliases", "ip"), ("imagePullSecrets", "name")] {
+            if let Some(Value::Array(items)) = spec.get_mut(list) {
+                fold_repeats(items, key);
+            }
+        }
         self.schedule(pool, spec);
+    }
+}
+
+/// A pod may repeat a key in these lists, and a server-side apply may not.
+fn fold_repeats(items: &mut Vec<Value>, key: &str) {
+    for item in std::mem::take(items) {
+        match items.iter_mut().find(|first| first[key] == item[key]) {
+            Some(first) => item.get("hostnames").into_iter().for_each(|more| combine(first, "hostnames", more)),
+            None => items.push(item),
+        }
     }
 }
 
@@ -56,7 +71,9 @@ fn lay_over(body: &mut Value, part: &Value) {
 /// A security context is merged: a template that only names a user must not lose the `fsGroup` that lets it write.
 fn combine(target: &mut Value, field: &str, value: &Value) {
     match (field, &mut target[field], value) {
-        ("env" | "volumes" | "volumeMounts", Value::Array(own), Value::Array(more)) => own.extend(more.iter().cloned()),
+        ("env" | "hostnames" | "volumes" | "volumeMounts", Value::Array(own), Value::Array(more)) => {
+            own.extend(more.iter().cloned())
+        }
         ("securityContext", Value::Object(own), Value::Object(more)) => own.extend(more.clone()),
         (_, own, _) => *own = value.clone(),
     }

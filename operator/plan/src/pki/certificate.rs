@@ -18,7 +18,7 @@ pub(crate) struct Certificate {
     pub(super) key_id: Option<Vec<u8>>,
     /// The subject as text, such as `CN=alice`.
     pub name: String,
-    hosts: BTreeSet<String>,
+    pub hosts: BTreeSet<String>,
     pub may_sign: bool,
     pub starts: Timestamp,
     pub ends: Timestamp,

@@ -75,7 +75,7 @@ pub(super) fn secrets(spec: &KafkaSpec) -> Vec<String> {
     names
 }
 
-fn own_certificate(listener: &Listener) -> Option<&SecretKeyPair> {
+pub(super) fn own_certificate(listener: &Listener) -> Option<&SecretKeyPair> {
     listener.configuration.as_ref()?.broker_cert_chain_and_key.as_ref()
 }
 

@@ -4,6 +4,7 @@ mod authority;
 mod listeners;
 mod nodes;
 mod properties;
+mod renewal;
 mod rotation;
 mod settings;
 mod supplied;
@@ -15,6 +16,7 @@ use k8s_openapi::jiff::Timestamp;
 use klamm_api::{KafkaSpec, spec_of};
 
 pub(crate) use authority::{Authority, Role, WantedSecret};
+pub use renewal::{Renewal, renewal};
 pub use rotation::{Loaded, LoadedFile, is_rotating};
 pub use settings::Security;
 pub(crate) use settings::{Lifetime, secret_prefix};

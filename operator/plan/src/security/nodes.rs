@@ -11,6 +11,8 @@ use crate::pki::{Certificate, Identity, ORGANIZATION, Subject, to_pem};
 use crate::secret::{self, Entries};
 use crate::{Observed, Platform, Problem};
 
+pub(super) const OPERATOR_NAME: &str = "cluster-operator";
+
 pub(super) struct Issuing<'a> {
     pub platform: &'a Platform,
     pub cluster: &'a Cluster,
@@ -23,11 +25,15 @@ pub(super) fn file(node: NodeId) -> String {
     format!("{node}.pem")
 }
 
+pub(super) fn is_file(name: &str) -> bool {
+    name.strip_suffix(".pem").is_some_and(|node| node.parse::<u32>().is_ok())
+}
+
 impl Issuing<'_> {
     /// Adds to `ends` when each certificate does.
     pub fn operator(&self, observed: &Observed, ends: &mut Vec<Timestamp>) -> Result<Entries, Problem> {
         let live = observed.secret(&self.cluster.names.operator_secret());
-        let subject = subject("cluster-operator".to_owned(), Vec::new());
+        let subject = subject(OPERATOR_NAME.to_owned(), Vec::new());
         let (key, chain) = self.identity(&subject, live, (key::OPERATOR_KEY, key::OPERATOR_CERTIFICATE), ends)?;
         let entries = [(key::OPERATOR_KEY, key), (key::OPERATOR_CERTIFICATE, chain)];
         Ok(entries.into_iter().map(|(name, text)| (name.to_owned(), text.into_bytes())).collect())
@@ -94,6 +100,6 @@ impl Issuing<'_> {
     }
 }
 
-fn subject(common_name: String, hosts: Vec<String>) -> Subject {
+pub(super) fn subject(common_name: String, hosts: Vec<String>) -> Subject {
     Subject { organization: Some(ORGANIZATION), common_name, hosts }
 }

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use klamm_api::{Authorization, CertificateAuthority, ExpirationPolicy, KafkaSpec};
+use serde::Deserialize;
+use serde_json::Value;
 
 use super::listeners::{self, ListenerSecurity};
 use super::windows::Windows;
@@ -60,6 +62,19 @@ impl Security {
             listeners,
         };
         Ok((security, findings.without_effect))
+    }
+
+    /// Only the CAs' policies, from a spec that is refused. Windows that cannot be read are open.
+    pub(super) fn of_authorities(spec: &Value) -> Result<Security, Problem> {
+        let given = Vec::<String>::deserialize(&spec["maintenanceTimeWindows"]).unwrap_or_default();
+        let windows = Windows::parse(&given).or_else(|_| Windows::parse(&[])).map_err(invalid)?;
+        let policy = |field: &str| {
+            let given =
+                Deserialize::deserialize(&spec[field]).map_err(|error| invalid(format!("spec.{field}: {error}")));
+            policy(field, &given?, &windows)
+        };
+        let (cluster_ca, clients_ca) = (policy("clusterCa")?, policy("clientsCa")?);
+        Ok(Security { cluster_ca, clients_ca, super_users: None, listeners: BTreeMap::new() })
     }
 }
 

@@ -26,6 +26,10 @@ pub(super) fn key_store(listener: &str) -> String {
     format!("listener-{listener}.pem")
 }
 
+pub(super) fn is_key_store(file: &str) -> bool {
+    file.starts_with("listener-")
+}
+
 pub(super) fn oauth_trust_store(listener: &str) -> String {
     format!("oauth-{listener}.crt")
 }
@@ -76,7 +80,7 @@ pub(super) fn files(
 }
 
 /// One file, so that a node can never load a new key with an old certificate.
-fn identity(source: &SecretKeyPair, observed: &Observed) -> Result<String, Problem> {
+pub(super) fn identity(source: &SecretKeyPair, observed: &Observed) -> Result<String, Problem> {
     let secret = secret::referenced(&source.secret_name, observed.secret(&source.secret_name))?;
     let text = |key| secret::required(secret, key).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     let unusable = |key: &str, problem: &str| {

@@ -176,6 +176,10 @@ impl Reader<'_> {
             if name == NODE_ID_VARIABLE || MACHINE_VARIABLES.contains(&name) {
                 return refuse(format!("the environment variable {name} is the operator's to set"));
             }
+            // A server-side apply would fail on it.
+            if items(&container["env"]).filter(|other| other["name"] == name).count() > 1 {
+                return refuse(format!("the environment variable {name} is set twice"));
+            }
             secrets.push(&variable["valueFrom"]["secretKeyRef"]["name"]);
         }
         match secrets.into_iter().map(text).find(|secret| is_reserved_secret(secret)) {

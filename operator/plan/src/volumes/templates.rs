@@ -1,7 +1,7 @@
 //! A StatefulSet's claim templates are immutable, so it is deleted without its pods and made again.
 //!
-//! Kubernetes then tries, and fails, to add a new volume to each old pod, and goes no further than the first that it
-//! fails on. It would thus not replace a missing pod with a higher ordinal. So pods get a new volume in the order of
+//! Kubernetes then tries, and fails, to add a new volume to each old pod, and goes no further than the batch that it
+//! fails in. It might thus not replace a missing pod with a higher ordinal. So pods get a new volume in the order of
 //! their ordinals, and for as long as one is missing out of turn, the StatefulSet does without the new volume.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -19,7 +19,7 @@ use crate::observed::name;
 use crate::{Drift, NodeState, ObjectKind, Observed, Phase, Progress, Reason, Write};
 
 /// The StatefulSets that cannot be updated in this pass, each with its deletion unless that has begun.
-pub(crate) struct Replacements(BTreeMap<String, Option<Write>>);
+pub(crate) struct Replacements(BTreeMap<String, Vec<Write>>);
 
 impl Replacements {
     /// Takes the new volumes out of a desired StatefulSet, if it has to do without them for now.
@@ -32,10 +32,13 @@ impl Replacements {
             leave_out(group, set, &in_the_way(cluster, pool, observed));
             let Some(live) = observed.object(ObjectKind::StatefulSet, &name) else { continue };
             if live.metadata.deletion_timestamp.is_some() {
-                replacements.insert(name, None);
+                replacements.insert(name, Vec::new());
             } else if requests(&live.data) != requests(&set.body) {
                 let (kind, uid) = (ObjectKind::StatefulSet, live.metadata.uid.clone().unwrap_or_default());
-                replacements.insert(name.clone(), Some(Write::Delete { kind, name, uid, orphan: true }));
+                // If its successor were refused, as for a class with no valid name, nothing would replace a lost pod.
+                let writes =
+                    [Write::Rehearse(set.clone()), Write::Delete { kind, name: name.clone(), uid, orphan: true }];
+                replacements.insert(name, writes.into());
             }
         }
         Replacements(replacements)
@@ -47,12 +50,12 @@ impl Replacements {
     }
 
     /// Puts each deletion in the place of the update, which the API server would refuse.
-    pub fn rewrite(mut self, writes: &mut Vec<Write>) {
+    pub fn rewrite(self, writes: &mut Vec<Write>) {
         writes.retain(|write| match write {
             Write::Update(object) => object.kind != ObjectKind::StatefulSet || !self.0.contains_key(&object.name),
             _ => true,
         });
-        writes.extend(self.0.values_mut().filter_map(Option::take));
+        writes.extend(self.0.into_values().flatten());
     }
 }
 

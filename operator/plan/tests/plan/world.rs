@@ -120,6 +120,7 @@ impl World {
                 self.observed.objects.insert((object.kind, object.name.clone()), parse(object.body.clone()));
                 format!("{} {}", object.kind, object.name)
             }
+            Write::Rehearse(object) => format!("try {} {}", object.kind, object.name),
             Write::Delete { kind, name, .. } => {
                 self.observed.objects.remove(&(*kind, name.clone()));
                 format!("delete {kind} {name}")

@@ -42,7 +42,7 @@ pub(crate) struct Authority {
 impl Role {
     pub const BOTH: [Role; 2] = [Role::Cluster, Role::Clients];
 
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Role::Cluster => "cluster-ca",
             Role::Clients => "clients-ca",

@@ -2,13 +2,14 @@
 
 use k8s_openapi::jiff::Timestamp;
 use klamm_api::Group;
+use serde_json::{Map, Value, json};
 
 use super::{Authority, Role, read_key};
 use crate::model::Cluster;
 use crate::names::{key, mark};
 use crate::pki::{Certificate, Key, Signer};
 use crate::secret;
-use crate::{ObjectKind, Observed, Problem, Reason, Warning, WarningReason};
+use crate::{ObjectKind, Observed, Problem, Reason, Warning, WarningReason, Write};
 
 const STRIMZI: &str = "strimzi-cluster-operator";
 
@@ -71,6 +72,44 @@ impl Authority {
         Ok(Authority { voucher, has_new_key, issued_because: Some(because), ..authority }.with_warnings(false, now))
     }
 
+    /// Renews a stored CA that is due, with its key, for a cluster that has no plan. A new key is only asked for.
+    pub fn prolong(
+        mut self,
+        group: &Group,
+        observed: &Observed,
+        now: Timestamp,
+    ) -> Result<(Authority, Vec<Write>), Problem> {
+        let (key_name, name) = (self.role.key_secret(&self.names), self.role.certificate_secret(&self.names));
+        let own = |name: &str| observed.object(ObjectKind::Secret, name);
+        let is_due = self.policy.is_generated && self.policy.lifetime.is_due(&self.signer.certificate, now);
+        let Some((keys, live)) = own(&key_name).zip(own(&name)).filter(|_| is_due) else {
+            return Ok((self, Vec::new()));
+        };
+        let mut retired = self.retired.clone();
+        if self.role == Role::Cluster {
+            retired = Certificate::parse_all(&secret::text(Some(live), key::CA_CERTIFICATE));
+            retired.retain(|it| !self.published.contains(it) && !it.is_same_authority(&self.signer.certificate));
+        }
+        self.signer = self.signer.renew(now, self.policy.lifetime.validity_days)?;
+        self.published = vec![self.signer.certificate.clone()];
+        self.issued_because = Some("the last one was due for renewal");
+
+        let patch = |name: &str, version: &Option<String>, marks: Vec<(&str, String)>, data: Map<String, Value>| {
+            let marks: Map<_, _> = marks.into_iter().map(|(mark, value)| (group.key(mark), value.into())).collect();
+            let patch = json!({ "metadata": { "resourceVersion": version, "annotations": marks }, "data": data });
+            Write::PatchSecret { name: name.to_owned(), patch }
+        };
+        let mut writes = Vec::new();
+        if self.policy.replaces_key && !secret::is_asked(group, Some(keys), mark::FORCE_REPLACE) {
+            let request = vec![(mark::FORCE_REPLACE, "true".to_owned())];
+            writes.push(patch(&key_name, &keys.metadata.resource_version, request, Map::new()));
+        }
+        for wanted in self.secrets(group, observed, &retired)?.into_iter().filter(|wanted| wanted.name == name) {
+            writes.push(patch(&name, &live.metadata.resource_version, wanted.marks, secret::encode(&wanted.entries)));
+        }
+        Ok((self, writes))
+    }
+
     fn with_warnings(mut self, is_forced_in_vain: bool, now: Timestamp) -> Authority {
         let (title, name) = (self.role.title(), self.role.certificate_secret(&self.names));
         let mut warn = |reason, message| self.warnings.push(Warning { reason, message });
@@ -98,11 +137,14 @@ impl Authority {
         self
     }
 
+    /// The Event for a new certificate.
+    pub fn issuance(&self) -> Option<(&'static str, String)> {
+        let (title, ends, cause) = (self.role.title(), self.signer.certificate.ends, self.issued_because?);
+        Some(("CertificateAuthorityIssued", format!("the {title} has a new certificate, valid until {ends}: {cause}")))
+    }
+
     pub fn events(&self) -> impl Iterator<Item = (&'static str, String)> {
-        let (title, ends) = (self.role.title(), self.signer.certificate.ends);
-        let issued = self.issued_because.map(|cause| {
-            ("CertificateAuthorityIssued", format!("the {title} has a new certificate, valid until {ends}: {cause}"))
-        });
+        let issued = self.issuance();
         // This pass writes the Secret anew, so a Warning would be gone before anybody saw it.
         let damage = self.damage.as_ref().filter(|_| self.policy.is_generated);
         damage.map(|damage| ("DamagedCertificateRemoved", format!("{damage}; it is removed"))).into_iter().chain(issued)
