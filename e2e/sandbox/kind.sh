@@ -43,6 +43,16 @@ on() {
     docker exec -i "$container" "$@"
 }
 
+# The kubelet runs the API server for as long as its manifest is in place.
+restart_api_server() {
+    local node=$INSTANCE-control-plane
+    docker exec "$node" mv /etc/kubernetes/manifests/kube-apiserver.yaml /etc/kubernetes/
+    wait_for "the API server to stop" docker exec "$node" sh -c '! pidof kube-apiserver'
+    sleep "$1"
+    docker exec "$node" mv /etc/kubernetes/kube-apiserver.yaml /etc/kubernetes/manifests/
+    wait_for "the API server" kubectl get --raw /readyz
+}
+
 load() { kind load image-archive "$1" --name "$INSTANCE"; }
 
 stop() { kind delete cluster --name "$INSTANCE" --kubeconfig "$KUBECONFIG"; }

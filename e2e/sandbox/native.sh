@@ -4,6 +4,8 @@
 # To cut node 2 off: sandbox run ip link set node2 down
 # shellcheck shell=bash
 
+# shellcheck source=e2e/sandbox/native/api-server.sh
+source "$SANDBOX_DIR/native/api-server.sh"
 # shellcheck source=e2e/sandbox/native/cgroups.sh
 source "$SANDBOX_DIR/native/cgroups.sh"
 # shellcheck source=e2e/sandbox/native/machine.sh
@@ -68,6 +70,16 @@ on() {
     shift
     [[ -e $STATE/node-$node/pid ]] || die "there is no node '$node'"
     run nsenter -t "$(cat "$STATE/node-$node/pid")" --net --mount --pid --uts --wdns="$PWD" "$@"
+}
+
+restart_api_server() {
+    if is_inside; then
+        kill_api_server
+        sleep "$1"
+        start_api_server
+    else
+        run "$SANDBOX_DIR/sandbox" restart-api "$1"
+    fi
 }
 
 load() {
