@@ -45,10 +45,6 @@ pub fn permit(call: &Call, operation: Operation, kind: i8, name: &str) -> Verdic
     }
 }
 
-pub fn required(name: &str, value: &Option<String>) -> Verdict<String> {
-    value.clone().ok_or_else(|| Failure::invalid_request(format!("The value of {name} is null.")))
-}
-
 pub async fn apply(node: &Node, changes: Vec<Verdict<ConfigChange>>, validate_only: bool) -> Vec<Verdict> {
     let in_bounds = |change: ConfigChange| match check_timing(&node.config.groups.consumer, &node.image(), &change) {
         Ok(()) => Ok(change),

@@ -37,6 +37,20 @@ pub async fn ask(node: &Node, request: Request, patience: Duration) -> Verdict<R
     }
 }
 
+/// Refuses all entries that share a name. The controller cannot, if one of them has failed before it is asked.
+pub fn each_once<'a, A, K: Ord + Clone, E>(
+    asked: &'a [A],
+    name: impl Fn(&'a A) -> K,
+    translate: impl Fn(&'a A) -> Verdict<E>,
+) -> Vec<Verdict<E>> {
+    let repeated = klamm_metadata::repeated(asked.iter().map(&name));
+    let judge = |entry: &'a A| match repeated.contains(&name(entry)) {
+        true => Err(Failure::invalid_request("The request names this more than once.")),
+        false => translate(entry),
+    };
+    asked.iter().map(judge).collect()
+}
+
 /// Sends the entries that have not failed already as one request, and returns a verdict for each entry, in order.
 pub async fn ask_each<E, T: Answer>(
     node: &Node,

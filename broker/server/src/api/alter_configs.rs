@@ -1,30 +1,27 @@
-use klamm_auth::Operation::AlterConfigs;
-use klamm_metadata::{ConfigChange, ConfigEdit, ConfigOp};
+//! The older way to change settings: an incremental change that sets each, and removes all others.
+
 use klamm_wire::messages::alter_configs::{
     AlterConfigsRequest, AlterConfigsResource, AlterConfigsResourceResponse, AlterConfigsResponse, AlterableConfig,
 };
+use klamm_wire::messages::incremental_alter_configs as newer;
 
 use super::Call;
-use crate::admin::{self, Verdict, alter};
+use super::incremental_alter_configs::{Others, SET, alter_each};
 
 pub async fn handle(call: Call, request: AlterConfigsRequest) -> AlterConfigsResponse {
-    let changes = request.resources.iter().map(|asked| translate(&call, asked)).collect();
-    let verdicts = alter::apply(&call.node, changes, request.validate_only).await;
-    let result = |(asked, verdict): (AlterConfigsResource, Verdict)| {
-        let (error_code, error_message) = admin::status(&verdict);
-        let (resource_type, resource_name) = (asked.resource_type, asked.resource_name);
-        AlterConfigsResourceResponse { error_code, error_message, resource_type, resource_name }
-    };
-    let responses = request.resources.into_iter().zip(verdicts).map(result).collect();
-    AlterConfigsResponse { responses, ..Default::default() }
+    let resources = request.resources.into_iter().map(as_incremental).collect();
+    let responses = alter_each(&call, resources, Others::Removed, request.validate_only).await;
+    let responses = responses.into_iter().map(|it| AlterConfigsResourceResponse {
+        error_code: it.error_code,
+        error_message: it.error_message,
+        resource_type: it.resource_type,
+        resource_name: it.resource_name,
+    });
+    AlterConfigsResponse { responses: responses.collect(), ..Default::default() }
 }
 
-fn translate(call: &Call, asked: &AlterConfigsResource) -> Verdict<ConfigChange> {
-    alter::permit(call, AlterConfigs, asked.resource_type, &asked.resource_name)?;
-    let resource = alter::resource(asked.resource_type, &asked.resource_name)?;
-    Ok(ConfigChange { resource, replace: true, edits: asked.configs.iter().map(edit).collect::<Verdict<_>>()? })
-}
-
-fn edit(AlterableConfig { name, value }: &AlterableConfig) -> Verdict<ConfigEdit> {
-    Ok(ConfigEdit { name: name.clone(), op: ConfigOp::Set(alter::required(name, value)?) })
+fn as_incremental(asked: AlterConfigsResource) -> newer::AlterConfigsResource {
+    let AlterConfigsResource { resource_type, resource_name, configs } = asked;
+    let set = |AlterableConfig { name, value }| newer::AlterableConfig { name, config_operation: SET, value };
+    newer::AlterConfigsResource { resource_type, resource_name, configs: configs.into_iter().map(set).collect() }
 }

@@ -11,8 +11,8 @@ use crate::admin::{self, Verdict, nodes};
 const FIRST_WITH_THROTTLING: i16 = 3;
 
 pub async fn handle(call: Call, request: CreatePartitionsRequest) -> CreatePartitionsResponse {
-    let topics = request.topics.iter();
-    let topics = topics.map(|it| call.require(Alter, Resource::Topic(&it.name)).map(|()| translate(it))).collect();
+    let permit = |name| call.require(Alter, Resource::Topic(name));
+    let topics = admin::each_once(&request.topics, |it| &it.name, |it| permit(&it.name).map(|()| translate(it)));
     let grow = |topics| Request::CreatePartitions { topics, validate_only: request.validate_only };
     let cost = |growth: &Growth| match call.node.image().topic(&growth.topic).filter(|_| !request.validate_only) {
         Some(topic) => usize::try_from(growth.count).unwrap_or(0).saturating_sub(topic.partitions.len()),
