@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from differential.compare import Mismatch
-from differential.side import HUNG_UP, error_codes
-from harness.schemas import Fields
+from differential.side import HUNG_UP
+from harness.schemas import Fields, error_codes
 
 CLOSES = -999
 
@@ -59,6 +59,7 @@ DIFFERENCES: list[Field | Outcome] = [
     Field("Append time of a retry", "Produce", r".*\.LogAppendTimeMs is -1,", "second batch: repeated"),
     Outcome("zstd for old consumers", "Fetch", "place: zstd|topics: with others", 76),
     Outcome("Out-of-range options", "Fetch|ListOffsets", "(partition's )?limit: -1|isolation: 2", 0),
+    Outcome("Out-of-range options", "Fetch|ListOffsets|OffsetForLeaderEpoch", "current epoch: -2", 0),
     Outcome("Out-of-range options", "IncrementalAlterConfigs", r"edit: \(9, .*", _INVALID_REQUEST),
     Outcome("Replica ids", "Fetch", "replica: 7", _NOT_LEADER),
     Outcome("Replica ids", "ListOffsets", "replica: debugging a follower", _NOT_LEADER),
@@ -74,6 +75,7 @@ DIFFERENCES: list[Field | Outcome] = [
     Outcome("Source of a default", "AlterConfigs", "cluster's: .*", 0),
     Outcome("Removed topic settings", f"CreateTopics|{_ALTER}", ".*message.format.version.*", 0),
     Outcome("Broker settings", _ALTER, ".*'s: .*(num.network.threads|no.such.setting).*", _INVALID_REQUEST),
+    Outcome("Broker settings", _ALTER, "broker's: .*unclean.leader.election.enable.*", 40),
     Outcome("Broker settings", _ALTER, r"resource: \(4, '9'\)", 102),
     Field("Group settings", "DescribeConfigs", r"Results\[32,.*\].Configs\[.*\] is '\(absent\)'"),
     Outcome("Loggers and client metrics", f"DescribeConfigs|{_ALTER}", "resource: (loggers|client metrics)", 42),

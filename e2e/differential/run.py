@@ -6,11 +6,11 @@ from collections.abc import Iterable
 
 from differential import scram
 from differential.case import GENERATORS, NODES, Case, EndOfCase, Twins, Unlike
-from differential.side import PASSWORD, STRANGER, Side, error_codes
+from differential.side import PASSWORD, STRANGER, Side
 from harness.cluster import Cluster, Layout
 from harness.node import Node
 from harness.ports import HOST
-from harness.schemas import api_names
+from harness.schemas import api_names, error_codes
 from harness.wait import wait_for
 
 LAYOUT = Layout(

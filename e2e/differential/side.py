@@ -1,12 +1,11 @@
 """One of the two clusters, as the requests reach it."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from differential import scram
-from harness.schemas import Fields, decode, encode
+from harness.schemas import Fields, decode, encode, error_codes
 from harness.wait import PATIENCE
 from harness.wire import Connection
 
@@ -28,16 +27,6 @@ class Line:
     kind: str = "plain"
     # Tells apart connections that must be open at the same time.
     number: int = 0
-
-
-def error_codes(value: Any) -> Iterator[int]:
-    """Those that are not 0, wherever they are in an answer."""
-    if isinstance(value, dict):
-        for name, inner in value.items():
-            yield from [inner] if name.endswith("ErrorCode") and inner else error_codes(inner)
-    elif isinstance(value, list):
-        for inner in value:
-            yield from error_codes(inner)
 
 
 class Side:

@@ -1,4 +1,5 @@
-"""Any request at any version, as a dictionary. The layouts come from the schemas in Apache Kafka's own jar.
+"""Any request at any version, as a dictionary. The layouts come from the schemas in Apache Kafka's own jar,
+and for Klamm's own APIs from `broker/wire/schemas`.
 
 Fields have the schemas' names, and those left out get their defaults. A tagged field is sent if it is given, and
 is in a response if the broker sent it.
@@ -9,6 +10,7 @@ import re
 import socket
 import struct
 import zipfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from io import BytesIO
@@ -22,6 +24,7 @@ Fields = dict[str, Any]
 INTEGERS = {"int8": "b", "int16": ">h", "uint16": ">H", "int32": ">i", "int64": ">q"}
 FIXED = {**INTEGERS, "bool": "?", "float64": ">d", "uuid": "16s"}
 BINARY = ("bytes", "records")
+_OWN = paths.REPOSITORY / "broker/wire/schemas"
 
 
 @cache
@@ -35,9 +38,14 @@ def api_names() -> dict[int, str]:
     return {schema(f"{match[1]}Request")["apiKey"]: match[1] for match in found if match}
 
 
+def own_api_names() -> dict[int, str]:
+    return {schema(path.stem)["apiKey"]: path.stem.removesuffix("Request") for path in _OWN.glob("*Request.json")}
+
+
 @cache
 def schema(message: str) -> Fields:
-    text = _jar().read(f"common/message/{message}.json").decode()
+    own = _OWN / f"{message}.json"
+    text = own.read_text() if own.exists() else _jar().read(f"common/message/{message}.json").decode()
     parsed: Fields = json.loads(re.sub(r"^\s*//.*$", "", text, flags=re.MULTILINE))
     shared = {each["name"]: each["fields"] for each in parsed.get("commonStructs", [])}
 
@@ -54,6 +62,14 @@ def versions(api: str) -> range:
     return _span(schema(f"{api}Request")["validVersions"])
 
 
+def fields_at(layout: Fields, version: int) -> list[Fields]:
+    return [field for field in layout["fields"] if version in _span(field["versions"])]
+
+
+def is_nullable(field: Fields, version: int) -> bool:
+    return version in _span(field.get("nullableVersions", "none"))
+
+
 def ask(address: str, api: str, version: int | None = None, /, **fields: object) -> Fields:
     """Sends one request on a connection of its own, at the newest version unless told."""
     version = versions(api)[-1] if version is None else version
@@ -63,6 +79,12 @@ def ask(address: str, api: str, version: int | None = None, /, **fields: object)
         size = incoming.read(4)
         assert size, f"{address} hung up on {api} v{version}"
         return decode(api, version, incoming.read(int.from_bytes(size)))
+
+
+def first_partition(address: str, topic: str) -> Fields:
+    """As that node describes it, with the eligible replicas that the clients' metadata leaves out."""
+    found: Fields = ask(address, "DescribeTopicPartitions", Topics=[{"Name": topic}])["Topics"][0]["Partitions"][0]
+    return found
 
 
 def encode(api: str, version: int, fields: Fields) -> bytes:
@@ -80,6 +102,16 @@ def decode(api: str, version: int, frame: bytes) -> Fields:
     response = codec.read_struct(schema(f"{api}Response"), body)
     assert not body.read(), f"{api} v{version} has bytes after its last field"
     return response
+
+
+def error_codes(value: Any) -> Iterator[int]:
+    """Those that are not 0, wherever they are in an answer."""
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from [inner] if name.endswith("ErrorCode") and inner else error_codes(inner)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from error_codes(inner)
 
 
 @cache
@@ -137,13 +169,13 @@ class _Codec:
         return values
 
     def _present(self, layout: Fields) -> list[Fields]:
-        return [field for field in layout["fields"] if self.version in _span(field["versions"]) and "tag" not in field]
+        return [field for field in fields_at(layout, self.version) if "tag" not in field]
 
     def _tagged(self, layout: Fields) -> dict[int, Fields]:
-        return {int(it["tag"]): it for it in layout["fields"] if "tag" in it and self.version in _span(it["versions"])}
+        return {int(it["tag"]): it for it in fields_at(layout, self.version) if "tag" in it}
 
     def _is_optional_struct(self, field: Fields) -> bool:
-        return not field["type"].startswith("[]") and self.version in _span(field.get("nullableVersions", "none"))
+        return not field["type"].startswith("[]") and is_nullable(field, self.version)
 
     def _write(self, field: Fields, kind: str, value: Any) -> bytes:
         if kind in FIXED:

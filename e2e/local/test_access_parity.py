@@ -63,6 +63,8 @@ FILTERED = {
 def callers() -> dict[str, list[Fields]]:
     """One with no ACL, and for each permission one that has nothing else and one that has everything else."""
     acls: dict[str, list[Fields]] = {"nobody": []}
+    # And one who is denied what a permission implies.
+    acls["blind"] = [acl("blind", "Delete", "Topic"), acl("blind", "Describe", "Topic", deny=True)]
     for operation, kind in PERMISSIONS:
         only, without = f"only{operation}{kind}", f"without{operation}{kind}"
         acls[only] = [acl(only, operation, kind)]

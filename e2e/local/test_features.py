@@ -6,6 +6,7 @@ from harness import clients, configs, paths
 from harness.cluster import Layout
 from harness.java import run_tool
 from harness.klamm import ClusterFactory, Klamm, KlammNode
+from harness.schemas import ask
 from harness.wire import Connection, Reader, Request, Writer, pack
 
 FORMAT = "klamm.format.version"
@@ -111,12 +112,20 @@ def test_founding_settings_are_the_first_dynamic_defaults_and_count_only_once(st
     assert {name: entry["Value"] for name, entry in defaults.items()} == {"log.retention.ms": "1234567"}
 
 
+def test_a_downgrade_never_raises_a_level(single: Klamm) -> None:
+    for version, downgrade in [(0, {"AllowDowngrade": True}), (2, {"UpgradeType": 2})]:
+        updates = [{"Feature": FORMAT, "MaxVersionLevel": 2, **downgrade}]
+        answer = ask(single[1].address, "UpdateFeatures", version, FeatureUpdates=updates)
+        assert (answer["ErrorCode"], "would be an upgrade" in answer["ErrorMessage"]) == (INVALID_UPDATE_VERSION, True)
+
+
 def test_update_that_cannot_be_made_is_refused_with_its_cause(single: Klamm) -> None:
     assert update(single, ("transaction.version", 2), ("share.version", 0), (FORMAT, 1)) == (0, None)
     for levels, code, cause in [
         ([("transaction.version", 1)], INVALID_UPDATE_VERSION, "always 2"),
         ([("metadata.version", 27)], INVALID_UPDATE_VERSION, FORMAT),
         ([("share.version", 1)], INVALID_UPDATE_VERSION, "no feature share.version"),
+        ([("shore.version", 0)], INVALID_UPDATE_VERSION, "no feature shore.version"),
         ([(FORMAT, 0)], INVALID_UPDATE_VERSION, "cannot be lowered"),
         ([(FORMAT, -1)], INVALID_UPDATE_VERSION, "below 0"),
         ([(FORMAT, 2)], INVALID_UPDATE_VERSION, "node 1 supports only level 1"),

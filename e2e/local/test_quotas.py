@@ -112,6 +112,8 @@ def test_creating_and_deleting_partitions_is_rationed(metered: Klamm) -> None:
     response = create(7, "first", "second")
     assert codes(response["Topics"]) == [0, THROTTLED]
     assert 400_000 < response["ThrottleTimeMs"] < 500_000
+    topic_already_exists = 36
+    assert codes(create(7, "first")["Topics"]) == [topic_already_exists]
     with as_user(metered, "builder") as growing, as_user(metered, "builder") as deleting:
         assert codes(
             growing.ask("CreatePartitions", Topics=[{"Name": "first", "Count": 6, "Assignments": None}])["Results"]

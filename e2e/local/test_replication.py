@@ -2,13 +2,14 @@
 
 import pytest
 
-from harness import clients
+from harness import clients, configs
 from harness.batches import Sender, encode_batch, stored_batches
 from harness.clients import consume, create_topic, numbered, partitions, values_of, wait_for_isr
 from harness.cluster import Cluster, Layout
 from harness.klamm import ClusterFactory
 from harness.node import Node
 from harness.protocol import LATEST, Error, Produced, connect_to_leader, fetch, list_offset, new_sender, produce
+from harness.schemas import api_names, ask, schema
 from harness.wait import wait_for
 from harness.wire import Connection
 
@@ -122,6 +123,24 @@ def test_leadership_returns_to_the_preferred_replica_by_itself(start_cluster: Cl
     wait_for_isr(cluster.bootstrap, topic, [2])
     cluster[1].start()
     wait_for("node 1 to lead again", lambda: partitions(cluster.bootstrap, topic)[0].leader == 1)
+
+
+def test_a_controller_serves_the_admin_apis_that_kafkas_does(start_cluster: ClusterFactory) -> None:
+    cluster = start_cluster(Layout(brokers=1, controllers=1))
+    broker, controller = cluster[1].address, cluster[101].controller_address
+    names = api_names()
+
+    def served(address: str) -> set[str]:
+        return {names[it["ApiKey"]] for it in ask(address, "ApiVersions", 0)["ApiKeys"] if it["ApiKey"] in names}
+
+    # Kafka's controllers replicate by Fetch.
+    expected = {api for api in served(broker) - {"Fetch"} if "controller" in schema(f"{api}Request")["listeners"]}
+    assert served(controller) == expected
+    topic = {"Name": "direct", "NumPartitions": 1, "ReplicationFactor": 1}
+    assert ask(controller, "CreateTopics", Topics=[topic])["Topics"][0]["ErrorCode"] == 0
+    configs.alter(controller, configs.TOPIC, "direct", {"retention.ms": 5000})
+    assert configs.describe(controller, configs.TOPIC, "direct")["retention.ms"]["Value"] == "5000"
+    assert configs.describe(controller, configs.BROKER, "101")["process.roles"]["Value"] == "controller"
 
 
 def test_separate_controllers_serve_no_clients_and_survive_losing_one(start_cluster: ClusterFactory) -> None:

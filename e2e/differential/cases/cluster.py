@@ -1,9 +1,16 @@
 """The cluster, its nodes, their directories and the quorum. Nothing here may change who is in the cluster."""
 
 from differential.case import Case, generates
-from differential.cases.props import FOREVER, UNKNOWN_ID, batch, empty_topic, topic_or_not, writing, written_topic
-
-METADATA_LOG = "__cluster_metadata"
+from differential.cases.props import (
+    FOREVER,
+    METADATA_LOG,
+    UNKNOWN_ID,
+    batch,
+    empty_topic,
+    topic_or_not,
+    writing,
+    written_topic,
+)
 
 
 def _cluster_id(case: Case) -> str:
@@ -91,8 +98,9 @@ def update_features(case: Case) -> None:
         ("group.version", 0),
         ("group.version", -1),
         ("no.such.feature", 1),
+        ("no.such.feature", 0),
         ("", 1),
     )
-    update = {"Feature": name, "MaxVersionLevel": level, "UpgradeType": case.pick("type", 1, 0, 9)}
+    update = {"Feature": name, "MaxVersionLevel": level, "UpgradeType": case.pick("type", 1, 0, 2, 9)}
     updates = case.pick("updates", [update], [], twice=[update] * 2)
     case.send(case.any_node(), timeoutMs=FOREVER, FeatureUpdates=updates, ValidateOnly=case.dice.random() < 0.5)

@@ -1,7 +1,7 @@
 """The settings of topics, brokers and groups."""
 
 from differential.case import Case, generates
-from differential.cases.props import empty_topic, new_topic
+from differential.cases.props import METADATA_LOG, empty_topic, new_topic
 from harness.configs import APPEND, BROKER, DELETE, SET, SUBTRACT, TOPIC
 from harness.schemas import Fields
 
@@ -23,13 +23,17 @@ BAD_TOPIC_SETTINGS = [
     ("remote.storage.enable", "true"),
     ("leader.replication.throttled.replicas", "0-1"),
     ("message.format.version", "3.0"),
+    ("cleanup.policy", "compact,,delete"),
+    ("leader.replication.throttled.replicas", "+0:1"),
 ]
 ODD_TOPIC_SETTINGS = [
     ("retention.ms", " 5 "),
     ("retention.bytes", "-7"),
     ("cleanup.policy", ""),
     ("cleanup.policy", "delete, compact"),
+    ("cleanup.policy", "delete,delete"),
     ("preallocate", "TRUE"),
+    ("leader.replication.throttled.replicas", "0:1,,1:2"),
     ("min.insync.replicas", "9"),
     ("follower.replication.throttled.replicas", "*"),
 ]
@@ -43,6 +47,7 @@ BROKER_SETTINGS = [
     ("log.dirs", "/elsewhere"),
     ("min.insync.replicas", "2"),
     ("num.network.threads", "4"),
+    ("unclean.leader.election.enable", "true"),
     ("no.such.setting", "1"),
 ]
 GROUP_SETTINGS = [
@@ -53,7 +58,7 @@ GROUP_SETTINGS = [
 
 
 def _odd_resource(case: Case, usual: tuple[int, str]) -> tuple[int, str]:
-    odd = [(TOPIC, "no/name"), (TOPIC, ""), (BROKER, "9"), (BROKER, "x"), (GROUP, ""), (99, "x")]
+    odd = [(TOPIC, "no/name"), (TOPIC, ""), (TOPIC, METADATA_LOG), (BROKER, "9"), (BROKER, "x"), (GROUP, ""), (99, "x")]
     others = {"loggers": (LOGGERS, "1"), "client_metrics": (CLIENT_METRICS, case.name("metrics"))}
     return case.pick("resource", usual, *odd, missing_topic=(TOPIC, case.name("missing")), **others)
 
@@ -118,7 +123,8 @@ def alter_configs(case: Case) -> None:
         }
     ]
     # Kafka never answers the older API if it names a resource twice.
-    repeated = {"twice": resources * 2} if case.api == "IncrementalAlterConfigs" else {}
+    faulty = resources[0] | {"Configs": [edit | {"Value": None}]}
+    repeated = {"twice": resources * 2, "faulty_and_twice": [faulty, *resources]} if case.api != "AlterConfigs" else {}
     case.send(1, Resources=case.pick("resources", resources, [], **repeated), ValidateOnly=not is_real)
     shown = [{"ResourceType": TOPIC, "ResourceName": topic[1], "ConfigurationKeys": ["flush.ms", "segment.ms"]}]
     case.ask(case.any_node(), "DescribeConfigs", Resources=shown)

@@ -64,7 +64,7 @@ def _place(case: Case) -> tuple[int, int]:
 
 
 def _current_epoch(case: Case, index: int) -> int:
-    return case.pick("current epoch", case.dice.choice([-1, EPOCH]) if index == 0 else -1, EPOCH - 1, EPOCH + 1)
+    return case.pick("current epoch", case.dice.choice([-1, EPOCH]) if index == 0 else -1, EPOCH - 1, EPOCH + 1, -2)
 
 
 @generates("Fetch")
@@ -154,6 +154,7 @@ def offset_for_leader_epoch(case: Case) -> None:
     topic = _history(case)
     node, index = _place(case)
     epoch = case.pick("epoch", case.dice.randrange(EPOCH + 1), -1, 0, 1, EPOCH, EPOCH + 1)
+    node, epoch = case.pick("asks", (node, epoch), a_follower_for_no_epoch=(2, -1))
     partitions = [{"Partition": index, "CurrentLeaderEpoch": _current_epoch(case, index), "LeaderEpoch": epoch}]
     partitions = case.pick("partitions", partitions, [], twice=partitions * 2)
     case.send(node, ReplicaId=-1, Topics=[{"Topic": topic_or_not(case, topic).name, "Partitions": partitions}])

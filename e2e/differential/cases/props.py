@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from differential.case import NODES, Case, PerSide
-from differential.side import error_codes
 from harness.batches import NO_SENDER, Sender, encode_batch, now_ms
-from harness.schemas import Fields
+from harness.schemas import Fields, error_codes
 
 # Of each partition. The first leads.
 REPLICAS = ([1, 2], [2, 3], [3, 1])
 UNKNOWN_ID = bytes(range(16))
 UNKNOWN_PRODUCER = 1 << 40
+METADATA_LOG = "__cluster_metadata"
 FOREVER = 60_000
 TRANSACTIONAL = 1 << 4
 GROUP, TRANSACTION = 0, 1

@@ -61,6 +61,7 @@ def create_acls(case: Case) -> None:
     odd: list[Fields] = [{"ResourceType": it} for it in (0, ANY, CLUSTER, 6, 7, 99)]
     odd += [{"ResourcePatternType": it} for it in (0, ANY, MATCH)] + [{"Operation": it} for it in (0, ANY, 13, 99)]
     odd += [{"PermissionType": it} for it in (0, ANY)] + [{"Host": it} for it in ("", "127.0.0.1", "10.0.0.0/8")]
+    odd += [{"Host": it} for it in ("10.0.0.0/33", "10.0.0/8", "10.0.0.0/", "name/8", "fd00::/8", "fd00::/129")]
     odd += [{"ResourceName": ""}, {"Principal": "untyped"}, {"ResourceType": CLUSTER, "ResourceName": "kafka-cluster"}]
     acls = [_acl(case) | case.pick("acl", {}, *odd), _acl(case)]
     case.send(case.any_node(), Creations=case.pick("acls", acls, [], twice=acls[:1] * 2))
@@ -155,8 +156,14 @@ def alter_client_quotas(case: Case) -> None:
         {"Value": 0.0},
         {"Value": -1.0},
         {"Remove": True},
+        {"Key": "none such", "Remove": True},
+        {"Key": "connection_creation_rate", "Remove": True},
+        {"Key": "producer_byte_rate", "Value": 1e19},
+        {"Key": "request_percentage", "Value": 1e19},
     ]
     change = _rate(case) | case.pick("change", {}, *odd, fraction={"Key": "producer_byte_rate", "Value": 1.5})
+    if case.maybe("too many connections"):
+        entity, change = _entity(ip="127.0.0.9"), {"Key": "connection_creation_rate", "Value": 3e9}
     entries = [{"Entity": entity, "Ops": case.pick("changes", [change], [], twice=[change] * 2)}]
     case.send(
         case.any_node(), Entries=case.pick("entries", entries, [], twice=entries * 2), ValidateOnly=case.maybe("dry")

@@ -2,7 +2,15 @@
 
 from differential.case import NODES, Case, generates
 from differential.cases.configs import BAD_TOPIC_SETTINGS
-from differential.cases.props import FOREVER, UNKNOWN_ID, await_leader, empty_topic, new_topic, topic_or_not
+from differential.cases.props import (
+    FOREVER,
+    METADATA_LOG,
+    UNKNOWN_ID,
+    await_leader,
+    empty_topic,
+    new_topic,
+    topic_or_not,
+)
 from harness.schemas import Fields
 
 FIRST_WITH_CREATION_FLAG = 4
@@ -27,6 +35,7 @@ def metadata(case: Case) -> None:
         all=None if case.version else [],
         twice=[known, known],
         invalid=[known, {"Name": "no/name"}, {"Name": ""}],
+        reserved=[{"Name": METADATA_LOG}],
         missing=[known, missing] if case.version >= FIRST_WITH_CREATION_FLAG else [],
         created=[missing],
         by_id=[{"Name": None if case.version >= 10 else "", "TopicId": topic.id}],
@@ -44,8 +53,11 @@ def metadata(case: Case) -> None:
 @generates("DescribeTopicPartitions")
 def describe_topic_partitions(case: Case) -> None:
     first, second = sorted([empty_topic(case).name, new_topic(case).name])
-    names = case.pick("topics", [second, first], [], twice=[first, first], bad=[first, case.name("missing"), "no/name"])
-    limit = case.pick("limit", 2000, 0, -1, 1, 3, 4)
+    bad = [first, case.name("missing"), "no/name", METADATA_LOG]
+    names = case.pick("topics", [second, first], [], twice=[first, first], bad=bad)
+    names, limit = case.pick(
+        "page", (names, case.pick("limit", 2000, 0, -1, 1, 3, 4)), ends_before_a_missing_topic=([first, "missing"], 3)
+    )
     place = case.pick(
         "cursor",
         None,
@@ -62,9 +74,7 @@ def describe_topic_partitions(case: Case) -> None:
 @generates("CreateTopics")
 def create_topics(case: Case) -> None:
     existing, own = empty_topic(case).name, case.name("new.topic")
-    name = case.pick(
-        "name", own, "", "..", "no/name", "x" * 250, "__cluster_metadata", "__consumer.offsets", taken=existing
-    )
+    name = case.pick("name", own, "", "..", "no/name", "x" * 250, METADATA_LOG, "__consumer.offsets", taken=existing)
     drawn = (case.dice.randint(1, 4), case.dice.choice(NODES))
     sizes = case.pick("sizes", drawn, (-1, -1), (0, 1), (-2, 1), (1, 0), (1, -2), (1, 4), (10_001, 1))
     bad_lists = [{1: [1]}, {0: []}, {0: [1, 1]}, {0: [9]}, {0: [-1]}, {0: [1], 1: [1, 2]}]
@@ -84,7 +94,9 @@ def create_topics(case: Case) -> None:
         "Configs": case.pick("settings", configs, twice=configs * 2, at_odds=lags),
     }
     is_dry = not lists and not case.maybe("for real")
-    case.send(case.any_node(), Topics=case.pick("topics", [wanted], [], twice=[wanted] * 2), validateOnly=is_dry)
+    faulty = wanted | {"Configs": [{"Name": "flush.ms", "Value": None}]}
+    topics = case.pick("topics", [wanted], [], twice=[wanted] * 2, faulty_and_twice=[faulty, wanted])
+    case.send(case.any_node(), Topics=topics, validateOnly=is_dry)
     if lists:
         _describe(case, own)
 
@@ -111,6 +123,7 @@ def delete_topics(case: Case) -> None:
         [by_name],
         [],
         twice=[by_name] * 2,
+        missing_twice=[{"Name": case.name("missing")}] * 2,
         by_id=[by_id],
         by_id_twice=[by_id] * 2,
         by_unknown_id=[{"TopicId": UNKNOWN_ID}],

@@ -4,6 +4,7 @@ from differential.case import NODES, Case, generates
 from differential.cases.offsets import committer, offsets_or_not, show_offsets
 from differential.cases.props import (
     FOREVER,
+    METADATA_LOG,
     UNKNOWN_PRODUCER,
     Producer,
     batch,
@@ -145,7 +146,8 @@ def describe_producers(case: Case) -> None:
     idempotent = case.ask(1, "InitProducerId", TransactionalId=None)
     case.ask(1, "Produce", **writing(topic, 0, batch(case, Sender(idempotent["ProducerId"], 0, 0))))
     node, indexes = case.pick("place", (1, [0]), follower=(2, [0]), no_replica=(2, [2]), unknown=(1, [9]), none=(1, []))
-    case.send(node, Topics=[{"Name": topic_or_not(case, topic).name, "PartitionIndexes": indexes}])
+    name = case.pick("topic", topic_or_not(case, topic).name, reserved=METADATA_LOG)
+    case.send(node, Topics=[{"Name": name, "PartitionIndexes": indexes}])
 
 
 @generates("DescribeTransactions")

@@ -1,6 +1,6 @@
 //! The values that a setting can take.
 
-use super::{ThrottledReplicas, items};
+use super::ThrottledReplicas;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -45,7 +45,8 @@ impl Kind {
             }
             Kind::Text => Ok(()),
             Kind::OneOf(choices) => require(choices.contains(&value), &format!("is not one of {}", choices.join(", "))),
-            Kind::ListOf(choices) => items(value).try_for_each(|item| Kind::OneOf(choices).check(item)),
+            Kind::ListOf(_) if value.is_empty() => Ok(()),
+            Kind::ListOf(choices) => value.split(',').try_for_each(|item| Kind::OneOf(choices).check(item.trim())),
             Kind::Replicas => {
                 require(ThrottledReplicas::parse(value).is_some(), "is neither * nor a list of partition:broker pairs")
             }

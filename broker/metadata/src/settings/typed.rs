@@ -90,7 +90,7 @@ impl ThrottledReplicas {
         if text.trim() == "*" {
             return Some(ThrottledReplicas::All);
         }
-        let id = |text: &str| text.parse::<i32>().ok().filter(|id| *id >= 0);
+        let id = |text: &str| text.parse::<i32>().ok().filter(|_| !text.starts_with(['+', '-']));
         let pair = |item: &str| item.split_once(':').and_then(|(index, node)| Some((id(index)?, NodeId(id(node)?))));
         let mut pairs = items(text).map(pair).collect::<Option<Vec<_>>>()?;
         pairs.sort_unstable();

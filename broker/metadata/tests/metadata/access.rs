@@ -101,5 +101,5 @@ fn a_deletion_too_large_for_one_entry_deletes_nothing() {
         cluster.image.apply(&record, &mut Changes::default());
     }
     let response = ask(&mut cluster, AccessRequest::DeleteAcls(vec![AclFilter::default()]));
-    assert_eq!((outcome(response), cluster.image.access().acls().count()), (Err(RefusalKind::OverLimit), 10_001));
+    assert_eq!((outcome(response), cluster.image.access().acls().count()), (Err(RefusalKind::InvalidRequest), 10_001));
 }

@@ -70,6 +70,8 @@ fn bad_values_are_refused() {
         ("min.compaction.lag.ms", "11"),
         ("preallocate", "yes"),
         ("remote.storage.enable", "true"),
+        ("cleanup.policy", "compact,"),
+        ("leader.replication.throttled.replicas", "+0:1"),
         ("leader.replication.throttled.replicas", "0:1,*"),
         ("leader.replication.throttled.replicas", &too_long),
         ("no.such.setting", "1"),

@@ -12,6 +12,9 @@ use crate::node::Node;
 const FIXED: [(&str, i16); 4] =
     [("eligible.leader.replicas.version", 1), ("group.version", 1), ("kraft.version", 1), ("transaction.version", 2)];
 
+/// Kafka's features that are always off, which is level 0.
+const OFF: [&str; 2] = ["share.version", "streams.version"];
+
 pub struct Feature {
     pub name: &'static str,
     pub min: i16,
@@ -39,8 +42,7 @@ pub fn update(name: &str, level: i16, validate_only: bool) -> Verdict<Option<Req
         Some((_, fixed)) if *fixed == level => Ok(None),
         Some((_, fixed)) => refuse(format!("{name} is always {fixed} in Klamm, and cannot be set to {level}.")),
         None if name == "metadata.version" => refuse(format!("Klamm has {FORMAT} in the place of {name}.")),
-        // Level 0 stands for a feature that is off.
-        None if level == 0 => Ok(None),
+        None if level == 0 && OFF.contains(&name) => Ok(None),
         None => refuse(format!("Klamm has no feature {name}.")),
     }
 }

@@ -33,14 +33,15 @@ pub async fn handle(call: Call, request: AlterClientQuotasRequest) -> AlterClien
 
 fn translate(entry: &EntryData) -> Verdict<QuotaChange> {
     let mut change = QuotaChange { entity: entity(&entry.entity)?, ..Default::default() };
+    if let Some(key) = klamm_metadata::repeated(entry.ops.iter().map(|op| &op.key)).first() {
+        return Err(Failure::invalid_request(format!("{key} is changed more than once.")));
+    }
     for op in &entry.ops {
         let kind = QuotaKind::ALL.iter().copied().find(|kind| kind.name() == op.key);
-        let kind = kind.ok_or_else(|| Failure::invalid_request(format!("`{}` is not a kind of quota.", op.key)))?;
-        if change.set.contains_key(&kind) || change.remove.contains(&kind) {
-            return Err(Failure::invalid_request(format!("{} is changed more than once.", op.key)));
-        } else if op.remove {
-            change.remove.push(kind);
+        if op.remove {
+            change.remove.extend(kind);
         } else {
+            let kind = kind.ok_or_else(|| Failure::invalid_request(format!("`{}` is not a kind of quota.", op.key)))?;
             change.set.insert(kind, Rate::new(op.value));
         }
     }

@@ -17,11 +17,15 @@ pub async fn handle(call: Call, request: CreateTopicsRequest) -> CreateTopicsRes
     let (node, validate_only) = (&call.node, request.validate_only);
     let creates_any = call.may(Create, Resource::Cluster);
     let permit = |name| if creates_any { Ok(()) } else { call.require(Create, Resource::Topic(name)) };
-    let topics = request.topics.iter().map(|topic| permit(&topic.name).and_then(|()| translate(&node.config, topic)));
-    let topics = topics.collect();
+    let topics = admin::each_once(
+        &request.topics,
+        |it| &it.name,
+        |it| permit(&it.name).and_then(|()| translate(&node.config, it)),
+    );
     let create = |topics| Request::CreateTopics { topics, validate_only };
     let cost = |topic: &NewTopic| match &topic.layout {
-        _ if validate_only => 0,
+        // Applications create their topics at each start, and must hear that they exist even while throttled.
+        _ if validate_only || node.image().topic(&topic.name).is_some() => 0,
         Layout::Placed { partitions, .. } => usize::try_from(*partitions).unwrap_or(0),
         Layout::Manual(lists) => lists.len(),
     };

@@ -16,7 +16,7 @@ pub async fn handle(call: Call, request: DeleteTopicsRequest) -> DeleteTopicsRes
     let by_name =
         request.topic_names.into_iter().map(|name| DeleteTopicState { name: Some(name), topic_id: Uuid::ZERO });
     let asked: Vec<_> = request.topics.into_iter().chain(by_name).collect();
-    let topics = asked.iter().map(|topic| translate(&call, topic)).collect();
+    let topics = admin::each_once(&asked, |it| (&it.name, it.topic_id), |it| translate(&call, it));
     let patience = admin::patience(request.timeout_ms);
     let metering = (call.version >= FIRST_WITH_THROTTLING, |topic: &TopicRef| partition_count(&call, topic));
     let delete = |topics| Request::DeleteTopics { topics };
@@ -62,13 +62,14 @@ fn translate(call: &Call, topic: &DeleteTopicState) -> Verdict<TopicRef> {
 
 fn permit_by_name(call: &Call, name: &str) -> Verdict {
     let topic = Resource::Topic(name);
-    if call.may(Delete, Resource::Cluster) || call.may(Delete, topic) {
-        Ok(())
-    } else if call.may(Describe, topic) && call.node.image().topic(name).is_none() {
-        Err(Failure::new(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION, format!("Topic '{name}' does not exist.")))
-    } else {
-        call.require(Delete, topic)
+    if call.may(Delete, Resource::Cluster) {
+        return Ok(());
     }
+    call.require(Describe, topic)?;
+    if !call.may(Delete, topic) && call.node.image().topic(name).is_none() {
+        return Err(Failure::new(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION, format!("Topic '{name}' does not exist.")));
+    }
+    call.require(Delete, topic)
 }
 
 /// The messages leave out the topic's name, which the caller may not be allowed to know.

@@ -34,11 +34,15 @@ pub async fn handle(call: Call, request: DescribeTopicPartitionsRequest) -> Desc
     for name in names.into_iter().skip_while(|name| *name < first_topic.as_str()) {
         let operations = || call.operations(Resource::Topic(name));
         let topic = match call.topic(Describe, &view.image, name) {
-            Ok(topic) => topic,
             Err(code @ ErrorCode::TOPIC_AUTHORIZATION_FAILED) => {
                 response.topics.push(refused(name, code));
                 continue;
             }
+            _ if room == 0 => {
+                response.next_cursor = Some(Cursor { topic_name: name.to_owned(), partition_index: 0 });
+                break;
+            }
+            Ok(topic) => topic,
             Err(_) => {
                 let missing = refused(name, missing_topic(name));
                 response.topics.push(DescribedTopic { topic_authorized_operations: operations(), ..missing });
@@ -46,19 +50,17 @@ pub async fn handle(call: Call, request: DescribeTopicPartitionsRequest) -> Desc
             }
         };
         let mut rest = topic.partitions_with_ids().skip(if name == first_topic { first_index as usize } else { 0 });
-        if room > 0 {
-            let page = rest.by_ref().take(room).map(|(id, partition)| describe(&view, id.index, partition));
-            let partitions: Vec<_> = page.collect();
-            room -= partitions.len();
-            response.topics.push(DescribedTopic {
-                error_code: ErrorCode::NONE,
-                name: Some(name.to_owned()),
-                topic_id: topic.id.0,
-                is_internal: topic.is_internal(),
-                partitions,
-                topic_authorized_operations: operations(),
-            });
-        }
+        let page = rest.by_ref().take(room).map(|(id, partition)| describe(&view, id.index, partition));
+        let partitions: Vec<_> = page.collect();
+        room -= partitions.len();
+        response.topics.push(DescribedTopic {
+            error_code: ErrorCode::NONE,
+            name: Some(name.to_owned()),
+            topic_id: topic.id.0,
+            is_internal: topic.is_internal(),
+            partitions,
+            topic_authorized_operations: operations(),
+        });
         if let Some((next, _)) = rest.next() {
             response.next_cursor = Some(Cursor { topic_name: name.to_owned(), partition_index: next.index });
             break;

@@ -18,11 +18,22 @@ use tokio::time::timeout;
 use super::Call;
 use crate::admin::view::{View, missing_topic};
 use crate::admin::{self, ids};
+use crate::control::METADATA_LOG;
 
 /// Short, because the client's other topics wait with this one. It asks again if the topic is not there yet.
 const CREATION_PATIENCE: Duration = Duration::from_secs(1);
 
+/// Versions 10 and 11 have the field, but no way to answer for an id that is unknown.
+const FIRST_WITH_IDS: i16 = 12;
+
 pub async fn handle(call: Call, request: MetadataRequest) -> MetadataResponse {
+    let is_by_id = |topic: &MetadataRequestTopic| topic.name.is_none() || topic.topic_id != Uuid::ZERO;
+    if call.version < FIRST_WITH_IDS && request.topics.iter().flatten().any(is_by_id) {
+        let refused = request.topics.into_iter().flatten().map(|MetadataRequestTopic { name, topic_id }| {
+            MetadataResponseTopic { error_code: ErrorCode::INVALID_REQUEST, name, topic_id, ..Default::default() }
+        });
+        return MetadataResponse { topics: refused.collect(), ..Default::default() };
+    }
     // Version 0 has no null list, and asks for every topic with an empty one.
     let listed = request.topics.filter(|topics| call.version > 0 || !topics.is_empty());
     let wanted: Option<Vec<_>> = listed.map(|topics| {
@@ -81,7 +92,9 @@ async fn create_missing(call: &Call, wanted: &[TopicRef]) {
     });
     let missing = missing.filter(|name| {
         let topic = Resource::Topic(name);
-        call.may(Describe, topic) && (call.may(Create, Resource::Cluster) || call.may(Create, topic))
+        *name != METADATA_LOG
+            && call.may(Describe, topic)
+            && (call.may(Create, Resource::Cluster) || call.may(Create, topic))
     });
     // An internal topic needs the settings that its coordinator gives it.
     let (internal, mut names): (Vec<_>, Vec<_>) = missing.partition(|name| is_internal_topic(name));
@@ -120,8 +133,6 @@ fn look_up(call: &Call, view: &View, wanted: TopicRef, creates: bool) -> Metadat
         TopicRef::Id(id) => (call.topic_by_id(Describe, &view.image, id.0), None, id.0),
     };
     let error_code = match (found, name.as_deref()) {
-        // Versions 10 and 11 have the id field, but no way to answer for an id that is unknown.
-        (_, None) if call.version < 12 => ErrorCode::INVALID_REQUEST,
         (Ok(topic), _) => return describe(view, topic, call.version),
         (Err(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION), Some(name)) if creates && !call.may(Create, Resource::Cluster) => {
             call.check(Create, Resource::Topic(name)).err().unwrap_or_else(|| missing_topic(name))

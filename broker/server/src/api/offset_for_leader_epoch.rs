@@ -38,6 +38,8 @@ fn end_of_epoch(
     asked: &OffsetForLeaderPartition,
 ) -> Result<Option<EpochEnd>, ErrorCode> {
     let partition = partition_lookup::replica(call, topic, asked.partition)?;
-    let Some(epoch) = partition_lookup::epoch(asked.leader_epoch) else { return Ok(None) };
-    partition.end_of_epoch(epoch, partition_lookup::epoch(asked.current_leader_epoch)).map_err(|error| error.code())
+    // Whoever names no epoch must still hear that this is not the leader.
+    let epoch = partition_lookup::epoch(asked.leader_epoch);
+    let end = partition.end_of_epoch(epoch.unwrap_or_default(), partition_lookup::epoch(asked.current_leader_epoch));
+    Ok(epoch.and(end.map_err(|error| error.code())?))
 }

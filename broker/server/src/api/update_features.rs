@@ -6,10 +6,12 @@ use klamm_wire::ErrorCode;
 use klamm_wire::messages::update_features::{UpdatableFeatureResult, UpdateFeaturesRequest, UpdateFeaturesResponse};
 
 use super::Call;
-use crate::admin::{self, Failure, Verdict, features};
+use crate::admin::features::{self, Feature};
+use crate::admin::{self, Failure, Verdict};
 
-/// An upgrade, a safe downgrade and an unsafe one.
-const UPGRADE_TYPES: [i8; 3] = [1, 2, 3];
+const UPGRADE: i8 = 1;
+const SAFE_DOWNGRADE: i8 = 2;
+const UNSAFE_DOWNGRADE: i8 = 3;
 
 pub async fn handle(call: Call, request: UpdateFeaturesRequest) -> UpdateFeaturesResponse {
     let verdict = update(&call, &request).await;
@@ -29,9 +31,16 @@ async fn update(call: &Call, request: &UpdateFeaturesRequest) -> Verdict {
         if !names.insert(name) {
             return Err(Failure::invalid_request(format!("The feature {name} is named more than once.")));
         }
-        if !UPGRADE_TYPES.contains(&update.upgrade_type) {
-            let message = format!("There is no upgrade type {}.", update.upgrade_type);
-            return Err(Failure::new(ErrorCode::INVALID_UPDATE_VERSION, message));
+        let refuse = |message: String| Err(Failure::new(ErrorCode::INVALID_UPDATE_VERSION, message));
+        let is_downgrade = match update.upgrade_type {
+            UPGRADE => update.allow_downgrade,
+            SAFE_DOWNGRADE | UNSAFE_DOWNGRADE => true,
+            other => return refuse(format!("There is no upgrade type {other}.")),
+        };
+        // A mistyped downgrade must not raise a level, which can never be undone.
+        let is_lower = |it: &Feature| it.name == name && it.finalized < Some(update.max_version_level);
+        if is_downgrade && features::of(&call.node).0.iter().any(is_lower) {
+            return refuse(format!("Level {} of {name} would be an upgrade.", update.max_version_level));
         }
         change = change.or(features::update(name, update.max_version_level, request.validate_only)?);
     }

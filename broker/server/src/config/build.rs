@@ -16,7 +16,7 @@ pub(super) fn build(properties: BTreeMap<String, String>) -> Result<Config, Conf
     let (controller_tls, controller_login) =
         listeners::reach_other_nodes(values, roles, &listeners, !voters.is_empty())?;
     let log_dirs = log_dirs(values)?;
-    let metadata_dir = values.given("metadata.log.dir").map_or_else(|| log_dirs[0].clone(), PathBuf::from);
+    let metadata_dir = values.given("metadata.log.dir").map_or_else(|| log_dirs[0].clone(), absolute);
     let rebalance_interval = values.seconds("leader.imbalance.check.interval.seconds")?;
 
     let config = Config {
@@ -57,7 +57,7 @@ pub(super) fn build(properties: BTreeMap<String, String>) -> Result<Config, Conf
         replica_lag_max: values.millis("replica.lag.time.max.ms")?,
         reach_wait: values.millis("klamm.readiness.reach.wait.ms")?,
         retention_check_interval: values.millis("log.retention.check.interval.ms")?,
-        scrub_interval: values.millis("klamm.log.scrub.interval.ms")?,
+        scrub_interval: values.millis("klamm.scrub.interval.ms")?,
         controlled_shutdown: values.flag("controlled.shutdown.enable"),
         auto_leader_rebalance: values.flag("auto.leader.rebalance.enable").then_some(rebalance_interval),
         auto_create_topics: values.flag("auto.create.topics.enable"),
@@ -107,7 +107,7 @@ fn prefers_near_replicas(values: Values) -> Result<bool, ConfigError> {
 fn log_dirs(values: Values) -> Result<Vec<PathBuf>, ConfigError> {
     // An empty `log.dirs` is an error: falling back on /tmp would lose the data of whoever mistyped a template.
     let property = if values.raw("log.dirs").is_some() { "log.dirs" } else { "log.dir" };
-    let dirs: Vec<PathBuf> = values.list(property).into_iter().map(PathBuf::from).collect();
+    let dirs: Vec<PathBuf> = values.list(property).into_iter().map(absolute).collect();
     if dirs.is_empty() {
         return Err(ConfigError::new(property, "names no directory"));
     }
@@ -117,6 +117,11 @@ fn log_dirs(values: Values) -> Result<Vec<PathBuf>, ConfigError> {
         }
     }
     Ok(dirs)
+}
+
+/// DescribeLogDirs shows these paths and AlterReplicaLogDirs names them, and Kafka's tools take only absolute ones.
+fn absolute(path: &str) -> PathBuf {
+    std::path::absolute(path).unwrap_or_else(|_| path.into())
 }
 
 fn http(values: Values, listeners: &[ListenerConfig]) -> Result<Option<Address>, ConfigError> {

@@ -167,3 +167,10 @@ fn secrets_are_kept_from_clients_and_logs() {
     let config = config(&[ONE_OF_THREE, SECURED, "ssl.keystore.password=sesame"]);
     assert!(!format!("{:?}", config.listeners).contains("sesame"));
 }
+
+#[test]
+fn a_relative_directory_is_known_by_its_absolute_path() {
+    let config = config(&[MINIMAL, "log.dirs=data", "metadata.log.dir=./data"]);
+    assert!(config.metadata_dir.is_absolute() && config.metadata_dir.ends_with("data"));
+    assert_eq!(config.log_dirs, [config.metadata_dir]);
+}
