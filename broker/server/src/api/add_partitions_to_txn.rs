@@ -1,3 +1,5 @@
+use std::collections::{BTreeMap, BTreeSet};
+
 use futures::future::join_all;
 use klamm_auth::Operation::{ClusterAction, Write};
 use klamm_auth::Resource;
@@ -71,7 +73,11 @@ async fn codes(call: &Call, transaction: &AddPartitionsToTxnTransaction) -> Vec<
     let producer = Producer { id: transaction.producer_id, epoch: transaction.producer_epoch };
     let ask = async |ask| call.node.transactions.ask(id, ask).await.err().unwrap_or_default();
     if transaction.verify_only {
-        return join_all(partitions.into_iter().map(|partition| ask(Ask::Verify { producer, partition }))).await;
+        // Once for each, since every question costs as much as the transactional id is long.
+        let distinct = BTreeSet::from_iter(partitions.iter().copied());
+        let codes = join_all(distinct.iter().map(|&partition| ask(Ask::Verify { producer, partition }))).await;
+        let codes: BTreeMap<_, _> = distinct.into_iter().zip(codes).collect();
+        return partitions.iter().map(|partition| codes[partition]).collect();
     }
     vec![ask(Ask::Add { producer, partitions }).await; found.len()]
 }

@@ -15,9 +15,10 @@ pub async fn handle(call: Call, request: DescribeLogDirsRequest) -> DescribeLogD
         return DescribeLogDirsResponse { error_code, ..Default::default() };
     }
     let node = &call.node;
-    let wanted: Option<BTreeSet<_>> = request.topics.as_ref().map(|topics| {
-        topics.iter().flat_map(|topic| topic.partitions.iter().map(|&index| (topic.topic.as_str(), index))).collect()
-    });
+    let mut wanted = BTreeMap::<&str, BTreeSet<i32>>::new();
+    for topic in request.topics.iter().flatten() {
+        wanted.entry(&topic.topic).or_default().extend(&topic.partitions);
+    }
     let mut response = DescribeLogDirsResponse::default();
     for path in &node.config.log_dirs {
         let mut result = DescribeLogDirsResult { log_dir: path.display().to_string(), ..Default::default() };
@@ -33,7 +34,9 @@ pub async fn handle(call: Call, request: DescribeLogDirsRequest) -> DescribeLogD
         let future = incoming.map(|it| (it.topic, entry(it.index, it.copied_bytes, Some(it.offset_lag))));
         let mut topics = BTreeMap::<String, Vec<_>>::new();
         for (topic, replica) in present.chain(future) {
-            if wanted.as_ref().is_none_or(|wanted| wanted.contains(&(topic.as_str(), replica.partition_index))) {
+            if request.topics.is_none()
+                || wanted.get(topic.as_str()).is_some_and(|it| it.contains(&replica.partition_index))
+            {
                 topics.entry(topic).or_default().push(replica);
             }
         }

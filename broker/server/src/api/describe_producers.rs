@@ -1,4 +1,4 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use klamm_auth::Operation::Read;
 use klamm_log::ProducerReport;
@@ -15,13 +15,14 @@ use super::partition_lookup::replica;
 pub async fn handle(call: Call, request: DescribeProducersRequest) -> DescribeProducersResponse {
     let image = call.node.image();
     // A partition's producers are listed once, or a short request could repeat them into a response of any size.
-    let mut seen = BTreeSet::new();
+    let mut seen = BTreeMap::<&str, BTreeSet<i32>>::new();
     let topics = request.topics.iter().map(|wanted| {
         let topic = match check_topic_name(&wanted.name) {
             Ok(()) => call.topic(Read, &image, &wanted.name),
             Err(_) => Err(ErrorCode::INVALID_TOPIC_EXCEPTION),
         };
-        let indexes = wanted.partition_indexes.iter().filter(|&&index| seen.insert((&wanted.name, index)));
+        let seen = seen.entry(&wanted.name).or_default();
+        let indexes = wanted.partition_indexes.iter().filter(|&&index| seen.insert(index));
         let partitions = indexes.map(|&partition_index| {
             let known = replica(&call, topic, partition_index)
                 .and_then(|partition| partition.producers().ok_or(ErrorCode::NOT_LEADER_OR_FOLLOWER));

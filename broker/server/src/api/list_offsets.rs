@@ -1,4 +1,4 @@
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use klamm_auth::Operation::Describe;
 use klamm_types::Timestamp;
@@ -16,20 +16,24 @@ const FIRST_WITH_OFFSET_NOT_AVAILABLE: i16 = 5;
 
 pub async fn handle(call: Call, request: ListOffsetsRequest) -> ListOffsetsResponse {
     let (image, isolation) = (call.node.image(), partition_lookup::isolation(request.isolation_level));
-    let mut seen = BTreeSet::new();
-    let named =
-        request.topics.iter().flat_map(|topic| topic.partitions.iter().map(|p| (&topic.name, p.partition_index)));
-    let repeated: BTreeSet<_> = named.filter(|&name| !seen.insert(name)).collect();
+    // By topic first, or a long name would be compared anew for each of its partitions.
+    let mut mentions = BTreeMap::<&str, BTreeMap<i32, usize>>::new();
+    for topic in &request.topics {
+        let counts = mentions.entry(&topic.name).or_default();
+        topic.partitions.iter().for_each(|asked| *counts.entry(asked.partition_index).or_default() += 1);
+    }
     let mut response = ListOffsetsResponse::default();
     for topic in request.topics.iter().filter(|topic| !topic.partitions.is_empty()) {
         let found = call.topic(Describe, &image, &topic.name);
         let mut partitions = Vec::with_capacity(topic.partitions.len());
-        for asked in topic.partitions.iter().filter(|asked| seen.remove(&(&topic.name, asked.partition_index))) {
+        let unanswered = mentions.entry(&topic.name).or_default();
+        for asked in &topic.partitions {
+            let Some(times) = unanswered.remove(&asked.partition_index) else { continue };
             let mut answer =
                 ListOffsetsPartitionResponse { partition_index: asked.partition_index, ..Default::default() };
             let outcome = if found.is_err_and(|code| code == ErrorCode::TOPIC_AUTHORIZATION_FAILED) {
                 Err(ErrorCode::TOPIC_AUTHORIZATION_FAILED)
-            } else if repeated.contains(&(&topic.name, asked.partition_index)) {
+            } else if times > 1 {
                 Err(ErrorCode::INVALID_REQUEST)
             } else {
                 locate(&call, found, asked, isolation).await

@@ -40,6 +40,7 @@ pub struct Interests {
     slots: Vec<Option<Interest>>,
     free_slots: Vec<usize>,
     slot_of: BTreeMap<Arc<TopicKey>, BTreeMap<i32, usize>>,
+    /// Counted for each partition, since a response repeats a name wherever two topics' partitions alternate.
     name_bytes: usize,
     turns: u64,
     /// The slots that need a look. Any other has nothing to tell until its bell rings.
@@ -54,7 +55,6 @@ impl Interests {
             let entry = self.slot_of.entry(Arc::new(TopicKey { id: topic_id, name: topic }));
             let topic = entry.key().clone();
             let slots = entry.or_default();
-            self.name_bytes += if slots.is_empty() { topic.name.len() } else { 0 };
             for asked in partitions {
                 let slot = *slots.entry(asked.partition).or_insert_with(|| {
                     self.free_slots.pop().unwrap_or_else(|| {
@@ -66,6 +66,7 @@ impl Interests {
                 match &mut self.slots[slot] {
                     Some(known) => known.asked = asked,
                     new => {
+                        self.name_bytes += topic.name.len();
                         *new = Some(Interest { topic: topic.clone(), asked, told: None, turn: self.turns, bell: None });
                     }
                 }
@@ -81,10 +82,10 @@ impl Interests {
             for slot in partitions.iter().filter_map(|index| slots.remove(index)) {
                 self.slots[slot] = None;
                 self.free_slots.push(slot);
+                self.name_bytes -= key.name.len();
             }
             if slots.is_empty() {
                 self.slot_of.remove(&key);
-                self.name_bytes -= key.name.len();
             }
         }
     }

@@ -59,6 +59,14 @@ fn forgetting_and_adding_partitions_takes_no_more_memory() {
     assert_eq!((interests.size(), due(&mut interests)), (size, vec![396, 397, 398, 399]));
 }
 
+#[test]
+fn a_long_name_counts_for_each_partition_that_could_repeat_it_in_a_response() {
+    let (mut interests, mut topics) = (Interests::default(), topic(0..10));
+    topics[0].topic = "x".repeat(30_000);
+    interests.update(topics);
+    assert!(interests.size() > 300_000);
+}
+
 #[tokio::test]
 async fn a_session_takes_each_epoch_once_and_one_request_at_a_time() {
     let (sessions, now) = (FetchSessions::new(10, usize::MAX), env::now());
