@@ -91,14 +91,20 @@ def encode_batch(
     return _OUTER.pack(0, length, leader_epoch, magic, crc32c(inner)) + inner
 
 
-def _zstd_frame_of_one_raw_block(data: bytes) -> bytes:
-    return b"\x28\xb5\x2f\xfd\xa0" + struct.pack("<I", len(data)) + (len(data) << 3 | 1).to_bytes(3, "little") + data
+def _zstd_frame(data: bytes) -> bytes:
+    """Only a block that repeats one byte gets shorter."""
+    frame, largest = b"\x28\xb5\x2f\xfd\xa0" + struct.pack("<I", len(data)), 128 << 10
+    for start in range(0, len(data) or 1, largest):
+        block, is_last = data[start : start + largest], start + largest >= len(data)
+        repeats = block == data[start : start + 1] * largest != b""
+        frame += (len(block) << 3 | repeats << 1 | is_last).to_bytes(3, "little") + (block[:1] if repeats else block)
+    return frame
 
 
 _COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
     "none": bytes,
     "gzip": lambda data: gzip.compress(data, mtime=0),
-    "zstd": _zstd_frame_of_one_raw_block,
+    "zstd": _zstd_frame,
 }
 
 

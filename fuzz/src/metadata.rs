@@ -38,7 +38,7 @@ pub fn history() -> Vec<Request> {
 
 /// Applies the decision as another node would, from its stored form.
 pub fn decide(image: &mut Image, request: Request) -> Decision {
-    let decision = klamm_metadata::decide(image, request, &mut Context { random: &mut || 9 });
+    let decision = klamm_metadata::decide(image, request, &mut Context { random: &mut || 9, room: usize::MAX });
     let records = Record::decode_batch(&Record::encode_batch(&decision.records, 1), FormatLevels::default()).unwrap();
     assert_eq!(records, decision.records);
     records.iter().for_each(|record| image.apply(record, &mut Changes::default()));

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use crate::{Codec, Levels};
+use crate::segment::RECENT_BATCHES;
+use crate::{Codec, Levels, ProducerCensus};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct LogConfig {
@@ -35,6 +36,10 @@ pub struct LogConfig {
     pub producer_expiry: Duration,
     /// A leader takes in no further producer from here on.
     pub max_producers: usize,
+    /// Nor once this is full, unless it has only a few.
+    pub census: ProducerCensus,
+    /// How many of a segment's latest batches can be found without reading the file.
+    pub recent_batches: usize,
 }
 
 /// Kafka's defaults.
@@ -64,6 +69,8 @@ impl Default for LogConfig {
             key_bytes: 32 << 20,
             producer_expiry: Duration::from_hours(24),
             max_producers: usize::MAX,
+            census: ProducerCensus::new(usize::MAX),
+            recent_batches: RECENT_BATCHES,
         }
     }
 }

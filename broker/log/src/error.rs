@@ -30,6 +30,8 @@ pub enum Rejected {
     InTransaction { producer: i64 },
     #[error("the partition knows as many producers as klamm.max.producers.per.partition allows, which is {max}")]
     TooManyProducers { max: usize },
+    #[error("the broker's partitions know as many producers as klamm.max.producers.per.broker allows, which is {max}")]
+    TooManyProducersOnNode { max: usize },
 }
 
 impl Rejected {
@@ -44,7 +46,7 @@ impl Rejected {
             Rejected::InTransaction { .. } => 48,
             Rejected::StaleCoordinator { .. } => 52,
             Rejected::Invalid(_) | Rejected::Record { .. } => 87,
-            Rejected::TooManyProducers { .. } => 89,
+            Rejected::TooManyProducers { .. } | Rejected::TooManyProducersOnNode { .. } => 89,
         }
     }
 

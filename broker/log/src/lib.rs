@@ -4,6 +4,7 @@
 //! out as a value ([`Job`], [`Lookup`], [`Search`]) that runs without the lock.
 
 mod batch;
+mod census;
 mod checkpoint;
 mod cleaner;
 mod config;
@@ -18,7 +19,10 @@ mod producers;
 mod segment;
 mod transactions;
 
-pub use batch::{Batch, Codec, Levels, Record, RecordHeader, Stamp, holds_zstd};
+pub use batch::{
+    Batch, Codec, Levels, Record, RecordHeader, SMALL_EXPANSION, Stamp, holds_zstd, limit_large_expansions,
+};
+pub use census::ProducerCensus;
 pub use config::LogConfig;
 pub use dir::{DirError, LogDir, StoredPartition};
 pub use error::{LogError, Rejected};

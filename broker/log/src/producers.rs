@@ -66,6 +66,8 @@ impl Producer {
         if self.written.len() == REMEMBERED {
             self.written.remove(0);
         }
+        // Left to itself, the fifth would make room for eight.
+        self.written.reserve_exact(REMEMBERED.saturating_sub(self.written.len()));
         self.written.push(Written { sequence: stamp.sequence, base: header.base_offset(), next: header.next_offset() });
         self.next_sequence = Some(((i64::from(stamp.sequence) + header.span()) & i64::from(i32::MAX)) as i32);
     }

@@ -22,6 +22,7 @@ pub struct Broker {
     pub dirs: Vec<DirId>,
     pub formats: FormatLevels,
     pub defaults: BrokerDefaults,
+    pub capacity: Option<Capacity>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +52,15 @@ pub struct Registration {
     pub clean_epoch: Option<BrokerEpoch>,
     pub formats: FormatLevels,
     pub defaults: BrokerDefaults,
+    pub capacity: Option<Capacity>,
+}
+
+/// What a broker has memory for. The controller gives it no more, and it loads whatever it already has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Capacity {
+    pub replicas: u32,
+    /// For [`crate::Image::weight`].
+    pub metadata_bytes: i64,
 }
 
 /// The levels of stored formats that a node can read and write. The default is this program's range.
@@ -74,6 +84,10 @@ impl Broker {
 
     pub fn is_fenced(&self) -> bool {
         matches!(self.state, BrokerState::Starting | BrokerState::Fenced)
+    }
+
+    pub(crate) fn max_replicas(&self) -> usize {
+        self.capacity.map_or(usize::MAX, |capacity| capacity.replicas as usize)
     }
 
     /// Where a new replica must be, if the broker has no choice.

@@ -22,7 +22,8 @@ pub struct Image {
     pub(crate) cluster_configs: Arc<Configs>,
     pub(crate) broker_configs: Arc<BTreeMap<NodeId, Configs>>,
     pub(crate) access: Arc<Access>,
-    pub(crate) group_configs: Arc<BTreeMap<String, Configs>>,
+    pub(crate) group_configs: SharedMap<String, Configs>,
+    pub(crate) weight: usize,
     topics: SharedMap<TopicId, Arc<Topic>>,
     names: SharedMap<Arc<str>, TopicId>,
     /// By name with `.` written as `_`, as in Kafka's metric names.
@@ -119,7 +120,7 @@ impl Image {
     }
 
     pub fn configured_groups(&self) -> impl Iterator<Item = &String> {
-        self.group_configs.keys()
+        self.group_configs.iter().map(|(id, _)| id)
     }
 
     /// The ISR size below which the high watermark is frozen. Leaders and the controller must both take it from here:
@@ -163,6 +164,7 @@ impl Image {
 
     /// Replays a committed record, and notes in `changes` what it touched.
     pub fn apply(&mut self, record: &Record, changes: &mut Changes) {
+        self.weight = self.weight_after(record);
         match record {
             Record::ClusterFounded { cluster_id, format_level } => {
                 self.cluster_id = Some(cluster_id.clone());
@@ -261,15 +263,11 @@ impl Image {
             }
             ConfigResource::Broker(node) => {
                 let all = Arc::make_mut(&mut self.broker_configs);
-                all.insert(*node, configs);
-                all.retain(|_, configs| !configs.is_empty());
+                _ = if configs.is_empty() { all.remove(node) } else { all.insert(*node, configs) };
                 changes.broker_configs = true;
             }
-            ConfigResource::Group(id) => {
-                let all = Arc::make_mut(&mut self.group_configs);
-                all.insert(id.clone(), configs);
-                all.retain(|_, configs| !configs.is_empty());
-            }
+            ConfigResource::Group(id) if configs.is_empty() => _ = self.group_configs.remove(id),
+            ConfigResource::Group(id) => self.group_configs.insert(id.clone(), configs),
             ConfigResource::Cluster => {
                 self.cluster_configs = Arc::new(configs);
                 changes.broker_configs = true;

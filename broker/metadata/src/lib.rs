@@ -16,8 +16,9 @@ pub mod settings;
 mod shared_list;
 mod shared_map;
 mod topic;
+mod weight;
 
-pub use broker::{Broker, BrokerDefaults, BrokerState, FormatLevels, Registration};
+pub use broker::{Broker, BrokerDefaults, BrokerState, Capacity, FormatLevels, Registration};
 pub use changes::Changes;
 pub use controller::{
     Context, Decision, MAX_PARTITIONS, MAX_PARTITIONS_PER_REQUEST, UncleanElection, check_support, check_topic_name,

@@ -4,6 +4,7 @@ mod access;
 mod admin;
 mod api;
 pub mod cli;
+pub mod computations;
 pub mod config;
 pub mod control;
 mod coordinators;

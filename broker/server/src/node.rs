@@ -8,7 +8,7 @@ use std::time::Duration;
 use futures::future::AbortHandle;
 use klamm_metadata::Image;
 use klamm_types::Address;
-use tokio::sync::{Semaphore, oneshot};
+use tokio::sync::oneshot;
 use tracing::info;
 
 use crate::access::{Guard, Meters};
@@ -24,6 +24,7 @@ use crate::net::buffers::BufferPool;
 use crate::net::holdings::Holdings;
 use crate::net::limits::Census;
 use crate::net::listener::Endpoint;
+use crate::net::loans::Loans;
 use crate::net::login::Sasl;
 use crate::net::peer::Dialer;
 use crate::partitions::{Partitions, Storage, StorageError};
@@ -51,7 +52,9 @@ pub struct Node {
     pub pool: BufferPool,
     pub request_memory: Budget,
     pub holdings: Arc<Holdings>,
-    computations: Semaphore,
+    /// For the records that answers hold copies of.
+    pub copies: Loans,
+    pub read_ahead: Loans,
     /// Each accepted connection holds a clone.
     pub connections: Arc<()>,
     pub socket_budget: usize,
@@ -77,11 +80,9 @@ impl Node {
         self.control.image()
     }
 
-    /// Runs what a client can make too slow for a network thread. Only a few such jobs run at a time, which bounds
-    /// their memory and leaves the pool's other threads to the disks.
+    /// Runs what a client can make too slow for a network thread.
     pub async fn compute<T: Send + 'static>(&self, job: impl FnOnce() -> T + Send + 'static) -> T {
-        let _turn = self.computations.acquire().await;
-        self.env.blocking(job).await
+        self.partitions.computations().run(job).await
     }
 
     /// What keeps the node from serving, if anything does.
@@ -104,16 +105,7 @@ pub async fn run(
 ) -> Result<(), NodeError> {
     let allowances = config.allowances;
     let mut stores = Stores::default();
-    let mut connector = |tls: Option<&TlsConfig>| tls.map(|tls| stores.connector(&env, tls).map(Arc::new)).transpose();
-    let dialer = Dialer {
-        env: env.clone(),
-        node: config.node_id,
-        pool: BufferPool::new(allowances.spare_buffers),
-        control_tls: connector(config.controller_tls.as_ref())?,
-        control_login: config.controller_login.clone(),
-        replication_login: config.inter_broker_listener().and_then(|it| it.sasl.as_ref()?.node_login.clone()),
-        replication_tls: connector(config.inter_broker_listener().and_then(|listener| listener.tls.as_ref()))?,
-    };
+    let dialer = dialer(&env, &config, &mut stores)?;
     let storage = Storage::open(&env, &config).await?;
     // Before the quorum is joined, or a second process with the same id would take the first one's place and then fail.
     let mut listeners = Vec::new();
@@ -147,7 +139,8 @@ pub async fn run(
         pool: dialer.pool.clone(),
         request_memory: Budget::new(allowances.requests),
         holdings: Holdings::new(allowances.holdings),
-        computations: Semaphore::new(config.network_threads),
+        copies: Loans::new(allowances.copies),
+        read_ahead: Loans::new(allowances.read_ahead),
         connections: Arc::default(),
         socket_budget: env.socket_budget(),
         env,
@@ -164,6 +157,19 @@ pub async fn run(
     node.partitions.shut_down().await;
     info!("stopped");
     ended
+}
+
+fn dialer(env: &Env, config: &Config, stores: &mut Stores) -> Result<Dialer, TlsError> {
+    let mut connector = |tls: Option<&TlsConfig>| tls.map(|tls| stores.connector(env, tls).map(Arc::new)).transpose();
+    Ok(Dialer {
+        env: env.clone(),
+        node: config.node_id,
+        pool: BufferPool::new(config.allowances.spare_buffers),
+        control_tls: connector(config.controller_tls.as_ref())?,
+        control_login: config.controller_login.clone(),
+        replication_login: config.inter_broker_listener().and_then(|it| it.sasl.as_ref()?.node_login.clone()),
+        replication_tls: connector(config.inter_broker_listener().and_then(|listener| listener.tls.as_ref()))?,
+    })
 }
 
 async fn serve(node: &Node, stop: impl Future<Output = ()>) -> Result<(), NodeError> {

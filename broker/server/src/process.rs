@@ -22,6 +22,7 @@ pub fn run_process(mut config: Config) -> Result<(), NodeError> {
     if let Some(limit) = env::memory_limit() {
         tracing::info!(mib = limit >> 20, "the limits that are not set follow this container's memory");
         config.fit_into(limit);
+        klamm_log::limit_large_expansions(config.allowances.large_expansions);
     }
     let runtime = |name, threads| {
         let mut builder = Builder::new_multi_thread();

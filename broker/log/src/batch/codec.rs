@@ -1,24 +1,18 @@
 //! Kafka's four compression codecs, with a cap on what they may put out.
 
-use std::cell::{Cell, RefCell};
 use std::io::{self, Read, Write};
 
 use lz4_flex::frame::{BlockSize, FrameEncoder, FrameInfo};
-use zstd::zstd_safe::{DCtx, ResetDirective};
+use zstd::zstd_safe::{CParameter, DCtx, ResetDirective};
 
 use super::lz4;
+use super::workspace::{WORKSPACES, Workspace};
 use crate::Rejected;
 
 pub(super) const UNDECODABLE: Rejected = Rejected::Invalid("its records cannot be decompressed");
 const XERIAL_MAGIC: &[u8] = b"\x82SNAPPY\0";
 const XERIAL_VERSIONS: [u8; 8] = [0, 0, 0, 1, 0, 0, 0, 1];
 const XERIAL_BLOCK: usize = 32 << 10;
-const KEPT_SCRATCH: usize = 2 << 20;
-
-thread_local! {
-    static SCRATCH: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
-    static ZSTD: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Codec {
@@ -34,11 +28,17 @@ pub enum Codec {
 pub struct Levels {
     pub gzip: u32,
     pub zstd: i32,
+    /// How far zstd looks back, as a power of 2. Its highest levels take 16 times as much memory.
+    pub zstd_window_log: u32,
 }
 
 impl Default for Levels {
     fn default() -> Levels {
-        Levels { gzip: flate2::Compression::default().level(), zstd: zstd::DEFAULT_COMPRESSION_LEVEL }
+        Levels {
+            gzip: flate2::Compression::default().level(),
+            zstd: zstd::DEFAULT_COMPRESSION_LEVEL,
+            zstd_window_log: 27,
+        }
     }
 }
 
@@ -56,19 +56,20 @@ impl Codec {
         max: usize,
         inspect: impl FnOnce(&[u8]) -> Result<T, Rejected>,
     ) -> Result<T, Rejected> {
-        let mut plain = SCRATCH.take();
-        let decoded = match self {
-            Codec::None => Ok(body),
-            Codec::Gzip => drain(flate2::bufread::MultiGzDecoder::new(body), max, &mut plain),
-            Codec::Snappy => unsnap(body, max, &mut plain),
-            Codec::Lz4 => lz4::decompress(body, max, &mut plain),
-            Codec::Zstd => unzstd(body, max, &mut plain),
-        };
-        let result = decoded.and_then(inspect);
-        if plain.capacity() <= KEPT_SCRATCH {
-            SCRATCH.set(plain);
+        if self == Codec::None {
+            return inspect(body);
         }
-        result
+        let mut inspect = Some(inspect);
+        WORKSPACES.lend(max, |Workspace { plain, zstd }, max| {
+            let decoded = match self {
+                Codec::None => Ok(body),
+                Codec::Gzip => drain(flate2::bufread::MultiGzDecoder::new(body), max, plain),
+                Codec::Snappy => unsnap(body, max, plain),
+                Codec::Lz4 => lz4::decompress(body, max, plain),
+                Codec::Zstd => unzstd(zstd.get_or_insert_with(DCtx::create), body, max, plain),
+            }?;
+            inspect.take().expect("only a decoder asks for more room")(decoded)
+        })
     }
 
     pub(crate) fn compress(self, plain: &[u8], levels: Levels) -> Vec<u8> {
@@ -98,7 +99,13 @@ impl Codec {
                 encoder.write_all(plain)?;
                 Ok(encoder.finish()?)
             }
-            Codec::Zstd => zstd::bulk::compress(plain, levels.zstd),
+            Codec::Zstd => {
+                let mut encoder = zstd::bulk::Compressor::new(levels.zstd)?;
+                if plain.len() >> levels.zstd_window_log > 0 {
+                    encoder.set_parameter(CParameter::WindowLog(levels.zstd_window_log))?;
+                }
+                encoder.compress(plain)
+            }
         }
     }
 }
@@ -109,11 +116,14 @@ fn drain(decoder: impl Read, max: usize, plain: &mut Vec<u8>) -> Result<&[u8], R
     if plain.len() > max { Err(Rejected::ExpandsTooFar { max }) } else { Ok(plain) }
 }
 
-fn unzstd<'a>(body: &[u8], max: usize, plain: &'a mut Vec<u8>) -> Result<&'a [u8], Rejected> {
-    ZSTD.with_borrow_mut(|context| {
-        context.reset(ResetDirective::SessionOnly).map_err(|_| UNDECODABLE)?;
-        drain(zstd::stream::read::Decoder::with_context(body, context), max, plain)
-    })
+fn unzstd<'a>(
+    context: &mut DCtx<'static>,
+    body: &[u8],
+    max: usize,
+    plain: &'a mut Vec<u8>,
+) -> Result<&'a [u8], Rejected> {
+    context.reset(ResetDirective::SessionOnly).map_err(|_| UNDECODABLE)?;
+    drain(zstd::stream::read::Decoder::with_context(body, context), max, plain)
 }
 
 /// librdkafka sends one raw block. Java sends xerial's framing.

@@ -7,6 +7,7 @@ mod lz4;
 pub(crate) mod marker;
 mod produced;
 mod records;
+mod workspace;
 
 use bytes::{Buf, Bytes};
 use klamm_types::{LeaderEpoch, Offset, Timestamp};
@@ -15,6 +16,7 @@ pub use self::client::RecordHeader;
 pub use self::codec::{Codec, Levels};
 pub use self::header::Stamp;
 pub(crate) use self::header::{HEADER_BYTES, Header, NO_TIMESTAMP};
+pub use self::workspace::{SMALL_EXPANSION, limit_large_expansions};
 use crate::Rejected;
 
 /// Leaves room for any codec's overhead within a batch's 31-bit length.
@@ -137,35 +139,41 @@ impl Batch {
     }
 
     /// Visits each record, with its encoding.
-    pub(crate) fn visit(&self, mut each: impl FnMut(Record<&[u8]>, &[u8])) -> Result<(), Rejected> {
+    pub(crate) fn visit(&self, each: impl FnMut(Record<&[u8]>, &[u8])) -> Result<(), Rejected> {
+        self.codec().with_plain(&self.body, MAX_PLAIN_BYTES, |plain| self.visit_plain(plain, each))
+    }
+
+    fn visit_plain(&self, plain: &[u8], mut each: impl FnMut(Record<&[u8]>, &[u8])) -> Result<(), Rejected> {
         let (base, base_timestamp) = (self.base_offset().0, self.header.base_timestamp().0);
-        self.codec().with_plain(&self.body, MAX_PLAIN_BYTES, |plain| {
-            records::visit(plain, self.header.record_count(), |raw| {
-                let offset = Offset(base.wrapping_add(raw.offset_delta));
-                let created = Timestamp(base_timestamp.wrapping_add(raw.timestamp_delta));
-                let timestamp = self.log_append_time().unwrap_or(created);
-                each(Record { offset, timestamp, key: raw.key, value: raw.value }, raw.bytes);
-                Ok(())
-            })
+        records::visit(plain, self.header.record_count(), |raw| {
+            let offset = Offset(base.wrapping_add(raw.offset_delta));
+            let created = Timestamp(base_timestamp.wrapping_add(raw.timestamp_delta));
+            let timestamp = self.log_append_time().unwrap_or(created);
+            each(Record { offset, timestamp, key: raw.key, value: raw.value }, raw.bytes);
+            Ok(())
         })
     }
 
     /// The same offsets, producer and sequences, with only the records that `keep` wants.
     pub(crate) fn retain(self, mut keep: impl FnMut(&Record<&[u8]>) -> bool) -> Result<Batch, Rejected> {
-        let (mut plain, mut count, mut latest) = (Vec::new(), 0, NO_TIMESTAMP);
-        self.visit(|record, encoding| {
-            if keep(&record) {
-                plain.extend_from_slice(encoding);
-                (count, latest) = (count + 1, latest.max(record.timestamp));
+        // All while the workspace is lent, so that its bound holds for the copy too.
+        let thinned = self.codec().with_plain(&self.body, MAX_PLAIN_BYTES, |plain| {
+            let (mut kept, mut count, mut latest) = (Vec::with_capacity(plain.len()), 0, NO_TIMESTAMP);
+            self.visit_plain(plain, |record, encoding| {
+                if keep(&record) {
+                    kept.extend_from_slice(encoding);
+                    (count, latest) = (count + 1, latest.max(record.timestamp));
+                }
+            })?;
+            if count == self.header.record_count() {
+                return Ok(None);
             }
+            let (codec, mut header) = (if count == 0 { Codec::None } else { self.codec() }, self.header);
+            header.set_codec(codec);
+            header.set_record_count(count);
+            header.set_max_timestamp(latest);
+            Ok(Some(Batch::seal(header, codec.compress(&kept, Levels::default()).into())))
         })?;
-        if count == self.header.record_count() {
-            return Ok(self);
-        }
-        let (codec, mut header) = (if count == 0 { Codec::None } else { self.codec() }, self.header);
-        header.set_codec(codec);
-        header.set_record_count(count);
-        header.set_max_timestamp(latest);
-        Ok(Batch::seal(header, codec.compress(&plain, Levels::default()).into()))
+        Ok(thinned.unwrap_or(self))
     }
 }

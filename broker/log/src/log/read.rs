@@ -7,9 +7,12 @@ use klamm_disk::File;
 use klamm_types::Offset;
 
 use super::Log;
+use crate::batch::{Codec, Header};
 use crate::error::{At, LogError, Result};
 use crate::folder::Generation;
 use crate::segment::{Boundary, View};
+
+const HEADER_WINDOW: usize = 64 << 10;
 
 pub enum Read {
     Empty,
@@ -69,6 +72,25 @@ impl Slice {
         let mut bytes = vec![0; self.len];
         self.file.read_at(&mut bytes, self.position).at("a segment".as_ref())?;
         Ok(bytes.into())
+    }
+
+    /// Like [`crate::holds_zstd`], with little memory however long the slice is. May block.
+    pub fn holds_zstd(&self) -> std::io::Result<bool> {
+        let (mut buffer, mut at) = (vec![0; HEADER_WINDOW.min(self.len)], 0);
+        while at < self.len {
+            let (window, start) = (&mut buffer[..HEADER_WINDOW.min(self.len - at)], at);
+            self.file.read_at(window, self.position + start as u64)?;
+            while let Some(Ok(header)) = window.get(at - start..).map(Header::parse) {
+                if header.codec() == Some(Codec::Zstd) {
+                    return Ok(true);
+                }
+                at += header.size() as usize;
+            }
+            if at == start {
+                break;
+            }
+        }
+        Ok(false)
     }
 }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 use klamm_types::{Offset, Timestamp};
 use tracing::warn;
 
+use super::append::FEW_PRODUCERS;
 use super::job::Work;
 use super::{Job, Log};
 use crate::segment::Segment;
@@ -27,9 +28,12 @@ impl Log {
     /// Also forgets idle producers, and frees memory that an idle log does not need.
     pub fn retention(&mut self, high_watermark: Offset, now: Timestamp) -> Option<Job> {
         let open = &self.state.transactions.open;
-        let is_crowded = self.state.producers.0.len() > self.config.max_producers / 2;
+        let (known, census) = (self.state.producers.0.len(), &self.config.census);
+        let crowds_node = known >= FEW_PRODUCERS && census.count() > census.max() / 2;
+        let is_crowded = crowds_node || known > self.config.max_producers / 2;
         let expiry = self.config.producer_expiry.min(if is_crowded { CROWDED_EXPIRY } else { Duration::MAX });
         self.state.producers.expire(now, expiry, |producer| open.contains_key(&producer));
+        self.counted_producers.set(self.state.producers.0.len());
         self.shed_memory(now);
         let mut expired = self.expired_segments(high_watermark, now);
         if expired == self.segments.len() {

@@ -67,7 +67,11 @@ impl Search {
     fn first_from(&self, target: Timestamp, chunks: &[(&View, Chunk)]) -> Result<Option<Found>> {
         let mut first = None;
         for (segment, chunk) in chunks.iter().filter(|(_, chunk)| chunk.max_timestamp >= target) {
-            self.visit(segment, chunk, target, |found| first = first.or(Some(found)))?;
+            // No later batch is decompressed.
+            self.visit(segment, chunk, target, |found| {
+                first = first.or(Some(found));
+                None
+            })?;
             if first.is_some() {
                 break;
             }
@@ -81,22 +85,37 @@ impl Search {
             if self.offsets.start <= chunk.start.offset && chunk.end.offset <= self.offsets.end {
                 greatest = greatest.max(chunk.max_timestamp);
             } else if chunk.max_timestamp > greatest {
-                self.visit(segment, chunk, greatest, |found| greatest = greatest.max(found.timestamp))?;
+                self.visit(segment, chunk, greatest, |found| {
+                    greatest = greatest.max(found.timestamp);
+                    greatest.0.checked_add(1).map(Timestamp)
+                })?;
             }
         }
         Ok(Some(greatest).filter(|&greatest| greatest > NO_TIMESTAMP))
     }
 
-    fn visit(&self, segment: &View, chunk: &Chunk, from: Timestamp, mut each: impl FnMut(Found)) -> Result<()> {
-        let mut scanner = segment.scan(chunk.start, chunk.end);
+    /// Visits the records from a time on. `each` says from which time on the next batch is of interest, if at all.
+    fn visit(
+        &self,
+        segment: &View,
+        chunk: &Chunk,
+        from: Timestamp,
+        mut each: impl FnMut(Found) -> Option<Timestamp>,
+    ) -> Result<()> {
+        let (mut scanner, mut wanted) = (segment.scan(chunk.start, chunk.end), Some(from));
         // What lies beyond the bound is not committed, and may be truncated while it is read.
         while scanner.at().offset < self.offsets.end
+            && let Some(from) = wanted
             && let Some(batch) = scanner.next_batch()?
         {
-            if batch.max_timestamp() >= from {
+            if batch.max_timestamp() >= from && batch.next_offset() > self.offsets.start {
                 let visited = batch.visit(|record, _| {
                     if record.timestamp >= from && self.offsets.contains(&record.offset) {
-                        each(Found { offset: record.offset, timestamp: record.timestamp, epoch: batch.leader_epoch() });
+                        wanted = each(Found {
+                            offset: record.offset,
+                            timestamp: record.timestamp,
+                            epoch: batch.leader_epoch(),
+                        });
                     }
                 });
                 visited.map_err(|why| scanner.corrupt(why))?;

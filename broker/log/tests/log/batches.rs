@@ -2,7 +2,8 @@ use std::io::Write;
 use std::time::Duration;
 
 use bytes::Bytes;
-use klamm_log::{Batch, Codec, LogConfig, Rejected};
+use klamm_log::{Batch, Codec, Levels, LogConfig, Rejected};
+use klamm_types::Offset;
 use lz4_flex::frame::{BlockMode, BlockSize, FrameEncoder, FrameInfo};
 
 use crate::harness::*;
@@ -72,6 +73,27 @@ fn the_size_limit_holds_before_and_after_recompression() {
         let refusal = Batch::from_producer(sent.bytes(), &config, NOW).unwrap_err();
         assert!(matches!(refusal, Rejected::TooLarge { max: 5000, .. }), "{refusal}");
     }
+}
+
+#[test]
+fn zstd_with_a_short_window_gives_the_same_records() {
+    let (value, levels) = ("v".repeat(300_000), Levels { zstd: 19, zstd_window_log: 17, ..Levels::default() });
+    let config = LogConfig { compression: Some(Codec::Zstd), levels, ..LogConfig::default() };
+    let sent = Sent::default().record(None, Some(&value), 0).batch();
+    let packed = Batch::from_producer(stored(&sent), &config, NOW).unwrap();
+    assert_eq!((packed.codec(), packed.records()), (Codec::Zstd, sent.records()));
+}
+
+#[test]
+fn zstd_is_found_far_into_a_slice() {
+    let mut node = Node::new(LogConfig::default());
+    node.fill(200, 1000);
+    node.fill(2, 100_000);
+    let holds_zstd = |node: &Node| node.slice(Offset(0), END, usize::MAX, true).unwrap().unwrap().holds_zstd().unwrap();
+    assert!(!holds_zstd(&node));
+    let sent = Sent::default().record(None, Some("v"), 0);
+    node.append(&Sent { attributes: 4, body: zstd::encode_all(&sent.body[..], 1).unwrap(), ..sent }).unwrap();
+    assert!(holds_zstd(&node));
 }
 
 #[test]

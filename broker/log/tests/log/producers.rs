@@ -1,4 +1,4 @@
-use klamm_log::{Appended, LogConfig, LogError, Rejected};
+use klamm_log::{Appended, LogConfig, LogError, ProducerCensus, Rejected};
 use klamm_types::{LeaderEpoch, Offset};
 
 use crate::harness::*;
@@ -120,4 +120,25 @@ fn a_crowded_log_refuses_new_producers_until_idle_ones_are_forgotten() {
     assert_eq!(node.append(&numbered(0)), retry_of(0));
     node.retain(END, after(15 * 60_000));
     assert_eq!(node.append(&first_of(11)).unwrap().base, Offset(2));
+}
+
+#[test]
+fn a_crowded_node_refuses_new_producers_only_as_a_leader_of_more_than_a_few() {
+    let census = ProducerCensus::new(6);
+    let config = LogConfig { census: census.clone(), ..LogConfig::default() };
+    let [mut flooded, mut quiet, mut follower] = [(); 3].map(|()| Node::new(config.clone()));
+    let (first_of, full) = (|id| numbered(0).by(id, 0, 0), Err(Rejected::TooManyProducersOnNode { max: 6 }));
+    (10..16).for_each(|id| _ = flooded.append(&first_of(id)).unwrap());
+    assert_eq!(flooded.append(&first_of(16)), full);
+    assert_eq!(flooded.append(&numbered(1).by(10, 0, 1)).unwrap().base, Offset(6));
+    (20..24).for_each(|id| _ = quiet.append(&first_of(id)).unwrap());
+    assert_eq!(quiet.append(&first_of(24)), full);
+
+    follower.log.append_as_follower(&flooded.batches_from(Offset(0)), NOW).unwrap();
+    follower.kill_and_restart();
+    assert_eq!(census.count(), 16);
+    drop(follower);
+    flooded.retain(END, after(15 * 60_000));
+    assert_eq!(census.count(), 4);
+    quiet.append(&first_of(24)).unwrap();
 }

@@ -1,11 +1,13 @@
 //! Changes to ACLs, SCRAM credentials, revocations and quotas.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::net::IpAddr;
 
 use klamm_types::{Timestamp, Uuid};
 
 use super::Context;
 use super::draft::Draft;
+use super::room::Reach;
 use crate::access::{
     AccessRecord, AccessRequest, Acl, AclFilter, Hidden, QuotaChange, QuotaEntity, QuotaKind, ResourceKind,
     ScramChange, ScramUser, Who,
@@ -44,6 +46,10 @@ fn emit(draft: &mut Draft, record: AccessRecord) {
     draft.emit(Record::AccessChanged(record));
 }
 
+fn emit_within(draft: &mut Draft, reach: Reach, record: AccessRecord) -> Outcome {
+    draft.emit_within(reach, Record::AccessChanged(record))
+}
+
 fn invalid(message: impl Into<String>) -> Refusal {
     RefusalKind::InvalidRequest.because(message)
 }
@@ -55,6 +61,22 @@ fn check_principal(principal: &str) -> Outcome {
     }
 }
 
+/// A denial for a mistyped network would be stored, and deny nobody.
+fn check_host(host: &str) -> Outcome {
+    let is_network = |address: &str, length: &str| match (address.parse(), length.parse::<u8>()) {
+        (Ok(IpAddr::V4(_)), Ok(length)) => length <= 32,
+        (Ok(IpAddr::V6(_)), Ok(length)) => length <= 128,
+        _ => false,
+    };
+    match host.split_once('/') {
+        None if host.is_empty() => Err(invalid("An ACL needs a host. `*` stands for any.")),
+        Some((address, length)) if !is_network(address, length) => {
+            Err(invalid(format!("`{host}` is not a network. Write it like `10.0.0.0/8`.")))
+        }
+        _ => Ok(()),
+    }
+}
+
 fn create_acl(draft: &mut Draft, acl: Acl) -> Outcome {
     if acl.name.is_empty() {
         return Err(invalid("An ACL needs the name of a resource."));
@@ -62,12 +84,10 @@ fn create_acl(draft: &mut Draft, acl: Acl) -> Outcome {
     if acl.kind == ResourceKind::Cluster && acl.name != Acl::CLUSTER {
         return Err(invalid(format!("The only name of the cluster resource is {}.", Acl::CLUSTER)));
     }
-    if acl.host.is_empty() {
-        return Err(invalid("An ACL needs a host. `*` stands for any."));
-    }
+    check_host(&acl.host)?;
     check_principal(&acl.principal)?;
     if !draft.image().access().has_acl(&acl) {
-        emit(draft, AccessRecord::AclAdded(acl));
+        emit_within(draft, Reach::Rules, AccessRecord::AclAdded(acl))?;
     }
     Ok(())
 }
@@ -80,7 +100,7 @@ fn delete_acls(draft: &mut Draft, filters: &[AclFilter]) -> Outcome<Vec<Outcome<
     for filter in filters {
         let matching: Vec<&Acl> = access.acls_matching(filter).take(MAX_CHANGES + 1).collect();
         count += matching.len();
-        check_count(count)?;
+        check_count(count).map_err(|refusal| invalid(refusal.message))?;
         outcomes.push(Ok(matching.iter().map(|&acl| acl.clone()).collect()));
         doomed.extend(matching);
     }
@@ -102,10 +122,10 @@ fn alter_scram(draft: &mut Draft, change: ScramChange, context: &mut Context) ->
     if user == known {
         return Ok(());
     }
+    emit_within(draft, Reach::Rules, AccessRecord::UserChanged { name, user })?;
     if draft.image().access().decoy_key().is_empty() {
         emit(draft, AccessRecord::DecoyKeyChosen(Hidden((context.random)().to_be_bytes().to_vec())));
     }
-    emit(draft, AccessRecord::UserChanged { name, user });
     Ok(())
 }
 
@@ -115,7 +135,7 @@ fn revoke(draft: &mut Draft, changes: BTreeMap<String, Timestamp>) -> Outcome {
         check_principal(&principal)?;
         let issued_before = (time.0 > 0).then_some(time);
         if draft.image().access().revoked_before(&principal) != issued_before {
-            emit(draft, AccessRecord::RevocationChanged { principal, issued_before });
+            emit_within(draft, Reach::Upkeep, AccessRecord::RevocationChanged { principal, issued_before })?;
         }
     }
     Ok(())
@@ -124,7 +144,7 @@ fn revoke(draft: &mut Draft, changes: BTreeMap<String, Timestamp>) -> Outcome {
 fn alter_quotas(draft: &mut Draft, change: QuotaChange) -> Outcome {
     let QuotaChange { entity, set, remove } = change;
     check_entity(&entity)?;
-    if let Some(kind) = set.keys().chain(&remove).find(|&&it| (it == QuotaKind::Connections) != entity.ip.is_some()) {
+    if let Some(kind) = set.keys().find(|&&it| (it == QuotaKind::Connections) != entity.ip.is_some()) {
         let owner = if entity.ip.is_some() { "an address" } else { "a user or a client id" };
         return Err(invalid(format!("{} cannot be set for {owner}.", kind.name())));
     }
@@ -133,8 +153,13 @@ fn alter_quotas(draft: &mut Draft, change: QuotaChange) -> Outcome {
         if !(value > 0.0 && value.is_finite()) {
             return Err(invalid(format!("{name} must be greater than 0.")));
         }
-        if !matches!(kind, QuotaKind::RequestTime | QuotaKind::Mutations) && value.fract() != 0.0 {
-            return Err(invalid(format!("{name} must be a whole number.")));
+        let most = match kind {
+            QuotaKind::RequestTime | QuotaKind::Mutations => continue,
+            QuotaKind::Produce | QuotaKind::Fetch => i64::MAX,
+            QuotaKind::Connections => i32::MAX.into(),
+        };
+        if value.fract() != 0.0 || value > most as f64 {
+            return Err(invalid(format!("{name} must be a whole number, and at most {most}.")));
         }
     }
     let before = draft.image().access().quotas_of(&entity).cloned().unwrap_or_default();
@@ -142,7 +167,7 @@ fn alter_quotas(draft: &mut Draft, change: QuotaChange) -> Outcome {
     quotas.retain(|kind, _| !remove.contains(kind));
     quotas.extend(set);
     if quotas != before {
-        emit(draft, AccessRecord::QuotasChanged { entity, quotas });
+        emit_within(draft, Reach::Rules, AccessRecord::QuotasChanged { entity, quotas })?;
     }
     Ok(())
 }

@@ -6,8 +6,18 @@ use super::{Draft, election};
 use crate::{Broker, BrokerState, Outcome, Record, RefusalKind, Registration};
 
 pub(super) fn register(draft: &mut Draft, registration: Registration) -> Outcome<BrokerEpoch> {
-    let Registration { id, incarnation, rack, listeners, dirs, has_failed_dir, clean_epoch, formats, defaults } =
-        registration;
+    let Registration {
+        id,
+        incarnation,
+        rack,
+        listeners,
+        dirs,
+        has_failed_dir,
+        clean_epoch,
+        formats,
+        defaults,
+        capacity,
+    } = registration;
     let image = draft.image();
     let previous = image.broker(id);
     if let Some(same) = previous.filter(|previous| previous.incarnation == incarnation) {
@@ -25,7 +35,8 @@ pub(super) fn register(draft: &mut Draft, registration: Registration) -> Outcome
     let defaults_before = image.registered_defaults();
 
     let state = BrokerState::Starting;
-    let broker = Broker { id, epoch, incarnation, state, stopping: false, rack, listeners, dirs, formats, defaults };
+    let broker =
+        Broker { id, epoch, incarnation, state, stopping: false, rack, listeners, dirs, formats, defaults, capacity };
     draft.emit(Record::BrokerChanged(broker.clone()));
     // The previous life may have ended too recently to have been fenced. Its leaderships end here, so that this life
     // never writes under a leader epoch whose tail the previous one may have lost.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::room::Reach;
 use super::{Draft, repeated};
 use crate::settings::{self, CORDONED, MIN_ISR, UNCLEAN_ELECTION, items};
 use crate::{ConfigChange, ConfigEdit, ConfigOp, ConfigResource, Configs, Outcome, Record, RefusalKind};
@@ -50,7 +51,12 @@ fn alter_one(draft: &mut Draft, change: &ConfigChange) -> Outcome {
         return Ok(());
     }
     let bears_on_elections = [MIN_ISR, UNCLEAN_ELECTION].iter().any(|&name| before.get(name) != configs.get(name));
-    draft.emit(Record::ConfigsChanged { resource: resource.clone(), configs });
+    let reach = match resource {
+        ConfigResource::Group(_) => Reach::Additions,
+        ConfigResource::Topic(_) => Reach::Rules,
+        ConfigResource::Broker(_) | ConfigResource::Cluster => Reach::Upkeep,
+    };
+    draft.emit_within(reach, Record::ConfigsChanged { resource: resource.clone(), configs })?;
     if bears_on_elections {
         draft.reconsider(topic.as_deref());
     }

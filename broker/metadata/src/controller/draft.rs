@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use klamm_types::{BrokerEpoch, LeaderEpoch, NodeId, PartitionEpoch, PartitionId};
 
+use super::room::{self, Reach};
 use super::{Decision, UncleanElection, election};
 use crate::{Broker, Changes, Image, Outcome, Partition, PartitionName, Record, RefusalKind, Response, Topic};
 
@@ -13,11 +14,13 @@ pub(super) struct Draft {
     records: Vec<Record>,
     unclean_elections: Vec<UncleanElection>,
     keep_records: bool,
+    controllers_room: usize,
 }
 
 impl Draft {
-    pub fn new(image: &Image) -> Draft {
-        Draft { image: image.clone(), records: Vec::new(), unclean_elections: Vec::new(), keep_records: true }
+    pub fn new(image: &Image, controllers_room: usize) -> Draft {
+        let (records, unclean_elections) = Default::default();
+        Draft { image: image.clone(), records, unclean_elections, keep_records: true, controllers_room }
     }
 
     pub fn image(&self) -> &Image {
@@ -42,6 +45,11 @@ impl Draft {
         if self.keep_records {
             self.records.push(record);
         }
+    }
+
+    /// For a record with which a client may make the image grow.
+    pub fn emit_within(&mut self, reach: Reach, record: Record) -> Outcome {
+        room::check_weight(&self.image, &record, reach, self.controllers_room).map(|()| self.emit(record))
     }
 
     /// Edits a partition, draws the consequences, and records the result if it differs.

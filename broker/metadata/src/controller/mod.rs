@@ -11,6 +11,7 @@ mod leaders;
 mod placement;
 mod reassignment;
 mod replicas;
+mod room;
 mod stop;
 mod topics;
 
@@ -31,6 +32,8 @@ pub(crate) const PRODUCER_ID_BLOCK: i64 = 1000;
 pub struct Context<'a> {
     /// Random bits, for topic ids.
     pub random: &'a mut dyn FnMut() -> u128,
+    /// How much the image may weigh on this node. Only brokers state theirs in the image.
+    pub room: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,10 +56,10 @@ pub struct UncleanElection {
 
 /// `image` must hold the records of every earlier decision.
 pub fn decide(image: &Image, request: Request, context: &mut Context) -> Decision {
-    let mut draft = Draft::new(image);
+    let mut draft = Draft::new(image, context.room);
     match run(&mut draft, request, context) {
         Ok(response) => draft.into_decision(response),
-        Err(refusal) => Draft::new(image).into_decision(Response::Refused(refusal)),
+        Err(refusal) => Draft::new(image, context.room).into_decision(Response::Refused(refusal)),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Choosing brokers for new partitions.
 //!
-//! In order of importance: active brokers, as many racks as possible for each partition, an even share of the topic
-//! for each broker, and an even share of the cluster.
+//! In order of importance: active brokers, as many racks as possible for each partition, brokers that have room, an
+//! even share of the topic for each broker, and an even share of the cluster.
 
 use std::collections::BTreeMap;
 
@@ -20,9 +20,14 @@ struct Candidate {
     rack: usize,
     in_topic: Load,
     in_cluster: Load,
+    max_replicas: usize,
 }
 
 impl Candidate {
+    fn is_full(&self) -> bool {
+        self.in_cluster.replicas >= self.max_replicas
+    }
+
     fn count_replica(&mut self, step: isize) {
         self.in_topic.replicas = self.in_topic.replicas.saturating_add_signed(step);
         self.in_cluster.replicas = self.in_cluster.replicas.saturating_add_signed(step);
@@ -76,6 +81,7 @@ fn candidates(image: &Image, existing: &SharedList<Partition>) -> Vec<Candidate>
                 leaders: partitions().filter(|replicas| replicas.first() == Some(&broker.id)).count(),
             },
             in_cluster: image.load(broker.id),
+            max_replicas: broker.max_replicas(),
         }
     };
     image.brokers().filter(|broker| !image.is_cordoned(broker.id)).map(candidate).collect()
@@ -83,7 +89,14 @@ fn candidates(image: &Image, existing: &SharedList<Partition>) -> Vec<Candidate>
 
 fn choose_leader(brokers: &mut [Candidate]) -> Row {
     let burden = |b: &Candidate| {
-        (!b.is_active, b.in_topic.leaders, b.in_cluster.leaders, b.in_topic.replicas, b.in_cluster.replicas)
+        (
+            !b.is_active,
+            b.is_full(),
+            b.in_topic.leaders,
+            b.in_cluster.leaders,
+            b.in_topic.replicas,
+            b.in_cluster.replicas,
+        )
     };
     let leader = (0..brokers.len()).min_by_key(|&index| burden(&brokers[index])).expect("one broker is active");
     let broker = &mut brokers[leader];
@@ -105,7 +118,8 @@ fn choose_followers(brokers: &mut [Candidate], row: &mut Row, count: usize) {
         is_taken[chosen] = true;
         // Among equals the nearest around the ring wins, from a start that moves with each of the leader's partitions.
         let ring = (0..size - 1).map(|step| (row.leader + 1 + (row.turn + step) % (size - 1)) % size);
-        let burden = |b: &Candidate| (!b.is_active, in_rack[b.rack], b.in_topic.replicas, b.in_cluster.replicas);
+        let burden =
+            |b: &Candidate| (!b.is_active, in_rack[b.rack], b.is_full(), b.in_topic.replicas, b.in_cluster.replicas);
         let free = ring.filter(|&index| !is_taken[index]);
         chosen = free.min_by_key(|&index| burden(&brokers[index])).expect("there are enough brokers");
         brokers[chosen].count_replica(1);

@@ -2,7 +2,7 @@
 
 use klamm_types::NodeId;
 
-use super::{Draft, cordon, election, placement};
+use super::{Draft, cordon, election, placement, room};
 use crate::topic::without;
 use crate::{Image, Move, Outcome, Partition, PartitionName, Reassignment, RefusalKind, Topic};
 
@@ -32,6 +32,7 @@ fn start(
             format!("The move would change the replication factor of {name} from {size} to {}.", target.len());
         return Err(RefusalKind::InvalidReplicationFactor.because(message));
     }
+    room::check_replicas(image, &without(target, &partition.replicas))?;
     let original = partition.reassignment.take().map_or_else(|| partition.replicas.clone(), |moving| moving.original);
     for node in without(target, &partition.replicas) {
         partition.dirs.extend(image.broker(node).and_then(|broker| broker.only_dir()).map(|dir| (node, dir)));

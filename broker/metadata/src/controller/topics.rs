@@ -2,6 +2,7 @@
 
 use klamm_types::{NodeId, TopicId, Uuid};
 
+use super::room::{self, Reach};
 use super::{Context, Draft, cordon, placement, repeated};
 use crate::topic::Nodes;
 use crate::{
@@ -11,7 +12,7 @@ use crate::{
 
 /// Bounds one entry of the metadata log, and the time for which a request holds up fencing and elections.
 pub const MAX_PARTITIONS_PER_REQUEST: usize = 10_000;
-/// Bounds the image, which every node holds in memory.
+/// However much memory the nodes have: fencing a broker visits every partition.
 pub const MAX_PARTITIONS: usize = 200_000;
 
 /// Leaves room for a dash and a partition number in a file name of 255 bytes.
@@ -29,8 +30,6 @@ pub fn check_topic_name(name: &str) -> Outcome {
         format!("Topic name '{name}' is invalid: only ASCII letters, digits, '.', '_' and '-' are allowed.")
     } else if name == "." || name == ".." {
         format!("A topic cannot be named '{name}'.")
-    } else if name == METADATA_TOPIC {
-        return Err(RefusalKind::InvalidRequest.because(format!("Topic name '{name}' is reserved.")));
     } else {
         return Ok(());
     };
@@ -57,6 +56,9 @@ fn create_one(draft: &mut Draft, topic: NewTopic, context: &mut Context) -> Outc
     let NewTopic { name, layout, configs } = topic;
     let image = draft.image();
     check_topic_name(&name)?;
+    if name == METADATA_TOPIC {
+        return Err(RefusalKind::InvalidRequest.because(format!("Topic name '{name}' is reserved.")));
+    }
     match image.topic_resembling(&name) {
         Some(other) if other.name == name => {
             return Err(RefusalKind::TopicExists.because(format!("Topic '{name}' already exists.")));
@@ -84,11 +86,20 @@ fn create_one(draft: &mut Draft, topic: NewTopic, context: &mut Context) -> Outc
         }
         _ => return Err(RefusalKind::InvalidPartitions.because("The number of partitions must be at least 1.")),
     };
-    let partitions = SharedList::from_iter(new_partitions(image, assignments)?);
+    let is_exempt = room::is_exempt(&name, assignments.len());
+    if !is_exempt {
+        check_room(image, &assignments)?;
+    }
+    let partitions = SharedList::from_iter(new_partitions(image, assignments));
     let id = unused_id(image, context);
     let replication_factor = partitions[0].replicas.len() as i16;
     let created = CreatedTopic { id, partitions: partitions.len() as i32, replication_factor };
-    draft.emit(Record::TopicCreated(Topic { name, id, configs, partitions }));
+    let record = Record::TopicCreated(Topic { name, id, configs, partitions });
+    if is_exempt {
+        draft.emit(record);
+    } else {
+        draft.emit_within(Reach::Additions, record)?;
+    }
     Ok(created)
 }
 
@@ -143,9 +154,9 @@ fn grow_one(draft: &mut Draft, growth: Growth) -> Outcome {
             return Err(RefusalKind::InvalidAssignment.because(message));
         }
     };
-    let record = Record::PartitionsAdded { topic: topic.id, partitions: new_partitions(image, assignments)? };
-    draft.emit(record);
-    Ok(())
+    check_room(image, &assignments)?;
+    let record = Record::PartitionsAdded { topic: topic.id, partitions: new_partitions(image, assignments) };
+    draft.emit_within(Reach::Additions, record)
 }
 
 pub(super) fn delete(draft: &mut Draft, topics: &[TopicRef]) -> Vec<Outcome<DeletedTopic>> {
@@ -198,16 +209,20 @@ fn check_assignments(image: &Image, assignments: &[Vec<NodeId>], size: usize) ->
     Ok(())
 }
 
-fn new_partitions(image: &Image, assignments: Vec<Vec<NodeId>>) -> Outcome<Vec<Partition>> {
+fn check_room(image: &Image, assignments: &[Vec<NodeId>]) -> Outcome {
     let total = image.partition_count() + assignments.len();
     if total > MAX_PARTITIONS {
         let message = format!("A cluster holds at most {MAX_PARTITIONS} partitions, and this would make {total}.");
         return Err(RefusalKind::OverLimit.because(message));
     }
+    room::check_replicas(image, assignments.iter().flatten())
+}
+
+fn new_partitions(image: &Image, assignments: Vec<Vec<NodeId>>) -> Vec<Partition> {
     let partition = |replicas: Vec<NodeId>| {
         let isr: Vec<_> = replicas.iter().copied().filter(|&node| image.is_active(node)).collect();
         let dirs = replicas.iter().filter_map(|&node| Some((node, image.broker(node)?.only_dir()?))).collect();
         Partition { leader: isr.first().copied(), replicas, isr, dirs, ..Partition::default() }
     };
-    Ok(assignments.into_iter().map(partition).collect())
+    assignments.into_iter().map(partition).collect()
 }

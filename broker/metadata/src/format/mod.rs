@@ -4,6 +4,7 @@ mod access;
 mod field;
 mod schema;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use field::{Field, Raw, Value, write_list, write_message};
@@ -95,8 +96,8 @@ impl Value for Image {
             self.brokers.put(5, out);
             self.cluster_configs.put(6, out);
             self.broker_configs.put(7, out);
-            if !self.group_configs.is_empty() {
-                self.group_configs.put(9, out);
+            if self.group_configs.len() > 0 {
+                BTreeMap::from_iter(self.group_configs.iter().cloned()).put(9, out);
             }
             write_list(8, self.topics().map(|topic| &**topic), out);
             if *self.access != Default::default() {
@@ -115,9 +116,10 @@ impl Value for Image {
         image.brokers = Arc::new(fields.get(5)?);
         image.cluster_configs = Arc::new(fields.get(6)?);
         image.broker_configs = Arc::new(fields.get(7)?);
-        image.group_configs = Arc::new(fields.get::<Option<_>>(9)?.unwrap_or_default());
+        fields.get::<BTreeMap<_, _>>(9)?.into_iter().for_each(|(id, configs)| image.group_configs.insert(id, configs));
         image.access = Arc::new(fields.get(20)?);
         fields.get::<Vec<Topic>>(8)?.into_iter().for_each(|topic| image.add_topic(Arc::new(topic)));
+        image.weigh_anew();
         Ok(image)
     }
 }

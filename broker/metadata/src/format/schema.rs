@@ -10,6 +10,7 @@ message!(Address { 1: host, 2: port });
 message!(PartitionId { 1: topic, 2: index });
 message!(FormatLevels { 1: min, 2: max });
 message!(BrokerDefaults { 1: min_isr, 2: unclean_election });
+message!(Capacity { 1: replicas, 2: metadata_bytes });
 choice!(BrokerState { 1: Fenced, 2: Active, 3: ShuttingDown, 4: Starting });
 message!(Broker {
     1: id,
@@ -22,6 +23,7 @@ message!(Broker {
     8: dirs,
     9: formats,
     10: defaults,
+    11: capacity,
 });
 message!(LogEnd { 1: epoch, 2: end });
 message!(Reassignment { 1: original, 2: target });
@@ -67,6 +69,7 @@ message!(Registration {
     7: formats,
     8: defaults,
     9: has_failed_dir,
+    10: capacity,
 });
 message!(IsrMember { 1: node, 2: epoch });
 message!(IsrChange { 1: partition, 2: leader_epoch, 3: partition_epoch, 4: isr });

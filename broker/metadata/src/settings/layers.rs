@@ -62,8 +62,15 @@ impl<'a> Layers<'a> {
 
     /// The value in force of one of [`BROKER_TUNING`]'s settings.
     pub fn broker_count(self, name: &str) -> u64 {
+        self.broker_count_within(name, u64::MAX)
+    }
+
+    /// Like [`Layers::broker_count`], with a default of at most `most`.
+    pub fn broker_count_within(self, name: &str, most: u64) -> u64 {
         let setting = BROKER_TUNING.iter().find(|setting| setting.name == name).expect("listed in the table");
-        self.entries(setting, setting.broker_names)[0].value.trim().parse().expect("the value was checked")
+        let Entry { value, source, .. } = &self.entries(setting, setting.broker_names)[0];
+        let count: u64 = value.trim().parse().expect("the value was checked");
+        if *source == Source::Default { count.min(most) } else { count }
     }
 
     pub(super) fn topic_value(self, setting: &Setting, configs: &Configs) -> Option<String> {

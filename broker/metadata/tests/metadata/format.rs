@@ -27,6 +27,7 @@ fn records() -> Vec<Record> {
         dirs: vec![DirId(Uuid(0xd1))],
         formats: FormatLevels { min: 1, max: 2 },
         defaults: BrokerDefaults { min_isr: 2, unclean_election: true },
+        capacity: None,
     };
     let partition = Partition {
         replicas: nodes(&[0, 1, 2, 3, 4]),
@@ -82,6 +83,14 @@ fn log_entries_keep_their_bytes() {
 fn snapshots_keep_their_bytes() {
     assert_eq!(Image::decode(&unhex(SNAPSHOT), Default::default()), Ok(image()));
     assert_eq!(image().encode(), unhex(SNAPSHOT));
+}
+
+#[test]
+fn a_brokers_capacity_keeps_its_bytes() {
+    let Record::BrokerChanged(broker) = records().remove(1) else { panic!("the second record is a broker") };
+    let capacity = Some(Capacity { replicas: 5, metadata_bytes: 6 });
+    let bytes = Record::encode_batch(&[Record::BrokerChanged(Broker { capacity, ..broker })], 1);
+    assert!(bytes.ends_with(&unhex("5a04 0805 1006")));
 }
 
 #[test]

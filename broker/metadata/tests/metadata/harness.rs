@@ -85,7 +85,8 @@ impl Cluster {
     pub fn ask(&mut self, request: Request) -> Response {
         assert_eq!(Request::decode(&request.encode()).as_ref(), Ok(&request));
         let random = self.fresh_id().0;
-        let Decision { records, response, .. } = decide(&self.image, request, &mut Context { random: &mut || random });
+        let Decision { records, response, .. } =
+            decide(&self.image, request, &mut Context { random: &mut || random, room: usize::MAX });
         assert_eq!(Response::decode(&response.encode()).as_ref(), Ok(&response));
         let (before, mut changes) = (self.image.clone(), Changes::default());
         for record in Record::decode_batch(&Record::encode_batch(&records, 1), Default::default()).unwrap() {

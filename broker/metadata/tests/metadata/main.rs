@@ -13,4 +13,5 @@ mod model;
 mod placement;
 mod reassignment;
 mod recovery;
+mod room;
 mod topics;

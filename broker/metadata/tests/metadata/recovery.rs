@@ -122,7 +122,8 @@ fn only_replica_leads_again_after_a_crash_and_a_new_disk_counts_as_a_loss() {
     for (stop, losses) in [(Stop::Unclean, vec![]), (Stop::DiskReplaced, vec![true])] {
         cluster.register(1, stop);
         let unfence = Request::Unfence { node: NodeId(1), epoch: cluster.epoch(1) };
-        let decision = klamm_metadata::decide(&cluster.image, unfence, &mut Context { random: &mut || 0 });
+        let decision =
+            klamm_metadata::decide(&cluster.image, unfence, &mut Context { random: &mut || 0, room: usize::MAX });
         assert_eq!(Vec::from_iter(decision.unclean_elections.iter().map(|election| election.is_wiped)), losses);
         cluster.unfence(1).unwrap();
         assert_eq!(cluster.leader(), Some(1));

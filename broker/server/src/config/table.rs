@@ -1,6 +1,7 @@
 //! The properties that a node honours. Defaults for topics are in `klamm-metadata`'s table.
 
 use klamm_auth::sasl::Mechanism;
+use klamm_metadata::settings;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Property {
@@ -107,9 +108,12 @@ pub const PROPERTIES: &[Property] = &[
     with("controller.quota.window.size.seconds", Int { min: 1 }, "1"),
     with("max.connections", Int { min: 0 }, "2147483647"),
     with("max.connection.creation.rate", Int { min: 1 }, "2147483647"),
-    with("klamm.max.groups", Int { min: 1 }, "1000000"),
-    with("klamm.max.transactional.ids", Int { min: 1 }, "10000000"),
+    with("klamm.groups.max.bytes", Long { min: 1 }, "1073741824"),
+    with("klamm.transactions.max.bytes", Long { min: 1 }, "1073741824"),
     with("klamm.max.producers.per.partition", Int { min: 1 }, "100000"),
+    with("klamm.max.producers.per.broker", Int { min: 1 }, "10000000"),
+    with("klamm.max.partitions.per.broker", Int { min: 1 }, "200000"),
+    with("klamm.metadata.max.bytes", Long { min: 1 }, "1073741824"),
     with("max.connections.per.ip", Int { min: 0 }, "2147483647"),
     unset("max.connections.per.ip.overrides", List),
     // Access
@@ -137,7 +141,7 @@ pub const PROPERTIES: &[Property] = &[
     with("num.partitions", Int { min: 1 }, "1"),
     with("default.replication.factor", Int { min: 1 }, "1"),
     with("log.retention.check.interval.ms", Long { min: 1 }, "300000"),
-    with("klamm.log.scrub.interval.ms", Long { min: 1 }, "86400000"),
+    with("klamm.scrub.interval.ms", Long { min: 1 }, "86400000"),
     // Transactions
     with("transaction.state.log.num.partitions", Int { min: 1 }, "50"),
     unset("transaction.state.log.replication.factor", Short { min: 1 }),
@@ -204,19 +208,13 @@ fn is_for_one_mechanism(name: &str) -> bool {
 impl Kind {
     /// Says what is wrong with `value`, if anything is.
     pub fn check(self, value: &str) -> Result<(), String> {
-        let (min, max) = match self {
-            Boolean if value.eq_ignore_ascii_case("true") || value.eq_ignore_ascii_case("false") => return Ok(()),
-            Boolean => return Err(format!("`{value}` is neither true nor false")),
-            Kind::String | List | Password => return Ok(()),
-            Short { min } => (min.into(), i16::MAX.into()),
-            Int { min } => (min.into(), i32::MAX.into()),
-            Long { min } => (min, i64::MAX),
+        let kind = match self {
+            Boolean => settings::Kind::Boolean,
+            Kind::String | List | Password => settings::Kind::Text,
+            Short { min } => settings::Kind::Int { min: min.into(), max: i16::MAX.into() },
+            Int { min } => settings::Kind::Int { min, max: i32::MAX },
+            Long { min } => settings::Kind::Long { min },
         };
-        match value.parse::<i128>() {
-            Ok(number) if number < min.into() => Err(format!("{value} is too small; the least is {min}")),
-            Ok(number) if number > max.into() => Err(format!("{value} is too large; the most is {max}")),
-            Ok(_) => Ok(()),
-            Err(_) => Err(format!("`{value}` is not a whole number")),
-        }
+        kind.check(value)
     }
 }

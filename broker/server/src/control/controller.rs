@@ -61,6 +61,7 @@ struct Draft {
     image: Image,
     records: Vec<Record>,
     unclean_elections: Vec<UncleanElection>,
+    room: usize,
 }
 
 impl Asker {
@@ -70,12 +71,14 @@ impl Asker {
 }
 
 impl Draft {
-    fn new(image: &Image) -> Draft {
-        Draft { image: image.clone(), records: Vec::new(), unclean_elections: Vec::new() }
+    fn new(image: &Image, config: &Config) -> Draft {
+        let room = config.allowances.metadata;
+        Draft { image: image.clone(), records: Vec::new(), unclean_elections: Vec::new(), room }
     }
 
     fn decide(&mut self, request: Request, env: &Env) -> Response {
-        let decision = decide(&self.image, request, &mut Context { random: &mut || env.random_uuid().0 });
+        let mut context = Context { random: &mut || env.random_uuid().0, room: self.room };
+        let decision = decide(&self.image, request, &mut context);
         decision.records.iter().for_each(|record| self.image.apply(record, &mut Changes::default()));
         self.records.extend(decision.records);
         self.unclean_elections.extend(decision.unclean_elections);
@@ -112,7 +115,7 @@ impl Controller {
             return false;
         }
         let last_index = quorum.last_index();
-        let mut draft = Draft::new(image);
+        let mut draft = Draft::new(image, &self.config);
         for chore in chores {
             draft.decide(chore, &self.env);
         }
@@ -195,7 +198,7 @@ impl Controller {
             Ask::CheckAnyStop(()) => Answer::Stop(questions::check_any_stop(quorum, &draft.image)),
             Ask::CheckStop(node) => {
                 // A broker that has just failed is still in its ISRs, and must not be counted on.
-                let mut feared = Draft::new(&draft.image);
+                let mut feared = Draft::new(&draft.image, &self.config);
                 for broker in draft.image.brokers().filter(|broker| self.is_doubtful(broker, peers, now)) {
                     if broker.id.0 != node {
                         feared.decide(Request::Fence { node: broker.id, epoch: broker.epoch }, &self.env);

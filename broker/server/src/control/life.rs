@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use klamm_metadata::{BrokerDefaults, Registration, Request, Response};
+use klamm_metadata::{BrokerDefaults, Capacity, Registration, Request, Response};
 use klamm_types::Uuid;
 use tokio::time::{sleep, timeout};
 use tracing::{info, warn};
@@ -28,6 +28,10 @@ impl Control {
             clean_epoch: local.clean_epoch,
             formats: config.formats,
             defaults: BrokerDefaults::from_properties(&config.properties),
+            capacity: Some(Capacity {
+                replicas: config.allowances.replicas as u32,
+                metadata_bytes: config.allowances.metadata as i64,
+            }),
         };
         while self.status().get().fatal.is_none() {
             match self.call(Request::Register(registration.clone()), REGISTRATION_PATIENCE).await {

@@ -110,7 +110,7 @@ mod tests {
         let mut image = Image::default();
         let register = Request::Register(Registration { id: NODE, ..Registration::default() });
         for request in [&register].into_iter().chain(requests) {
-            let decision = decide(&image, request.clone(), &mut Context { random: &mut || 1 });
+            let decision = decide(&image, request.clone(), &mut Context { random: &mut || 1, room: usize::MAX });
             decision.records.iter().for_each(|record| image.apply(record, &mut Changes::default()));
         }
         image

@@ -52,6 +52,10 @@ pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin + 'static {
     /// Makes the end of this connection a reset, which every client takes as a reason to try again.
     fn reset_when_closed(&mut self) {}
 
+    /// Has the kernel take only about this much that it cannot send yet. It would take megabytes, which count against
+    /// a container's memory and cannot be reclaimed.
+    fn limit_unsent(&mut self, _bytes: usize) {}
+
     /// Sends part of a file range without copying it through the process. `None` if this stream cannot.
     fn poll_send_file(
         &mut self,

@@ -120,6 +120,11 @@ impl Stream for TcpStream {
         let _ = rustix::net::sockopt::set_socket_linger(&*self, Some(std::time::Duration::ZERO));
     }
 
+    fn limit_unsent(&mut self, bytes: usize) {
+        // Where the kernel does not know the option, the connection works without it.
+        let _ = socket2::SockRef::from(&*self).set_tcp_notsent_lowat(bytes.try_into().unwrap_or(u32::MAX));
+    }
+
     fn poll_send_file(
         &mut self,
         cx: &mut Context<'_>,

@@ -69,13 +69,16 @@ enum Admission {
 impl Connection {
     pub fn new(
         client: Client,
-        stream: Box<dyn Stream>,
+        mut stream: Box<dyn Stream>,
         frames: FrameReader,
         login: Option<(Arc<Sasl>, Proof)>,
     ) -> Connection {
         let now = env::now();
+        if let Some(bytes) = client.node.config.allowances.unsent {
+            stream.limit_unsent(bytes);
+        }
         Connection {
-            output: Output::new(client.node.pool.clone()),
+            output: Output::to_client(client.node.pool.clone(), client.node.copies.clone()),
             holding: client.node.holdings.enter(),
             timer: Box::pin(sleep_until((now + client.node.config.idle_timeout).into())),
             client,

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 /// The limit on connections leaves each of them this much, so that most never come here.
-const FREE_BYTES: usize = 16 << 10;
+pub const FREE_BYTES: usize = 16 << 10;
 /// A reader that is only slow gets some bytes within this time.
 const STALLED_AFTER: Duration = Duration::from_secs(2);
 

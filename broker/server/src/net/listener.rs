@@ -165,7 +165,9 @@ impl Endpoint {
     async fn secure(&self, stream: Box<dyn Stream>) -> Result<(Box<dyn Stream>, Principal, Credentials), Hangup> {
         let Some(tls) = &self.tls else { return Ok((stream, Principal::anonymous(), Credentials::default())) };
         let failed = || self.node.census.of(&self.config).failed_logins.add_one();
-        let accepted = Box::pin(tls.accept(stream)).await;
+        // Clients must not be able to slow replication down.
+        let is_for_nodes = self.config.is_inter_broker || self.config.is_controller;
+        let accepted = Box::pin(tls.accept(stream, (!is_for_nodes).then(|| self.node.read_ahead.clone()))).await;
         let (stream, certificate) = accepted.inspect_err(|error| {
             if error.kind() == io::ErrorKind::InvalidData {
                 failed();

@@ -7,6 +7,7 @@ pub mod frames;
 pub mod holdings;
 pub mod limits;
 pub mod listener;
+pub mod loans;
 pub mod login;
 mod node_login;
 pub mod output;

@@ -10,12 +10,15 @@ use bytes::{Buf, Bytes};
 use klamm_disk::File;
 
 use super::buffers::BufferPool;
-use super::holdings::Load;
+use super::holdings::{FREE_BYTES, Load};
+use super::loans::{Loan, Loans};
 use crate::env::{self, Stream};
 
 const PARTS_PER_WRITE: usize = 256;
 /// How much of a file range is in memory at a time, on a stream that cannot send files.
 const COPY_BYTES: usize = 256 << 10;
+/// The copy, and what TLS has made of the one before.
+const COPYING_BYTES: usize = 2 * COPY_BYTES;
 /// A consumer that catches up takes megabytes at a time, and the thread's other connections must not wait for all that.
 const BYTES_PER_TURN: usize = 512 << 10;
 
@@ -48,8 +51,21 @@ impl Part {
     }
 }
 
+/// How file ranges are copied until the next flush.
+enum Copying {
+    NotYet,
+    Freely {
+        _loan: Option<Loan>,
+    },
+    /// In small pieces, each of which leaves the stream before the next is made.
+    Sparingly,
+}
+
 pub struct Output {
     pool: BufferPool,
+    /// `None` between nodes.
+    loans: Option<Loans>,
+    copying: Copying,
     parts: VecDeque<Part>,
     /// The stream may still hold something back, as TLS does.
     unflushed: bool,
@@ -59,7 +75,12 @@ pub struct Output {
 
 impl Output {
     pub fn new(pool: BufferPool) -> Output {
-        Output { pool, parts: VecDeque::new(), unflushed: false, load: Load::default() }
+        let (parts, load) = Default::default();
+        Output { pool, loans: None, copying: Copying::NotYet, parts, unflushed: false, load }
+    }
+
+    pub fn to_client(pool: BufferPool, loans: Loans) -> Output {
+        Output { loans: Some(loans), ..Output::new(pool) }
     }
 
     pub fn push(&mut self, part: Part) {
@@ -68,14 +89,19 @@ impl Output {
                 Part::Bytes(bytes) => self.load.bytes += bytes.len(),
                 Part::File { .. } => self.load.has_files = true,
             }
+            self.load.bytes += size_of::<Part>();
             self.parts.push_back(part);
             self.unflushed = true;
         }
     }
 
     pub fn load(&self) -> Load {
-        let has_copy = self.load.has_files && matches!(self.parts.front(), Some(Part::Bytes(_)));
-        Load { bytes: self.load.bytes + if has_copy { COPY_BYTES } else { 0 }, ..self.load }
+        let copy = match self.copying {
+            Copying::NotYet => 0,
+            Copying::Freely { .. } => COPYING_BYTES,
+            Copying::Sparingly => FREE_BYTES,
+        };
+        Load { bytes: self.load.bytes + copy, ..self.load }
     }
 
     pub fn is_flushed(&self) -> bool {
@@ -94,11 +120,10 @@ impl Output {
                     match stream.poll_send_file(cx, &**file, *position, BYTES_PER_TURN.min(*len)) {
                         Some(sent) => ready!(sent)?,
                         None => {
-                            let len = COPY_BYTES.min(*len);
-                            let mut buffer = self.pool.take(len);
-                            file.read_at(&mut buffer[..len], *position)?;
-                            self.advance(len);
-                            self.parts.push_front(Part::Bytes(buffer.share(len)));
+                            let (file, position, len) = (file.clone(), *position, *len);
+                            let copy = ready!(self.poll_copy(cx, stream, &*file, position, len))?;
+                            self.advance(copy.len());
+                            self.parts.push_front(Part::Bytes(copy));
                             continue;
                         }
                     }
@@ -114,8 +139,35 @@ impl Output {
         if self.unflushed {
             ready!(Pin::new(stream).poll_flush(cx))?;
             (self.unflushed, self.load.bytes, self.load.has_files) = (false, 0, false);
+            self.copying = Copying::NotYet;
+            self.parts.shrink_to(PARTS_PER_WRITE);
         }
         Poll::Ready(Ok(()))
+    }
+
+    /// The start of a range, for a stream that cannot send files.
+    fn poll_copy(
+        &mut self,
+        cx: &mut Context<'_>,
+        stream: &mut dyn Stream,
+        file: &dyn File,
+        position: u64,
+        len: usize,
+    ) -> Poll<io::Result<Bytes>> {
+        if !matches!(self.copying, Copying::Freely { .. }) {
+            self.copying = match self.loans.as_ref().map(|loans| loans.take(COPYING_BYTES)) {
+                Some(None) => Copying::Sparingly,
+                loan => Copying::Freely { _loan: loan.flatten() },
+            };
+        }
+        if let Copying::Sparingly = self.copying {
+            ready!(Pin::new(stream).poll_flush(cx))?;
+            let mut bytes = vec![0; FREE_BYTES.min(len)];
+            return Poll::Ready(file.read_at(&mut bytes, position).map(|()| bytes.into()));
+        }
+        let len = COPY_BYTES.min(len);
+        let mut buffer = self.pool.take(len);
+        Poll::Ready(file.read_at(&mut buffer[..len], position).map(|()| buffer.share(len)))
     }
 
     fn poll_write_bytes(&self, cx: &mut Context<'_>, stream: &mut dyn Stream) -> Poll<io::Result<usize>> {
@@ -168,5 +220,29 @@ mod tests {
         far.read_exact(&mut received).await.unwrap();
         assert!(received == content);
         assert_eq!(turns, 3);
+    }
+
+    #[tokio::test]
+    async fn a_slow_reader_that_gets_no_loan_holds_little_and_is_sent_everything() {
+        let content: Vec<u8> = (0..2 * COPY_BYTES).map(|at| (at % 251) as u8).collect();
+        let file = MemoryDisk::new().create("/log".as_ref()).unwrap();
+        file.write_at(&mut [IoSlice::new(&content)], 0).unwrap();
+        let loans = Loans::new(COPYING_BYTES);
+        let [first, second] = [(); 2].map(|()| {
+            let (mut near, far) = tokio::io::duplex(4096);
+            let mut output = Output::to_client(BufferPool::default(), loans.clone());
+            output.push(Part::File { file: file.clone(), position: 0, len: content.len() });
+            assert!(output.poll_flush(&mut Context::from_waker(std::task::Waker::noop()), &mut near).is_pending());
+            (output, near, far)
+        });
+        assert!(first.0.load().bytes >= COPYING_BYTES && second.0.load().bytes < 2 * FREE_BYTES);
+        for (mut output, mut near, mut far) in [second, first] {
+            let mut received = vec![0; content.len()];
+            let sending = poll_fn(|cx| output.poll_flush(cx, &mut near));
+            futures::future::try_join(sending, far.read_exact(&mut received)).await.unwrap();
+            assert!(received == content);
+            assert_eq!(output.load().bytes, 0);
+        }
+        assert!(!loans.are_scarce());
     }
 }

@@ -90,7 +90,7 @@ impl Applier {
 
     pub fn tuning(&mut self, topic: &Topic) -> Tuning {
         self.tunings.get(&topic.configs).cloned().unwrap_or_else(|| {
-            let tuning = Tuning::resolve(&self.image, topic, &self.partitions.shared.config);
+            let tuning = Tuning::resolve(&self.image, topic, &self.partitions.shared);
             self.tunings.insert(topic.configs.clone(), tuning.clone());
             tuning
         })

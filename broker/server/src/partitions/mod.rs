@@ -33,7 +33,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use klamm_disk::Space;
-use klamm_log::FileCache;
+use klamm_log::{FileCache, ProducerCensus};
 use klamm_types::{BrokerEpoch, NodeId, PartitionId};
 use parking_lot::{Mutex, RwLock};
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -55,6 +55,7 @@ pub use storage::{Storage, StorageError};
 pub use transact::{Claim, Inquiry, MAX_VERIFICATIONS};
 pub use trimming::{Trim, TrimError};
 
+use crate::computations::Computations;
 use crate::config::Config;
 use crate::control::{Control, Update};
 use crate::env::{Env, Watch};
@@ -87,6 +88,8 @@ struct Shared {
     config: Arc<Config>,
     control: Control,
     pool: BufferPool,
+    computations: Computations,
+    producers: ProducerCensus,
     broker_epoch: Mutex<Option<BrokerEpoch>>,
     /// Partitions with writes in their inbox, one queue for each appending task.
     appenders: Vec<Queue<Arc<Partition>>>,
@@ -118,6 +121,8 @@ impl Partitions {
     ) -> Arc<Partitions> {
         let shared = Arc::new(Shared {
             appenders: (0..config.network_threads).map(|_| Queue::default()).collect(),
+            computations: Computations::new(env.clone(), config.network_threads.min(config.allowances.computations)),
+            producers: ProducerCensus::new(config.allowances.producers),
             env,
             config,
             control,
@@ -196,6 +201,10 @@ impl Partitions {
     /// How often the periodic work has looked at a partition.
     pub fn visits(&self) -> u64 {
         self.shared.agenda.visits()
+    }
+
+    pub fn computations(&self) -> &Computations {
+        &self.shared.computations
     }
 
     pub fn traffic(&self) -> &Traffic {

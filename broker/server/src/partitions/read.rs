@@ -165,6 +165,10 @@ impl Partition {
             .map_err(|error| self.read_of_slice_failed(&error))
     }
 
+    pub async fn holds_zstd(&self, slice: Slice) -> Result<bool, ReadError> {
+        self.shared.env.blocking(move || slice.holds_zstd()).await.map_err(|error| self.read_of_slice_failed(&error))
+    }
+
     /// Brings a slice into the page cache, from where a network thread can send it without waiting.
     pub async fn warm(&self, slice: &Slice, is_recent: bool) -> Result<(), ReadError> {
         if is_recent && slice.file.is_cached(slice.position, slice.len) {
@@ -238,7 +242,7 @@ impl Partition {
             Plan::Known(located) => return Ok(located),
             Plan::Search(search, is_settled) => (search, is_settled),
         };
-        match self.shared.env.blocking(move || search?.run()).await.map_err(|error| self.read_failed(&error))? {
+        match self.shared.computations.run(move || search?.run()).await.map_err(|error| self.read_failed(&error))? {
             Some(found) => {
                 Ok(Some(Located { offset: found.offset, timestamp: Some(found.timestamp), epoch: Some(found.epoch) }))
             }
@@ -251,6 +255,7 @@ impl Partition {
     pub async fn load(
         self: &Arc<Self>,
         epoch: LeaderEpoch,
+        turns: &tokio::sync::Semaphore,
         mut visit: impl FnMut(&Batch),
     ) -> Result<Offset, ProduceError> {
         let bell = Bell::alone();
@@ -267,6 +272,8 @@ impl Partition {
                 None => bell.rung().await,
             }
         };
+        // Not earlier, or a partition that waits for its followers would hold up the others.
+        let _turn = if next < end { Some(turns.acquire().await) } else { None };
         while next < end {
             let read = self.reading(|replica| {
                 replica.leading_in(Some(epoch)).map(drop).map(|()| replica.log.read(next, end, LOAD_CHUNK, true))

@@ -7,8 +7,8 @@ use klamm_log::{Codec, Levels, LogConfig};
 use klamm_metadata::settings::{CLEANER_KEY_BYTES, Layers, PRODUCER_EXPIRY};
 use klamm_metadata::{Image, ThrottledReplicas, Topic, TopicSettings};
 
+use super::Shared;
 use super::partition::{Partition, Replica};
-use crate::config::{Allowances, Config};
 
 /// Shared by a topic's partitions.
 #[derive(Clone)]
@@ -24,15 +24,17 @@ pub(super) struct Throttled {
 }
 
 impl Tuning {
-    pub fn resolve(image: &Image, topic: &Topic, node: &Config) -> Tuning {
+    pub fn resolve(image: &Image, topic: &Topic, shared: &Shared) -> Tuning {
+        let node = &shared.config;
         let settings = TopicSettings::of(image, topic, node.node_id, &node.properties);
-        let config = log_config(settings, Layers::new(image, node.node_id, &node.properties), &node.allowances);
+        let config = log_config(settings, Layers::new(image, node.node_id, &node.properties), shared);
         let throttled = Throttled { leaders: settings.leader_throttled(), followers: settings.follower_throttled() };
         Tuning { config: Arc::new(config), throttled: Arc::new(throttled) }
     }
 }
 
-fn log_config(topic: TopicSettings, broker: Layers, allowances: &Allowances) -> LogConfig {
+fn log_config(topic: TopicSettings, broker: Layers, shared: &Shared) -> LogConfig {
+    let allowances = &shared.config.allowances;
     let segment_bytes = topic.given("internal.segment.bytes").map_or("segment.bytes", |_| "internal.segment.bytes");
     LogConfig {
         delete: topic.lists("cleanup.policy", "delete"),
@@ -48,6 +50,10 @@ fn log_config(topic: TopicSettings, broker: Layers, allowances: &Allowances) -> 
         levels: Levels {
             gzip: topic.limit("compression.gzip.level").map_or(Levels::default().gzip, |level| level as u32),
             zstd: topic.number("compression.zstd.level") as i32,
+            zstd_window_log: (allowances.expanded_batch / 16)
+                .max(1 << 17)
+                .ilog2()
+                .min(Levels::default().zstd_window_log),
         },
         max_message_bytes: topic.count("max.message.bytes") as usize,
         max_decompressed_record_bytes: topic.count("max.decompressed.message.bytes") as usize,
@@ -65,9 +71,11 @@ fn log_config(topic: TopicSettings, broker: Layers, allowances: &Allowances) -> 
         min_compaction_lag: topic.time("min.compaction.lag.ms"),
         max_compaction_lag: topic.time_limit("max.compaction.lag.ms"),
         min_cleanable_ratio: topic.ratio("min.cleanable.dirty.ratio"),
-        key_bytes: broker.broker_count(CLEANER_KEY_BYTES) as usize,
+        key_bytes: broker.broker_count_within(CLEANER_KEY_BYTES, allowances.compaction_keys as u64) as usize,
         producer_expiry: Duration::from_millis(broker.broker_count(PRODUCER_EXPIRY)),
         max_producers: allowances.producers_per_partition,
+        census: shared.producers.clone(),
+        recent_batches: allowances.recent_batches,
     }
 }
 

@@ -21,6 +21,7 @@ use tokio_rustls::{TlsAcceptor, TlsConnector};
 
 use crate::config::TlsConfig;
 use crate::env::{Env, Stream};
+use crate::net::loans::Loans;
 pub use reload::Loaded;
 use reload::{Refresh, Reloading};
 use stream::ReadAhead;
@@ -71,9 +72,13 @@ impl Acceptor {
     }
 
     /// Also returns the client's certificate, if it has shown one.
-    pub async fn accept(&self, stream: Box<dyn Stream>) -> io::Result<(Box<dyn Stream>, Option<Vec<u8>>)> {
+    pub async fn accept(
+        &self,
+        stream: Box<dyn Stream>,
+        loans: Option<Loans>,
+    ) -> io::Result<(Box<dyn Stream>, Option<Vec<u8>>)> {
         let acceptor = TlsAcceptor::from(self.0.current().await);
-        let mut stream = in_time(acceptor.accept(ReadAhead::new(stream))).await?;
+        let mut stream = in_time(acceptor.accept(ReadAhead::new(stream, loans))).await?;
         stream.get_mut().1.set_buffer_limit(Some(WRITE_BUFFER_BYTES));
         let certificate = stream.get_ref().1.peer_certificates().and_then(<[_]>::first).map(|it| it.to_vec());
         Ok((Box::new(stream), certificate))
@@ -91,7 +96,7 @@ impl Connector {
             io::Error::new(io::ErrorKind::InvalidInput, format!("`{host}` is not a name that a certificate can hold"))
         })?;
         let connector = TlsConnector::from(self.0.current().await);
-        let mut stream = in_time(connector.connect(name, ReadAhead::new(stream))).await?;
+        let mut stream = in_time(connector.connect(name, ReadAhead::new(stream, None))).await?;
         stream.get_mut().1.set_buffer_limit(Some(WRITE_BUFFER_BYTES));
         Ok(Box::new(stream))
     }

@@ -93,7 +93,7 @@ fn env() -> Env {
 
 async fn connect(server: &Acceptor, client: &Connector, host: &str) -> io::Result<[Box<dyn Stream>; 2]> {
     let (near, far) = duplex(100_000);
-    let (accepted, connected) = tokio::join!(server.accept(Box::new(far)), client.connect(host, Box::new(near)));
+    let (accepted, connected) = tokio::join!(server.accept(Box::new(far), None), client.connect(host, Box::new(near)));
     let accepted = accepted.map(|(stream, _)| stream);
     Ok([connected?, accepted?])
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
 use klamm_log::{Aborted, Slice};
 use klamm_wire::messages::fetch::{
     AbortedTransaction, EpochEndOffset, FetchResponse, FetchableTopicResponse, LeaderIdAndEpoch, NodeEndpoint,
@@ -13,6 +14,8 @@ use super::survey::Survey;
 use crate::api::Call;
 use crate::api::partition_lookup::{self, Hints};
 use crate::fetch_sessions::Interests;
+use crate::net::holdings::FREE_BYTES;
+use crate::net::loans::Loan;
 use crate::net::output::Part;
 use crate::partitions::{self, Content, Fetched, Isolation, Partition, ReadError};
 
@@ -38,6 +41,12 @@ pub async fn respond(
 ) -> (FetchResponse, Vec<Part>) {
     let (image, mut hints) = (call.node.image(), Hints::default());
     let (mut response, mut records) = (FetchResponse::default(), Vec::new());
+    // Without memory for copies, all is sent from the files. Holding more would get other consumers closed.
+    let sizes = survey.outcomes.values().flatten().map(|(_, fetched)| fetched.size());
+    let copied: usize = sizes.filter(|&size| size < SEND_FILE_FROM).sum();
+    let loan = (copied > FREE_BYTES).then(|| call.node.copies.take(copied)).flatten();
+    let copy_below = if copied <= FREE_BYTES || loan.is_some() { SEND_FILE_FROM } else { 0 };
+    let mut last_topic = None;
     for (place, outcome) in survey.outcomes {
         let fetched = outcome.as_ref().ok().map(|(_, fetched)| fetched);
         let marks = fetched.map(|fetched| (fetched.log_start, fetched.high_watermark));
@@ -50,7 +59,7 @@ pub async fn respond(
         let interest = interests.get(place);
         let (topic, index) = (&interest.topic, interest.asked.partition);
         let described = match outcome {
-            Ok((partition, fetched)) => describe(call, &partition, fetched, survey.isolation).await,
+            Ok((partition, fetched)) => describe(call, &partition, fetched, survey.isolation, copy_below).await,
             Err(code) => Err(code),
         };
         let (data, part) = described.unwrap_or_else(|code| {
@@ -63,16 +72,32 @@ pub async fn respond(
         records.extend(part);
         let data = PartitionData { partition_index: index, ..data };
         match response.responses.last_mut() {
-            Some(last) if (last.topic_id, &last.topic) == (topic.id, &topic.name) => last.partitions.push(data),
-            _ => response.responses.push(FetchableTopicResponse {
-                topic: topic.name.clone(),
-                topic_id: topic.id,
-                partitions: vec![data],
-            }),
+            Some(last) if last_topic.as_ref().is_some_and(|it| Arc::ptr_eq(it, topic)) => last.partitions.push(data),
+            _ => {
+                last_topic = Some(topic.clone());
+                let (topic, topic_id) = (topic.name.clone(), topic.id);
+                response.responses.push(FetchableTopicResponse { topic, topic_id, partitions: vec![data] });
+            }
         }
     }
     response.node_endpoints = hints.endpoints(|node_id, host, port, rack| NodeEndpoint { node_id, host, port, rack });
+    let last_copy = records.iter_mut().rfind(|part| matches!(part, Part::Bytes(_)));
+    if let (Some(Part::Bytes(bytes)), Some(loan)) = (last_copy, loan) {
+        *bytes = Bytes::from_owner(LastCopy { bytes: std::mem::take(bytes), _loan: loan });
+    }
     (response, records)
+}
+
+/// Pays an answer's loan back once it is sent.
+struct LastCopy {
+    bytes: Bytes,
+    _loan: Loan,
+}
+
+impl AsRef<[u8]> for LastCopy {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
 }
 
 /// With no records, and not with null ones, which librdkafka cannot parse.
@@ -105,6 +130,7 @@ async fn describe(
     partition: &Arc<Partition>,
     fetched: Fetched,
     isolation: Isolation,
+    copy_below: usize,
 ) -> Result<(PartitionData, Option<Part>), ErrorCode> {
     let mut data = PartitionData {
         high_watermark: fetched.high_watermark.0,
@@ -124,7 +150,7 @@ async fn describe(
             if let Some(listed) = &mut data.aborted_transactions {
                 listed.extend(records.aborted.iter().map(describe));
             }
-            let part = load(call, partition, records).await?;
+            let part = load(call, partition, records, copy_below).await?;
             partition.count_fetched(part.size());
             data.records = Records::External(part.size());
             return Ok((data, Some(part)));
@@ -133,9 +159,17 @@ async fn describe(
     Ok((data, None))
 }
 
-async fn load(call: &Call, partition: &Partition, records: partitions::Records) -> Result<Part, ErrorCode> {
+async fn load(
+    call: &Call,
+    partition: &Partition,
+    records: partitions::Records,
+    copy_below: usize,
+) -> Result<Part, ErrorCode> {
     let lacks_zstd = call.version < FIRST_WITH_ZSTD;
-    if records.slice.len >= SEND_FILE_FROM && !lacks_zstd {
+    if records.slice.len >= copy_below {
+        if lacks_zstd && partition.holds_zstd(records.slice.clone()).await.map_err(ReadError::code)? {
+            return Err(ErrorCode::UNSUPPORTED_COMPRESSION_TYPE);
+        }
         partition.warm(&records.slice, records.is_recent).await.map_err(ReadError::code)?;
         let Slice { file, position, len, .. } = records.slice;
         return Ok(Part::File { file, position, len });
