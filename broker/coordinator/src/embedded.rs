@@ -33,7 +33,11 @@ impl Subscription<'_> {
     pub fn parse(mut bytes: &[u8]) -> Option<Subscription<'_>> {
         let rest = &mut bytes;
         let version = rest.try_get_i16().ok()?;
-        let topics = array(rest, string)?.into_iter().collect();
+        // Not by way of a list, which a name that is repeated could make eight times as large as the bytes.
+        let mut topics = BTreeSet::new();
+        for _ in 0..rest.try_get_u32().ok()? {
+            topics.insert(string(rest)?);
+        }
         let owned = user_data(rest).filter(|_| version >= 1).and_then(|_| named(rest));
         let has_rack = owned.is_some() && version >= 3 && rest.try_get_i32().is_ok();
         let rack = if has_rack { string(rest) } else { None };

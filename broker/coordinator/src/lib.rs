@@ -6,6 +6,7 @@
 //! Offsets change only when their records are committed, in log order. Membership runs ahead of the log, but no
 //! member learns its assignment before the log holds it, so a stable group outlives its coordinator.
 
+mod allowance;
 mod assign;
 mod catalog;
 mod classic;
@@ -20,14 +21,17 @@ mod offsets;
 mod pattern;
 mod pending;
 mod record;
+mod room;
 mod shard;
 pub mod transactions;
+mod weight;
 mod work;
 
 use std::time::{Duration, Instant};
 
 use klamm_types::Timestamp;
 
+pub use allowance::{Allowance, Usage};
 pub use assign::Assignor;
 pub use catalog::{Catalog, TopicShape};
 pub use classic::{Caller, Identity};
@@ -47,8 +51,7 @@ pub struct Settings {
     /// How long an empty group waits for more members before its first assignment.
     pub initial_rebalance_delay: Duration,
     pub max_group_size: usize,
-    /// In one shard. Groups that its log already holds are kept, however many they are.
-    pub max_groups: usize,
+    pub allowance: Allowance,
     pub consumer: ConsumerSettings,
     pub offsets_retention: Duration,
     pub retention_check_interval: Duration,

@@ -31,14 +31,16 @@ impl Loader {
             Change::Member(key, Some(stored)) => {
                 self.members.entry(id.to_owned()).or_default().insert(key.clone(), (**stored).clone());
             }
-            Change::Member(key, None) => drop(self.members.get_mut(id).and_then(|members| members.remove(key))),
+            Change::Member(key, None) => {
+                self.members.get_mut(id).and_then(|members| members.remove(key));
+                if self.members.get(id).is_some_and(BTreeMap::is_empty) {
+                    self.members.remove(id);
+                }
+            }
             Change::Offset(..) => {}
         }
-        let group = self.groups.entry(id.to_owned()).or_default();
-        group.apply(change);
-        if group.is_vacant() {
-            self.groups.remove(id);
-        }
+        self.groups.entry(id.to_owned()).or_default().apply(change);
+        self.drop_if_vacant(id);
         Ok(())
     }
 
@@ -50,9 +52,14 @@ impl Loader {
 
     pub fn replay_marker(&mut self, marker: Marker) {
         for id in self.transactions.end(marker, &mut self.groups) {
-            if self.groups.get(&id).is_some_and(Group::is_vacant) {
-                self.groups.remove(&id);
-            }
+            self.drop_if_vacant(&id);
+        }
+    }
+
+    fn drop_if_vacant(&mut self, id: &str) {
+        if let Some(group) = self.groups.get(id).filter(|group| group.is_vacant()) {
+            self.transactions.forget(id, group);
+            self.groups.remove(id);
         }
     }
 
@@ -66,8 +73,6 @@ impl Loader {
                 Membership::Classic(Classic::restore(stored, now.instant))
             };
         }
-        let mut shard = Shard::new(self.groups, settings, now);
-        shard.transactions = self.transactions;
-        shard
+        Shard::new(self.groups, self.transactions, settings, now)
     }
 }

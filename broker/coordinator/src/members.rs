@@ -25,9 +25,6 @@ impl Shard {
         if request.group_id.is_empty() {
             return self.reply(ticket, ErrorCode::INVALID_GROUP_ID);
         }
-        if !self.has_room_for(&request.group_id) {
-            return self.reply(ticket, ErrorCode::POLICY_VIOLATION);
-        }
         self.with_membership(&request.group_id, now, |group, step| group.join(step, ticket, request, caller, catalog));
     }
 
@@ -66,10 +63,6 @@ impl Shard {
         let heard = beat.check(&self.settings).and_then(|()| {
             if !beat.is_join() && !self.groups.contains_key(id) {
                 return Err(Refusal(ErrorCode::GROUP_ID_NOT_FOUND, format!("Consumer group {id} not found.")));
-            }
-            if !self.has_room_for(id) {
-                let why = "There are as many groups as klamm.max.groups allows.";
-                return Err(Refusal(ErrorCode::POLICY_VIOLATION, why.to_owned()));
             }
             let leftovers = if self.consumer_group(id).is_none() { self.member_records(id) } else { BTreeSet::new() };
             self.with_membership(id, now, |group, step| {

@@ -68,6 +68,22 @@ impl Membership {
         either!(self, expire(step));
     }
 
+    pub fn weight(&self, id: &str) -> usize {
+        match self {
+            Membership::Classic(group) => group.weight(),
+            Membership::Consumer(group) => group.weight(id),
+        }
+    }
+
+    /// The weight, unless it is known to be what it was.
+    pub fn reweigh(&mut self, id: &str) -> Option<usize> {
+        match self {
+            Membership::Classic(group) => group.shrink(),
+            Membership::Consumer(group) => group.take_change().then_some(())?,
+        }
+        Some(self.weight(id))
+    }
+
     pub fn as_consumer(&self) -> Option<&Consumer> {
         match self {
             Membership::Classic(_) => None,
@@ -154,11 +170,16 @@ impl Membership {
         if let Membership::Classic(classic) = self
             && beat.is_join()
         {
-            let upgraded = Consumer::from_classic(&classic.to_upgrade(), leftovers, step, catalog).map_err(|why| {
+            let upgraded = Consumer::from_classic(&classic.to_upgrade(), leftovers, step, catalog);
+            let mut upgraded = upgraded.map_err(|why| {
                 let message = format!("{} is a classic group, and cannot be converted: {why}.", step.group);
                 Refusal(ErrorCode::GROUP_ID_NOT_FOUND, message)
             })?;
             classic.dissolve(step);
+            // What the newcomer brings comes on top of this.
+            let weight = step.allotment.weight().saturating_sub(classic.weight()) + upgraded.weight(step.group);
+            step.pool.note(step.allotment, weight);
+            upgraded.note_change();
             *self = Membership::Consumer(upgraded);
         }
         match self {

@@ -8,6 +8,7 @@ use klamm_wire::ErrorCode;
 use crate::classic::Identity;
 use crate::membership::Membership;
 use crate::record::Change;
+use crate::room::write_weight;
 use crate::shard::{Frame, Waiter};
 use crate::{Now, Shard, Ticket};
 
@@ -35,7 +36,7 @@ pub struct Commit<'a> {
     pub member: Identity<'a>,
     /// `None` from tools, and from consumers that choose their own partitions.
     pub generation: Option<i32>,
-    pub offsets: Vec<(TopicPartition, CommittedOffset)>,
+    pub offsets: BTreeMap<TopicPartition, CommittedOffset>,
 }
 
 impl Shard {
@@ -64,25 +65,28 @@ impl Shard {
         if commit.offsets.is_empty() {
             return self.reply(ticket, ErrorCode::NONE);
         }
-        if !self.has_room_for(commit.group) {
-            return self.reply(ticket, ErrorCode::POLICY_VIOLATION);
-        }
         // Clients retry what timed out, so the queue would grow for as long as the log is stuck.
         if self.is_stalled() {
             return self.reply(ticket, ErrorCode::COORDINATOR_NOT_AVAILABLE);
         }
         let changes = commit.offsets.into_iter().map(|(partition, offset)| Change::Offset(partition, Some(offset)));
         let changes: Vec<Change> = changes.collect();
-        if !self.fits(commit.group, "a commit", &changes) {
+        let Some(bytes) = self.fitting(commit.group, "a commit", &changes) else {
             return self.reply(ticket, ErrorCode::INVALID_COMMIT_OFFSET_SIZE);
+        };
+        if self.is_backed_up(write_weight(changes.len(), bytes)) {
+            return self.reply(ticket, ErrorCode::COORDINATOR_LOAD_IN_PROGRESS);
         }
-        self.write_framed(commit.group, changes, frame, Some(Waiter::Request(ticket)), now);
+        match self.room_for_offsets(commit.group, &changes, frame, now) {
+            Some(growth) => self.write_framed(commit.group, changes, frame, growth, Some(Waiter::Request(ticket)), now),
+            None => self.reply(ticket, ErrorCode::POLICY_VIOLATION),
+        }
     }
 
     /// A group's committed offsets. Those of deleted topics are among them until the next retention check.
     pub fn offsets(&self, group: &str) -> &BTreeMap<TopicPartition, CommittedOffset> {
         static NONE: BTreeMap<TopicPartition, CommittedOffset> = BTreeMap::new();
-        self.groups.get(group).map_or(&NONE, |group| &group.offsets)
+        self.groups.get(group).map_or(&NONE, |group| &*group.offsets)
     }
 
     /// Deletes offsets, except in the topics that the group subscribes to. Returns those topics.
@@ -99,6 +103,7 @@ impl Shard {
             Some(membership) if !membership.is_empty() && !membership.is_of_consumers() => {
                 Err(ErrorCode::NON_EMPTY_GROUP)
             }
+            Some(_) if self.must_put_off_deletion(id) => Err(ErrorCode::COORDINATOR_LOAD_IN_PROGRESS),
             Some(membership) => Ok(membership.topics_in_use()),
         };
         let in_use = match in_use {
@@ -122,6 +127,9 @@ impl Shard {
         match self.groups.get(id) {
             None => return self.reply(ticket, ErrorCode::GROUP_ID_NOT_FOUND),
             Some(group) if !group.membership.is_empty() => return self.reply(ticket, ErrorCode::NON_EMPTY_GROUP),
+            Some(_) if self.must_put_off_deletion(id) => {
+                return self.reply(ticket, ErrorCode::COORDINATOR_LOAD_IN_PROGRESS);
+            }
             Some(_) => {}
         }
         // A consumer group may have changes left to write, which would bring it back after the deletion.
@@ -131,6 +139,11 @@ impl Shard {
         let changes = offsets.chain(members).chain([Change::Membership(None)]).collect();
         self.write_for(ticket, id, changes, now);
         self.with_classic(id, now, |group, _| group.forget_invitations());
+    }
+
+    /// Each of many clients that delete one group at once would write a record for each of its offsets.
+    fn must_put_off_deletion(&self, id: &str) -> bool {
+        self.groups.get(id).is_some_and(|it| it.writes_in_flight > 0 && self.is_backed_up(it.allotment.weight()))
     }
 
     /// Includes the commits in flight, which a deletion will follow in the log.

@@ -15,34 +15,52 @@ use crate::{Commit, Now, Shard, Ticket, TopicPartition};
 
 /// The groups in which each producer has offsets pending.
 #[derive(Default)]
-pub(crate) struct Transactions(BTreeMap<i64, BTreeSet<String>>);
+pub(crate) struct Transactions(BTreeSet<(i64, String)>);
 
 impl Transactions {
     pub fn hold(&mut self, producer: i64, id: &str, group: &mut Group, change: Change) {
         let Change::Offset(partition, Some(offset)) = change else { return };
-        let pending = group.pending.entry(partition).or_default();
-        pending.retain(|(other, _)| *other != producer);
-        pending.push((producer, offset));
-        self.0.entry(producer).or_default().insert(id.to_owned());
+        let mut held = group.pending.set(partition.clone(), None).unwrap_or_default();
+        held.retain(|(other, _)| *other != producer);
+        held.reserve_exact(1);
+        held.push((producer, offset));
+        group.pending.set(partition, Some(held));
+        if group.producers.insert(producer) {
+            self.0.insert((producer, id.to_owned()));
+        }
     }
 
     /// Returns the groups that it touched.
-    pub fn end(&mut self, marker: Marker, groups: &mut BTreeMap<String, Group>) -> BTreeSet<String> {
-        let touched = self.0.remove(&marker.producer.id).unwrap_or_default();
+    pub fn end(&mut self, marker: Marker, groups: &mut BTreeMap<String, Group>) -> Vec<String> {
+        let producer = marker.producer.id;
+        let own = self.0.range((producer, String::new())..).take_while(|(other, _)| *other == producer);
+        let touched: Vec<String> = own.map(|(_, id)| id.clone()).collect();
         for id in &touched {
-            let Some(Group { pending, offsets, .. }) = groups.get_mut(id) else { continue };
-            pending.retain(|partition, held| {
-                if let Some(place) = held.iter().position(|(producer, _)| *producer == marker.producer.id) {
-                    let (_, offset) = held.remove(place);
-                    if marker.verdict == Verdict::Commit {
-                        held.drain(..place);
-                        offsets.insert(partition.clone(), offset);
-                    }
-                }
-                !held.is_empty()
+            self.0.remove(&(producer, id.clone()));
+            let Some(Group { pending, offsets, producers, .. }) = groups.get_mut(id) else { continue };
+            producers.remove(&producer);
+            let places = pending.iter().filter_map(|(partition, held)| {
+                Some((partition.clone(), held.iter().position(|(other, _)| *other == producer)?))
             });
+            for (partition, place) in places.collect::<Vec<_>>() {
+                let mut held = pending.set(partition.clone(), None).expect("it was just found");
+                let (_, offset) = held.remove(place);
+                if marker.verdict == Verdict::Commit {
+                    held.drain(..place);
+                    offsets.set(partition.clone(), Some(offset));
+                }
+                if !held.is_empty() {
+                    held.shrink_to_fit();
+                    pending.set(partition, Some(held));
+                }
+            }
         }
         touched
+    }
+
+    /// For a group that ends, and can no longer be charged for its entries.
+    pub fn forget(&mut self, id: &str, group: &Group) {
+        group.producers.iter().for_each(|&producer| _ = self.0.remove(&(producer, id.to_owned())));
     }
 }
 
@@ -71,7 +89,7 @@ impl Shard {
         if self.is_stalled() {
             return self.reply(ticket, ErrorCode::COORDINATOR_NOT_AVAILABLE);
         }
-        self.write_framed("", Vec::new(), Frame::Marker(marker), Some(Waiter::Request(ticket)), now);
+        self.write_framed("", Vec::new(), Frame::Marker(marker), 0, Some(Waiter::Request(ticket)), now);
     }
 
     /// The partitions whose offsets a transaction may yet change. Commits in flight count: their member may have

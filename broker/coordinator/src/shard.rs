@@ -6,6 +6,7 @@ use std::time::Instant;
 use klamm_types::{Marker, Permit, Producer, TopicId};
 use klamm_wire::ErrorCode;
 
+use crate::allowance::Pool;
 use crate::classic::{Classic, Purpose, Step};
 use crate::consumer::Draft;
 use crate::consumer::stored::MemberKey;
@@ -13,6 +14,7 @@ use crate::group::Group;
 use crate::membership::Membership;
 use crate::pending::Transactions;
 use crate::record::Change;
+use crate::room::write_weight;
 use crate::{Entry, Notice, Now, Outcome, Record, Reply, Settings, Ticket, Work};
 
 pub struct Shard {
@@ -21,9 +23,12 @@ pub struct Shard {
     pub(crate) transactions: Transactions,
     timers: BTreeSet<(Instant, String)>,
     /// `None` while there are no groups, so that an unused shard never wakes.
-    retention_check_at: Option<Instant>,
+    pub(crate) retention_check_at: Option<Instant>,
     /// In log order.
-    writes: VecDeque<Write>,
+    pub(crate) writes: VecDeque<Write>,
+    /// The sum of their bytes.
+    pub(crate) queued_bytes: usize,
+    pub(crate) pool: Pool,
     /// How many of the oldest writes have timed out. They may still commit, and are then applied like any other.
     overdue: usize,
     last_draft: Draft,
@@ -43,6 +48,10 @@ pub(crate) struct Write {
     group: String,
     pub changes: Vec<Change>,
     pub frame: Frame,
+    /// The memory that it takes on its way.
+    pub bytes: usize,
+    /// What it will add to its group.
+    pub growth: usize,
     waiter: Option<Waiter>,
     deadline: Instant,
 }
@@ -55,9 +64,14 @@ pub(crate) enum Waiter {
 }
 
 impl Shard {
-    pub(crate) fn new(groups: BTreeMap<String, Group>, settings: Settings, now: Now) -> Shard {
+    pub(crate) fn new(
+        groups: BTreeMap<String, Group>,
+        transactions: Transactions,
+        settings: Settings,
+        now: Now,
+    ) -> Shard {
         let ids: Vec<String> = groups.keys().cloned().collect();
-        let (transactions, timers, writes, last_draft, work) = Default::default();
+        let (timers, writes, pool, last_draft, work) = Default::default();
         let mut shard = Shard {
             settings,
             groups,
@@ -65,10 +79,19 @@ impl Shard {
             timers,
             retention_check_at: None,
             writes,
+            queued_bytes: 0,
+            pool,
             overdue: 0,
             last_draft,
             work,
         };
+        shard.set_allowance(shard.settings.allowance);
+        for (id, group) in &mut shard.groups {
+            group.membership_weight = group.membership.weight(id);
+            let weight = group.weight(id);
+            shard.pool.note(&mut group.allotment, weight);
+            shard.pool.inherit(&mut group.allotment);
+        }
         for id in ids {
             shard.with_classic(&id, now, Classic::enforce_size);
         }
@@ -109,7 +132,9 @@ impl Shard {
 
     /// Reports on the oldest write that has not been reported on.
     pub fn finish_write(&mut self, outcome: Outcome, now: Now) {
-        let Write { group: id, changes, frame, waiter, .. } = self.writes.pop_front().expect("a write is in flight");
+        let Write { group: id, changes, frame, waiter, bytes, growth, .. } =
+            self.writes.pop_front().expect("a write is in flight");
+        self.queued_bytes -= bytes;
         self.overdue = self.overdue.saturating_sub(1);
         let result = match outcome {
             Outcome::Committed => Ok(()),
@@ -118,13 +143,14 @@ impl Shard {
         };
         if let Frame::Marker(marker) = frame {
             if result.is_ok() {
-                self.transactions.end(marker, &mut self.groups).iter().for_each(|id| self.drop_if_vacant(id));
+                self.transactions.end(marker, &mut self.groups).iter().for_each(|id| self.settle(id));
             }
             return self.tell(&id, waiter, result, now);
         }
         let deletes_group = changes.last() == Some(&Change::Membership(None));
         let group = self.groups.get_mut(&id).expect("a group outlives its writes");
         group.writes_in_flight -= 1;
+        group.promised -= growth;
         for change in changes.into_iter().filter(|_| result.is_ok()) {
             match frame {
                 Frame::Transactional(producer, _) => self.transactions.hold(producer.id, &id, group, change),
@@ -140,7 +166,7 @@ impl Shard {
             });
         }
         self.tell(&id, waiter, result, now);
-        self.drop_if_vacant(&id);
+        self.settle(&id);
     }
 
     fn check_retention<'a>(&mut self, now: Now, topic_name: &impl Fn(TopicId) -> Option<&'a str>) {
@@ -150,14 +176,8 @@ impl Shard {
         for (id, changes) in expired.collect::<Vec<_>>() {
             self.write(&id, changes, None, now);
         }
+        self.groups.values_mut().for_each(|group| self.pool.review(&mut group.allotment));
         self.retention_check_at = Some(now.instant + self.settings.retention_check_interval);
-    }
-
-    /// Whether the group exists or may be founded.
-    pub(crate) fn has_room_for(&mut self, id: &str) -> bool {
-        let has_room = self.groups.len() < self.settings.max_groups || self.groups.contains_key(id);
-        self.work.notices.extend((!has_room).then(|| (id.to_owned(), Notice::TooManyGroups)));
-        has_room
     }
 
     /// Runs `act` on a group, which exists at least for that long, then stores it if asked and resets its timer.
@@ -167,9 +187,10 @@ impl Shard {
         now: Now,
         act: impl FnOnce(&mut Membership, &mut Step<'_>) -> T,
     ) -> T {
-        self.group_or_new(id, now);
-        let group = self.groups.get_mut(id).expect("just made");
-        let mut step = Step { group: id, now, settings: &self.settings, work: &mut self.work, store: None };
+        self.found(id, now);
+        let group = self.groups.get_mut(id).expect("just founded");
+        let (settings, work, pool) = (&self.settings, &mut self.work, &mut self.pool);
+        let mut step = Step { group: id, now, settings, work, pool, allotment: &mut group.allotment, store: None };
         let result = act(&mut group.membership, &mut step);
         group.membership.downgrade_if_due(&mut step);
         self.last_draft.0 += 1;
@@ -182,6 +203,9 @@ impl Shard {
                 .map(|changes| (changes, Waiter::Consumer(self.last_draft))),
         };
 
+        if let Some(weight) = group.membership.reweigh(id) {
+            group.membership_weight = weight;
+        }
         let wake_at = group.membership.next_deadline();
         if wake_at != group.wake_at {
             if let Some(old) = std::mem::replace(&mut group.wake_at, wake_at) {
@@ -192,7 +216,7 @@ impl Shard {
         if let Some((changes, waiter)) = store {
             self.store_membership(id, changes, waiter, now);
         }
-        self.drop_if_vacant(id);
+        self.settle(id);
         result
     }
 
@@ -206,9 +230,14 @@ impl Shard {
     }
 
     fn store_membership(&mut self, id: &str, mut changes: Vec<Change>, waiter: Waiter, now: Now) {
-        if !changes.chunks(1).all(|change| self.fits(id, "a membership", change)) {
+        if !changes.chunks(1).all(|change| self.fitting(id, "a membership", change).is_some()) {
             // Fatal to clients, as it should be: every retry would fail alike.
             return self.tell(id, Some(waiter), Err(ErrorCode::MESSAGE_TOO_LARGE), now);
+        }
+        // One write weighs no more than its group. But a static member that keeps replacing itself asks for many.
+        let is_repeated = || self.changes_in_flight(id).any(|change| matches!(change, Change::Membership(_)));
+        if self.is_backed_up(self.groups[id].membership_weight) && is_repeated() {
+            return self.tell(id, Some(waiter), Err(ErrorCode::COORDINATOR_NOT_AVAILABLE), now);
         }
         match waiter {
             Waiter::Classic(_) => {
@@ -229,25 +258,32 @@ impl Shard {
             Change::Member(key, Some(_)) => Some(key),
             _ => None,
         });
-        self.groups.get(id).into_iter().flat_map(|group| &group.member_records).chain(in_flight).cloned().collect()
+        self.groups
+            .get(id)
+            .into_iter()
+            .flat_map(|group| group.member_records.keys())
+            .chain(in_flight)
+            .cloned()
+            .collect()
     }
 
-    /// Whether `changes` fit one batch. They are never held all at once, as each repeats a group id of any length.
-    pub(crate) fn fits(&mut self, id: &str, what: &'static str, changes: &[Change]) -> bool {
+    /// The size of `changes`, if they fit one batch. They are never held all at once, as each repeats a group id of
+    /// any length.
+    pub(crate) fn fitting(&mut self, id: &str, what: &'static str, changes: &[Change]) -> Option<usize> {
         // An id that was not UTF-8 may have outgrown the protocol's strings, and with them an offset's key.
         if id.len() > i16::MAX as usize {
-            return false;
+            return None;
         }
         let bytes = changes.iter().map(|change| Record::encode("", change).size() + id.len()).sum();
         let limit = self.settings.max_write_bytes;
         if bytes > limit {
             self.work.notices.push((id.to_owned(), Notice::TooLarge { what, bytes, limit }));
         }
-        bytes <= limit
+        (bytes <= limit).then_some(bytes)
     }
 
     pub(crate) fn write(&mut self, id: &str, changes: Vec<Change>, waiter: Option<Waiter>, now: Now) {
-        self.write_framed(id, changes, Frame::Plain, waiter, now);
+        self.write_framed(id, changes, Frame::Plain, 0, waiter, now);
     }
 
     pub(crate) fn write_framed(
@@ -255,20 +291,27 @@ impl Shard {
         id: &str,
         changes: Vec<Change>,
         frame: Frame,
+        growth: usize,
         waiter: Option<Waiter>,
         now: Now,
     ) {
         if !matches!(frame, Frame::Marker(_)) {
-            self.group_or_new(id, now).writes_in_flight += 1;
+            self.found(id, now);
+            let group = self.groups.get_mut(id).expect("just founded");
+            group.writes_in_flight += 1;
+            group.promised += growth;
+            self.settle(id);
         }
-        let records = changes.iter().map(|change| Record::encode(id, change)).collect();
+        let records: Vec<Record> = changes.iter().map(|change| Record::encode(id, change)).collect();
+        let bytes = write_weight(records.len(), records.iter().map(Record::size).sum());
+        self.queued_bytes += bytes;
         self.work.writes.push(match frame {
             Frame::Plain => Entry::Plain(records),
             Frame::Transactional(producer, permit) => Entry::Transactional(records, producer, permit),
             Frame::Marker(marker) => Entry::Marker(marker),
         });
         let deadline = now.instant + self.settings.commit_timeout;
-        self.writes.push_back(Write { group: id.to_owned(), changes, frame, waiter, deadline });
+        self.writes.push_back(Write { group: id.to_owned(), changes, frame, bytes, growth, waiter, deadline });
     }
 
     pub(crate) fn changes_in_flight(&self, id: &str) -> impl Iterator<Item = &Change> {
@@ -304,17 +347,11 @@ impl Shard {
         }
     }
 
-    fn group_or_new(&mut self, id: &str, now: Now) -> &mut Group {
+    /// A group that is still vacant at the next [`Shard::settle`] ends there.
+    pub(crate) fn found(&mut self, id: &str, now: Now) {
         self.retention_check_at.get_or_insert(now.instant + self.settings.retention_check_interval);
-        self.groups.entry(id.to_owned()).or_default()
-    }
-
-    fn drop_if_vacant(&mut self, id: &str) {
-        if self.groups.get(id).is_some_and(Group::is_vacant) {
-            self.groups.remove(id);
-        }
-        if self.groups.is_empty() {
-            self.retention_check_at = None;
-        }
+        let group = self.groups.entry(id.to_owned()).or_default();
+        let weight = group.weight(id);
+        self.pool.note(&mut group.allotment, weight);
     }
 }

@@ -74,7 +74,7 @@ pub enum Notice {
     Rebalancing { reason: String },
     Stable { generation: i32, members: usize },
     TooLarge { what: &'static str, bytes: usize, limit: usize },
-    TooManyGroups,
+    NoRoom { what: &'static str },
 }
 
 impl fmt::Display for Notice {
@@ -84,7 +84,7 @@ impl fmt::Display for Notice {
             Notice::Stable { generation, members } => {
                 write!(f, "stable in generation {generation} with {members} members")
             }
-            Notice::TooManyGroups => write!(f, "not founded, as there are too many groups; raise klamm.max.groups"),
+            Notice::NoRoom { what } => write!(f, "this node has no room for {what}; raise klamm.groups.max.bytes"),
             Notice::TooLarge { what, bytes, limit } => write!(
                 f,
                 "{what} of {bytes} bytes is over the limit of {limit}; raise max.message.bytes of __consumer_offsets"

@@ -11,7 +11,7 @@ use klamm_wire::messages::join_group::{JoinGroupRequest, JoinGroupResponse, Join
 use super::member::Member;
 use super::{Classic, Identity, Purpose, State, Step};
 use crate::record::{Protocol, StoredMember};
-use crate::{Reply, Ticket};
+use crate::{Notice, Reply, Ticket};
 
 /// A member id repeats at most this much of a name, so that it always fits the protocol's strings.
 const MAX_ID_PREFIX_BYTES: usize = 1024;
@@ -69,6 +69,8 @@ impl Classic {
             self.finish_joining_if_ready(step);
             return Err(ErrorCode::GROUP_MAX_SIZE_REACHED);
         }
+        let id_bytes = if who.member.is_empty() { caller.new_member_id(who.instance).len() } else { who.member.len() };
+        self.check_room(step, (&joiner, id_bytes), &request.protocol_type, existing.as_deref())?;
         match existing {
             Some(id) if who.member.is_empty() => self.replace(step, &id, joiner, caller),
             Some(id) => self.rejoin(step, ticket, &id, joiner),
@@ -212,11 +214,23 @@ impl Classic {
 }
 
 /// The member that `request` describes. It copies what it keeps, or it would pin the request's whole buffer.
-fn joiner(step: &Step<'_>, ticket: Ticket, request: &JoinGroupRequest, caller: &Caller) -> Result<Member, ErrorCode> {
+fn joiner(
+    step: &mut Step<'_>,
+    ticket: Ticket,
+    request: &JoinGroupRequest,
+    caller: &Caller,
+) -> Result<Member, ErrorCode> {
     let millis = |ms: i32| u64::try_from(ms).ok().map(Duration::from_millis);
     let allowed = step.settings.min_session_timeout..=step.settings.max_session_timeout;
     let session_timeout = millis(request.session_timeout_ms).filter(|timeout| allowed.contains(timeout));
     let session_timeout = session_timeout.ok_or(ErrorCode::INVALID_SESSION_TIMEOUT)?;
+    let bytes = request.protocols.iter().map(|offered| offered.name.len() + offered.metadata.len()).sum();
+    let limit = step.settings.max_write_bytes;
+    // It would keep the whole group from being stored.
+    if bytes > limit {
+        step.notice(Notice::TooLarge { what: "a member", bytes, limit });
+        return Err(ErrorCode::MESSAGE_TOO_LARGE);
+    }
     let mut names = BTreeSet::new();
     let protocols = request.protocols.iter().filter(|offered| names.insert(&offered.name));
     Ok(Member {
@@ -240,7 +254,7 @@ fn joiner(step: &Step<'_>, ticket: Ticket, request: &JoinGroupRequest, caller: &
 
 /// The same for a consumer group, which keeps its members in its own way.
 pub(crate) fn applicant(
-    step: &Step<'_>,
+    step: &mut Step<'_>,
     ticket: Ticket,
     request: &JoinGroupRequest,
     caller: &Caller,

@@ -8,6 +8,7 @@ mod sync;
 mod transactional;
 mod upgrade;
 mod view;
+mod weight;
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -21,6 +22,7 @@ use member::Member;
 pub(crate) use subscription::TopicsInUse;
 pub(crate) use sync::synced;
 
+use crate::allowance::{Allotment, Pool};
 use crate::{Notice, Now, Reply, Settings, Ticket, Work};
 
 /// Who a request claims to come from.
@@ -102,6 +104,8 @@ pub(crate) struct Step<'a> {
     pub now: Now,
     pub settings: &'a Settings,
     pub work: &'a mut Work,
+    pub pool: &'a mut Pool,
+    pub allotment: &'a mut Allotment,
     /// Asks for the membership to be written as the event leaves it.
     pub store: Option<Purpose>,
 }
@@ -113,6 +117,15 @@ impl Step<'_> {
 
     pub fn notice(&mut self, notice: Notice) {
         self.work.notices.push((self.group.to_owned(), notice));
+    }
+
+    /// Whether the group may grow by so much, from what it weighed before this event.
+    pub fn check_room(&mut self, what: &'static str, growth: usize) -> Result<(), ErrorCode> {
+        if self.pool.admits(self.allotment, growth) {
+            return Ok(());
+        }
+        self.notice(Notice::NoRoom { what });
+        Err(ErrorCode::POLICY_VIOLATION)
     }
 
     pub fn after(&self, delay: Duration) -> Instant {

@@ -5,6 +5,7 @@ use klamm_wire::ErrorCode;
 use klamm_wire::messages::sync_group::{SyncGroupRequest, SyncGroupResponse};
 
 use super::{Classic, Identity, Purpose, State, Step};
+use crate::weight::heap;
 use crate::{Notice, Reply, Ticket};
 
 impl Classic {
@@ -15,12 +16,16 @@ impl Classic {
         let is_inconsistent =
             differs(&request.protocol_type, &self.protocol_type) || differs(&request.protocol_name, &self.protocol);
         let (state, is_joining) = (self.state, self.is_joining());
+        let assigns = matches!(state, State::Assigning { .. }) && self.is_leader(who.member);
         let member = self.member_in(who, request.generation_id)?;
         if is_inconsistent {
             return Err(ErrorCode::INCONSISTENT_GROUP_PROTOCOL);
         }
         if is_joining {
             return Err(ErrorCode::REBALANCE_IN_PROGRESS);
+        }
+        if assigns {
+            step.check_room("an assignment", request.assignments.iter().map(|it| heap(it.assignment.len())).sum())?;
         }
         member.owes_sync = false;
         member.renew_session(step.now.instant);
@@ -33,7 +38,7 @@ impl Classic {
             step.reply(earlier, Reply::Code(ErrorCode::REBALANCE_IN_PROGRESS));
         }
         if let State::Assigning { sync_by } = state
-            && self.is_leader(who.member)
+            && assigns
         {
             for share in &request.assignments {
                 if let Some(member) = self.members.get_mut(&share.member_id) {

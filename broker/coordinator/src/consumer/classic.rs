@@ -38,6 +38,10 @@ impl Consumer {
         if prost::Message::encoded_len(&applicant) > step.settings.max_write_bytes / 4 {
             return Err(ErrorCode::MESSAGE_TOO_LARGE);
         }
+        let profile = profile(&applicant, &subscription);
+        let topics = profile.topics.iter().cloned().collect();
+        let growth = self.growth_by_member(who, &profile, step.group) + self.growth_by_topics(&topics, catalog);
+        step.check_room("a member", growth)?;
         if is_unnamed && instance.is_none() && caller.can_be_invited() {
             let (error_code, member_id) = (ErrorCode::MEMBER_ID_REQUIRED, id.clone());
             step.reply(ticket, Reply::Join(JoinGroupResponse { error_code, member_id, ..Default::default() }));
@@ -50,9 +54,9 @@ impl Consumer {
         self.admit(step, who);
         let member = self.member_mut(id);
         let has_lost_vote = member.profile.assignor.is_some();
-        (member.profile, member.is_away) = (profile(&applicant, &subscription), false);
+        (member.profile, member.is_away) = (profile, false);
         self.planned_for.take_if(|_| has_lost_vote);
-        self.subscribe(id, subscription.topics.iter().map(|&name| name.to_owned()).collect());
+        self.subscribe(id, topics);
         self.plan(step, catalog);
         self.reconcile(step, id, Some(&embedded::identify(&subscription.owned, catalog)));
 

@@ -9,6 +9,7 @@ use klamm_wire::messages::consumer_group_heartbeat::{
 };
 
 use super::member::Member;
+use super::stored::Profile;
 use super::{Consumer, Timing};
 use crate::assign::Share;
 use crate::catalog::by_topic;
@@ -134,7 +135,7 @@ impl Consumer {
         &mut self,
         step: &mut Step<'_>,
         ticket: Ticket,
-        beat: Heartbeat<'_>,
+        mut beat: Heartbeat<'_>,
         catalog: &dyn Catalog,
     ) -> Result<(), Refusal> {
         let request = beat.request;
@@ -142,12 +143,13 @@ impl Consumer {
         let who = Identity { member: id, instance: request.instance_id.as_deref() };
         let owned = beat.owned();
         match request.member_epoch {
-            JOIN => {
-                self.check_vacancy(step, who)?;
-                self.admit(step, who);
-            }
+            JOIN => self.check_vacancy(step, who)?,
             LEAVE | STEP_AWAY => return self.depart(step, ticket, who, request.member_epoch),
             epoch => check_epoch(self.sender(who)?, epoch, owned.as_ref())?,
+        }
+        self.check_room(step, who, &mut beat, catalog)?;
+        if beat.is_join() {
+            self.admit(step, who);
         }
         let member = self.member_mut(id);
         member.is_told &= !beat.is_full() && request.member_epoch == member.epoch;
@@ -187,6 +189,53 @@ impl Consumer {
             Some(id) => Err(Refusal(ErrorCode::UNRELEASED_INSTANCE_ID, format!("Member {id} has that instance id."))),
             None => Ok(()),
         }
+    }
+
+    /// Refuses only what the member asks for. If its pattern has come to match more than there is room for, it goes on
+    /// with the topics that it has.
+    fn check_room(
+        &self,
+        step: &mut Step<'_>,
+        who: Identity<'_>,
+        beat: &mut Heartbeat<'_>,
+        catalog: &dyn Catalog,
+    ) -> Result<(), Refusal> {
+        let (request, caller) = (beat.request, beat.caller);
+        let known = self.members.get(who.member).map(|member| &member.profile);
+        let is_same_client = |known: &Profile| known.client_id == caller.client_id;
+        let is_bare = request.subscribed_topic_names.is_none()
+            && request.subscribed_topic_regex.is_none()
+            && request.rack_id.is_none();
+        if is_bare && beat.matched.is_none() && known.is_some_and(is_same_client) {
+            return Ok(());
+        }
+        let kept = known.filter(|_| !beat.is_join());
+        let pattern = request.subscribed_topic_regex.as_ref().or(kept.and_then(|it| it.pattern.as_ref()));
+        let names = request.subscribed_topic_names.as_ref().or(kept.map(|it| &it.topics));
+        let mut topics: BTreeSet<String> = names.into_iter().flatten().cloned().collect();
+        let profile = Profile {
+            instance: who.instance.map(str::to_owned),
+            rack: request.rack_id.clone().or(known.and_then(|it| it.rack.clone())),
+            client_id: caller.client_id.clone(),
+            client_host: caller.client_host.clone(),
+            topics: topics.iter().cloned().collect(),
+            pattern: pattern.filter(|pattern| !pattern.is_empty()).cloned(),
+            assignor: request.server_assignor.clone(),
+            ..Profile::default()
+        };
+        let is_resubscribed = known.is_none_or(|it| it.topics != profile.topics || it.pattern != profile.pattern)
+            || known.is_some_and(|it| beat.is_join() && it.instance != profile.instance);
+        topics.extend(beat.matched.iter().flat_map(|matched| matched.topics.iter().cloned()));
+        let by_topics =
+            if is_resubscribed || beat.matched.is_some() { self.growth_by_topics(&topics, catalog) } else { 0 };
+        let mut growth = self.growth_by_member(who, &profile, step.group);
+        if is_resubscribed {
+            growth += by_topics;
+        } else if step.check_room("more topics", by_topics).is_err() {
+            beat.matched = None;
+        }
+        let message = "The coordinator has no room for this member: raise klamm.groups.max.bytes.";
+        step.check_room("a member", growth).map_err(|code| Refusal(code, message.to_owned()))
     }
 
     fn sender(&self, who: Identity<'_>) -> Result<&Member, Refusal> {

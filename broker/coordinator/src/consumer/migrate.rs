@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use klamm_types::Timestamp;
+use klamm_types::{PartitionId, Timestamp};
 
 use super::Consumer;
 use super::classic::profile;
 use super::member::{Claims, Due, Member};
 use super::stored::MemberKey;
+use super::weight::subscription;
 use crate::Catalog;
 use crate::assign::Share;
 use crate::classic::Step;
@@ -23,7 +24,7 @@ impl Consumer {
     pub fn from_classic(
         classic: &StoredGroup,
         leftovers: BTreeSet<MemberKey>,
-        step: &Step<'_>,
+        step: &mut Step<'_>,
         catalog: &dyn Catalog,
     ) -> Result<Consumer, String> {
         let limits = &step.settings.consumer;
@@ -40,6 +41,13 @@ impl Consumer {
         let mut group = Consumer { epoch, target_epoch: epoch, empty_since, ..Consumer::default() };
         leftovers.into_iter().for_each(|key| group.store.note(key));
 
+        // Member by member, since names and partitions take many times as much once they are parsed.
+        let mut growth = 0;
+        let mut grow = |step: &mut Step<'_>, bytes: usize| {
+            growth += bytes;
+            let checked = step.check_room("a change of protocol", growth);
+            checked.map_err(|_| "its coordinator has no room for that (klamm.groups.max.bytes)".to_owned())
+        };
         let mut members = Vec::new();
         for stored in &classic.members {
             let (subscription, assignment) = parse(stored, &classic.protocol)?;
@@ -55,14 +63,19 @@ impl Consumer {
                 assigned,
                 ..Member::new(None, step.now.instant)
             };
+            grow(step, member.weight(&stored.id, step.group) + owned.len() * size_of::<PartitionId>())?;
             members.push((stored.id.clone(), member, owned));
         }
         for (id, mut member, owned) in members {
             // A cooperative member may still have what its last assignment took away.
             member.revoking = group.claim(owned);
+            let topics = member.profile.topics.iter().cloned().collect();
+            grow(step, if group.subscriptions.contains(&topics) { 0 } else { 2 * subscription(&topics) })?;
             group.store.note(member.key(&id));
             group.adopt(id, member, step.now.instant);
         }
+        group.shapes = group.wanted_shapes(catalog);
+        grow(step, group.partitions_weight())?;
         Ok(group)
     }
 

@@ -11,6 +11,7 @@ mod reconcile;
 mod store;
 pub(crate) mod stored;
 mod view;
+mod weight;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -25,9 +26,10 @@ use member::Member;
 pub(crate) use store::Draft;
 use store::Store;
 use stored::MemberKey;
+use weight::Shapes;
 
 use crate::classic::{Step, TopicsInUse};
-use crate::{Assignor, Commit, Identity, Notice, TopicShape};
+use crate::{Assignor, Commit, Identity, Notice};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ConsumerSettings {
@@ -63,9 +65,11 @@ pub(crate) struct Consumer {
     held: BTreeSet<PartitionId>,
     subscriptions: BTreeSet<Topics>,
     /// The subscribed topics, as the target knows them.
-    shapes: BTreeMap<String, Option<TopicShape>>,
+    shapes: Shapes,
     /// The catalog's edition that `shapes` is from. `None` once the members or their wishes have changed.
     planned_for: Option<u64>,
+    /// The node had no room for all of their partitions.
+    is_cramped: bool,
     empty_since: Option<Timestamp>,
     /// No member's deadline is earlier. Heartbeats do not move it on, so that they need not visit the other members.
     wake_at: Option<Instant>,
@@ -199,6 +203,8 @@ impl Consumer {
         if self.is_empty() {
             self.empty_since = Some(step.now.wall);
             self.target_epoch = self.epoch;
+            // A map that has been emptied keeps a node, and a group may stay empty for days.
+            (self.members, self.instances, self.held, self.subscriptions, self.shapes) = Default::default();
         }
     }
 

@@ -4,33 +4,35 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem::{replace, take};
 use std::sync::Arc;
 
+use klamm_types::PartitionId;
+
 use super::Consumer;
 use super::member::{Claims, Due, Member};
+use super::weight::{Shapes, planned};
 use crate::assign::{Candidate, Problem, Share};
 use crate::classic::Step;
-use crate::{Assignor, Catalog, Notice, Settings};
+use crate::{Assignor, Catalog, Notice, Settings, TopicShape};
 
 impl Consumer {
     /// Brings the target up to date with the members and the topics.
     pub(super) fn plan(&mut self, step: &mut Step<'_>, catalog: &dyn Catalog) {
-        if self.planned_for == Some(catalog.edition()) {
+        if self.planned_for == Some(catalog.edition()) && !self.is_cramped {
             return;
         }
         let is_resubscribed = self.planned_for.is_none();
         if is_resubscribed {
             self.presume_matches(catalog);
-            let names = self.subscriptions.iter().flat_map(|topics| topics.iter());
-            self.shapes = names.map(|name| (name.clone(), None)).collect();
         }
         self.planned_for = Some(catalog.edition());
-        let mut is_reshaped = false;
-        for (name, known) in &mut self.shapes {
-            let shape = catalog.topic(name);
-            is_reshaped |= replace(known, shape) != shape;
-        }
-        if !is_resubscribed && !is_reshaped {
+        if !is_resubscribed && self.shapes.iter().all(|(name, known)| catalog.topic(name) == *known) {
+            self.is_cramped = false;
             return;
         }
+        let shapes = self.shapes_that_fit(step, catalog);
+        if replace(&mut self.shapes, shapes) == self.shapes && !is_resubscribed {
+            return;
+        }
+        self.note_change();
         if self.retarget(step.settings) && self.epoch == self.target_epoch {
             let reason = if is_resubscribed { "its subscriptions changed" } else { "its topics changed" };
             step.notice(Notice::Rebalancing { reason: reason.to_owned() });
@@ -42,6 +44,27 @@ impl Consumer {
         for id in away.collect::<Vec<_>>() {
             self.reconcile(step, &id, Some(&Share::new()));
         }
+    }
+
+    pub(super) fn wanted_shapes(&self, catalog: &dyn Catalog) -> Shapes {
+        let names: BTreeSet<&String> = self.subscriptions.iter().flat_map(|topics| topics.iter()).collect();
+        names.into_iter().map(|name| (name.clone(), catalog.topic(name))).collect()
+    }
+
+    /// Topics can grow without any member asking for it. Without room for that, the group goes on with what it has.
+    fn shapes_that_fit(&mut self, step: &mut Step<'_>, catalog: &dyn Catalog) -> Shapes {
+        let mut shapes = self.wanted_shapes(catalog);
+        let growth = planned(&shapes).saturating_sub(self.partitions_weight());
+        self.is_cramped = step.check_room("more partitions", growth).is_err();
+        for (name, shape) in shapes.iter_mut().filter(|_| self.is_cramped) {
+            let Some(TopicShape { id, partitions }) = shape else { continue };
+            let known = self.shapes.get(name).copied().flatten().filter(|known| known.id == *id);
+            // A group that has just been loaded knows only what its members hold.
+            let last = self.held.range(..PartitionId { topic: *id, index: i32::MAX }).next_back();
+            let held = last.filter(|last| last.topic == *id).map_or(0, |last| last.index + 1);
+            *partitions = known.map_or(0, |known| known.partitions).max(held).min(*partitions);
+        }
+        shapes
     }
 
     /// Until its pattern has been matched, a member is taken to read the topics of the partitions that it has.

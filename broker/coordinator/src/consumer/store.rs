@@ -21,6 +21,8 @@ const RETRY_DELAY: Duration = Duration::from_secs(1);
 pub(super) struct Store {
     next: Batch,
     state: State,
+    /// The group has changed since it was last weighed.
+    pub has_changed: bool,
 }
 
 /// Changed members, and the replies that wait for them to be stored.
@@ -47,6 +49,16 @@ pub(crate) struct Draft(pub u64);
 impl Store {
     pub fn note(&mut self, key: MemberKey) {
         self.next.keys.insert(key);
+        self.has_changed = true;
+    }
+
+    /// The members whose changes are not in the log yet.
+    pub fn keys(&self) -> impl Iterator<Item = &MemberKey> {
+        let writing = match &self.state {
+            State::Writing(_, batch) => Some(&batch.keys),
+            State::Idle | State::Pausing { .. } => None,
+        };
+        writing.into_iter().flatten().chain(&self.next.keys)
     }
 
     pub fn is_idle(&self) -> bool {
@@ -106,6 +118,7 @@ impl Consumer {
             State::Writing(current, batch) if *current == draft => take(batch),
             _ => return,
         };
+        self.note_change();
         match result {
             Ok(()) => {
                 step.work.replies.extend(batch.replies);

@@ -17,14 +17,13 @@ use klamm_types::{PartitionId, Producer, Timestamp, Verdict};
 use klamm_wire::ErrorCode;
 
 pub use self::shard::{Loader, Shard};
-use crate::{Record, Ticket};
+use crate::{Allowance, Record, Ticket};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
     /// How long an idle transactional id is remembered.
     pub id_expiry: Duration,
-    /// In one shard. Ids that its log already holds are kept, however many they are.
-    pub max_ids: usize,
+    pub allowance: Allowance,
     /// The most that one id's record may take, counted by [`Record::size`].
     pub max_write_bytes: usize,
 }
@@ -117,7 +116,7 @@ pub struct Ending {
 pub enum Notice {
     TimedOut(Duration),
     TooLarge { bytes: usize, limit: usize },
-    TooManyIds,
+    NoRoom { what: &'static str },
 }
 
 impl Phase {
@@ -162,7 +161,9 @@ impl fmt::Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Notice::TimedOut(timeout) => write!(f, "aborting a transaction that outlived its timeout of {timeout:?}"),
-            Notice::TooManyIds => write!(f, "not taken in, as there are too many; raise klamm.max.transactional.ids"),
+            Notice::NoRoom { what } => {
+                write!(f, "this node has no room for {what}; raise klamm.transactions.max.bytes")
+            }
             Notice::TooLarge { bytes, limit } => write!(
                 f,
                 "a state of {bytes} bytes is over the limit of {limit}; raise max.message.bytes of __transaction_state"

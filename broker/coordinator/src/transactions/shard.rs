@@ -1,13 +1,17 @@
 //! The transactional ids of one partition, with their timers.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use klamm_wire::ErrorCode;
 
-use super::slot::{Slot, Turn};
+use super::slot::{Slot, Turn, id_weight};
 use super::{Ask, Notice, Settings, Transactor, Work, record};
-use crate::{Now, Outcome, Record, RecordError, Ticket};
+use crate::allowance::Pool;
+use crate::{Allowance, Now, Outcome, Record, RecordError, Ticket, Usage};
+
+/// The room that a transaction took is kept for its id's next one for at least this long.
+const REVIEW_INTERVAL: Duration = Duration::from_secs(60);
 
 pub struct Shard {
     settings: Settings,
@@ -16,6 +20,12 @@ pub struct Shard {
     /// Whose writes are in flight, in log order.
     writers: VecDeque<String>,
     work: Work,
+    /// The sum of the ids' weights.
+    id_bytes: usize,
+    /// For open transactions.
+    pool: Pool,
+    /// `None` while nothing is reserved, so that an idle shard never wakes for this.
+    review_at: Option<Instant>,
 }
 
 #[derive(Default)]
@@ -34,8 +44,9 @@ impl Loader {
 
     /// The shard's first work is the markers of every transaction that was prepared.
     pub fn finish(self, settings: Settings, now: Now) -> Shard {
-        let (slots, timers, writers, work) = Default::default();
-        let mut shard = Shard { settings, slots, timers, writers, work };
+        let (slots, timers, writers, work, pool) = Default::default();
+        let mut shard = Shard { settings, slots, timers, writers, work, id_bytes: 0, pool, review_at: None };
+        shard.set_allowance(shard.settings.allowance);
         for (id, state) in self.0 {
             shard.with_slot(&id, now, |slot, turn| slot.adopt(Some(state), turn));
         }
@@ -48,6 +59,22 @@ impl Shard {
         self.settings.max_write_bytes = bytes;
     }
 
+    /// Half is for the ids, and half for open transactions.
+    pub fn set_allowance(&mut self, allowance: Allowance) {
+        self.settings.allowance = allowance;
+        (self.pool.limit, self.pool.elsewhere) = (allowance.bytes / 2, allowance.elsewhere.passing);
+    }
+
+    pub fn usage(&self) -> Usage {
+        Usage { lasting: self.id_bytes, passing: self.pool.here() }
+    }
+
+    /// What [`Shard::usage`] must be, found by weighing everything anew.
+    pub fn recount(&self) -> Usage {
+        let charges = self.slots.values().map(|slot| slot.allotment.charge_at(slot.transaction_weight()));
+        Usage { lasting: self.slots.keys().map(|id| id_weight(id)).sum(), passing: charges.sum() }
+    }
+
     /// What the calls since the last time have left to do.
     pub fn take_work(&mut self) -> Work {
         std::mem::take(&mut self.work)
@@ -55,9 +82,10 @@ impl Shard {
 
     /// `spare_id` is for when the reply was [`super::Reply::NeedsProducerId`].
     pub fn ask(&mut self, ticket: Ticket, id: &str, ask: Ask, spare_id: Option<i64>, now: Now) {
-        if matches!(ask, Ask::Init { .. }) && self.slots.len() >= self.settings.max_ids && !self.slots.contains_key(id)
-        {
-            self.work.notices.push((id.to_owned(), Notice::TooManyIds));
+        let Allowance { bytes, elsewhere } = self.settings.allowance;
+        let is_full = elsewhere.lasting + self.id_bytes + id_weight(id) > bytes / 2;
+        if matches!(ask, Ask::Init { .. }) && is_full && !self.slots.contains_key(id) {
+            self.work.notices.push((id.to_owned(), Notice::NoRoom { what: "another transactional id" }));
             return self.work.replies.push((ticket, ErrorCode::POLICY_VIOLATION.into()));
         }
         self.with_slot(id, now, |slot, _| slot.enqueue(ticket, ask, spare_id, now.instant));
@@ -84,7 +112,7 @@ impl Shard {
 
     /// When [`Shard::expire`] next has something to do.
     pub fn next_deadline(&self) -> Option<Instant> {
-        self.timers.first().map(|(at, _)| *at)
+        self.timers.first().map(|(at, _)| *at).into_iter().chain(self.review_at).min()
     }
 
     pub fn expire(&mut self, now: Now) {
@@ -92,11 +120,18 @@ impl Shard {
         for id in due.collect::<Vec<_>>() {
             self.with_slot(&id, now, |_, _| ());
         }
+        if self.review_at.is_some_and(|at| at <= now.instant) {
+            self.slots.values_mut().for_each(|slot| self.pool.review(&mut slot.allotment));
+            self.review_at = (self.pool.here() > 0).then(|| now.instant + REVIEW_INTERVAL);
+        }
     }
 
     fn with_slot(&mut self, id: &str, now: Now, act: impl FnOnce(&mut Slot, &mut Turn<'_>)) {
-        let slot = self.slots.entry(id.to_owned()).or_default();
-        let mut turn = Turn { id, now, settings: &self.settings, work: &mut self.work };
+        let slot = self.slots.entry(id.to_owned()).or_insert_with(|| {
+            self.id_bytes += id_weight(id);
+            Slot::default()
+        });
+        let mut turn = Turn { id, now, settings: &self.settings, work: &mut self.work, pool: &mut self.pool };
         act(slot, &mut turn);
         if slot.advance(&mut turn) {
             self.writers.push_back(id.to_owned());
@@ -108,7 +143,14 @@ impl Shard {
             }
             self.timers.extend(wake_at.map(|at| (at, id.to_owned())));
         }
+        let weight = slot.transaction_weight();
+        self.pool.weigh(&mut slot.allotment, weight);
+        if weight > 0 {
+            self.review_at.get_or_insert(now.instant + REVIEW_INTERVAL);
+        }
         if slot.is_vacant() {
+            self.pool.release(slot.allotment);
+            self.id_bytes -= id_weight(id);
             self.slots.remove(id);
         }
     }

@@ -7,6 +7,8 @@ use klamm_wire::ErrorCode;
 
 use super::rules::{Step, decide};
 use super::{Ask, Ending, Notice, Phase, Reply, Settings, Transactor, Work, record};
+use crate::allowance::{Allotment, Pool};
+use crate::weight::{entry, heap};
 use crate::{Now, Outcome, Ticket};
 
 /// Kafka refuses a request at once while the id is busy, and its client sleeps. A wait here ends sooner.
@@ -17,16 +19,22 @@ const RETRY_DELAY: Duration = Duration::from_millis(200);
 const HEADROOM_BYTES: usize = 64;
 /// Keeps a deadline within what an [`Instant`] can hold.
 const LONGEST_WAIT: Duration = Duration::from_hours(100 * 365 * 24);
+/// A request for more partitions than this does not wait, or many could hold any amount of memory.
+const MAX_WAITING_PARTITIONS: usize = 256;
+/// Mostly for the delivery of its marker.
+const PARTITION_BYTES: usize = 512;
 
 #[derive(Default)]
 pub(super) struct Slot {
     pub stored: Option<Transactor>,
     /// When an ongoing transaction times out, an idle id expires, or a prepared transaction has its markers.
     due: Option<Instant>,
-    writing: Option<Writing>,
+    writing: Option<Box<Writing>>,
     queue: VecDeque<Waiting>,
     /// Its entry among the shard's timers.
     pub wake_at: Option<Instant>,
+    /// For the partitions of its transactions.
+    pub allotment: Allotment,
 }
 
 struct Writing {
@@ -48,11 +56,22 @@ pub(super) struct Turn<'a> {
     pub now: Now,
     pub settings: &'a Settings,
     pub work: &'a mut Work,
+    pub pool: &'a mut Pool,
+}
+
+/// With its timer, and the copies that a write makes.
+pub(super) fn id_weight(id: &str) -> usize {
+    entry::<(String, Slot)>() + entry::<(Instant, String)>() + 4 * heap(id.len())
 }
 
 impl Slot {
     pub fn is_vacant(&self) -> bool {
         self.stored.is_none() && self.writing.is_none() && self.queue.is_empty()
+    }
+
+    pub fn transaction_weight(&self) -> usize {
+        let writing = self.writing.as_ref().and_then(|writing| writing.state.as_ref());
+        self.stored.iter().chain(writing).map(transaction_weight).max().unwrap_or(0)
     }
 
     pub fn next_deadline(&self) -> Option<Instant> {
@@ -64,7 +83,8 @@ impl Slot {
     }
 
     pub fn enqueue(&mut self, ticket: Ticket, ask: Ask, spare_id: Option<i64>, now: Instant) {
-        self.queue.push_back(Waiting { ticket, ask, spare_id, deadline: now + PATIENCE });
+        let is_large = matches!(&ask, Ask::Add { partitions, .. } if partitions.len() > MAX_WAITING_PARTITIONS);
+        self.queue.push_back(Waiting { ticket, ask, spare_id, deadline: if is_large { now } else { now + PATIENCE } });
     }
 
     /// Takes in a state that is committed.
@@ -93,7 +113,7 @@ impl Slot {
     }
 
     pub fn finish_write(&mut self, outcome: Outcome, turn: &mut Turn<'_>) {
-        let Writing { state, replies, .. } = self.writing.take().expect("a write is in flight");
+        let Writing { state, replies, .. } = *self.writing.take().expect("a write is in flight");
         if outcome == Outcome::Committed {
             turn.work.replies.extend(replies);
             self.adopt(state, turn);
@@ -117,8 +137,12 @@ impl Slot {
             Some(_) => false,
             None => self.serve(turn),
         };
-        while let Some(waiting) = self.queue.pop_front_if(|waiting| waiting.deadline <= now) {
+        let is_late = |waiting: &mut Waiting| waiting.deadline <= now;
+        while let Some(waiting) = self.queue.pop_front_if(is_late).or_else(|| self.queue.pop_back_if(is_late)) {
             turn.work.replies.push((waiting.ticket, ErrorCode::CONCURRENT_TRANSACTIONS.into()));
+        }
+        if self.queue.is_empty() {
+            self.queue.shrink_to_fit();
         }
         begins
     }
@@ -130,7 +154,8 @@ impl Slot {
         let mut replies = Vec::new();
         self.queue.retain(|waiting| {
             let known = draft.as_ref().unwrap_or(&self.stored).as_ref();
-            let Step { next, reply } = within_limit(decide(known, &waiting.ask, waiting.spare_id, turn.now.wall), turn);
+            let step = decide(known, &waiting.ask, waiting.spare_id, turn.now.wall);
+            let Step { next, reply } = within_limits(step, &mut self.allotment, turn);
             draft = next.map(Some).or(draft.take());
             let outbox = if draft.is_some() { &mut replies } else { &mut turn.work.replies };
             outbox.extend(reply.map(|reply| (waiting.ticket, reply)));
@@ -138,7 +163,7 @@ impl Slot {
         });
         let Some(state) = draft else { return false };
         turn.work.writes.push(record::encode(turn.id, state.as_ref()));
-        self.writing = Some(Writing { state, replies, deadline: turn.now.instant + WRITE_TIMEOUT });
+        self.writing = Some(Box::new(Writing { state, replies, deadline: turn.now.instant + WRITE_TIMEOUT }));
         true
     }
 }
@@ -154,15 +179,23 @@ fn when_due(stored: &Transactor, turn: &mut Turn<'_>) -> Option<Transactor> {
     }
 }
 
-fn within_limit(step: Step, turn: &mut Turn<'_>) -> Step {
-    let growing = step.next.as_ref().filter(|next| next.phase.verdict().is_none());
-    let bytes = growing.map_or(0, |next| record::encode(turn.id, Some(next)).size() + HEADROOM_BYTES);
+fn within_limits(step: Step, allotment: &mut Allotment, turn: &mut Turn<'_>) -> Step {
+    let Some(next) = step.next.as_ref().filter(|next| next.phase.verdict().is_none()) else { return step };
+    let bytes = record::encode(turn.id, Some(next)).size() + HEADROOM_BYTES;
     let limit = turn.settings.max_write_bytes;
-    if bytes <= limit {
+    let (notice, code) = if bytes > limit {
+        (Notice::TooLarge { bytes, limit }, ErrorCode::MESSAGE_TOO_LARGE)
+    } else if !turn.pool.admits(allotment, transaction_weight(next).saturating_sub(allotment.weight())) {
+        (Notice::NoRoom { what: "more partitions in transactions" }, ErrorCode::POLICY_VIOLATION)
+    } else {
         return step;
-    }
-    turn.work.notices.push((turn.id.to_owned(), Notice::TooLarge { bytes, limit }));
-    Step { next: None, reply: Some(ErrorCode::MESSAGE_TOO_LARGE.into()) }
+    };
+    turn.work.notices.push((turn.id.to_owned(), notice));
+    Step { next: None, reply: Some(code.into()) }
+}
+
+fn transaction_weight(state: &Transactor) -> usize {
+    state.partitions.len() * PARTITION_BYTES
 }
 
 fn refuse<T>(waiting: impl IntoIterator<Item = (Ticket, T)>, work: &mut Work) {

@@ -196,7 +196,7 @@ fn an_old_epoch_commits_only_what_the_member_has_held_since() {
             group: GROUP,
             member: client.identity(),
             generation: Some(client.generation).filter(|epoch| *epoch >= 0),
-            offsets: vec![(named(first(&b.owned)), world.position(2))],
+            offsets: [(named(first(&b.owned)), world.position(2))].into(),
         };
         let producer = (Producer { id: 1, epoch: 0 }, None);
         let ticket = world.ask(|shard, ticket, now| shard.commit_in_transaction(ticket, commit, producer, now));

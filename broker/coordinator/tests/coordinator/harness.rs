@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use klamm_coordinator::{
-    Assignor, Caller, Catalog, Commit, CommittedOffset, ConsumerSettings, Entry, Identity, Loader, Notice, Now,
-    Outcome, Record, Reply, Settings, Shard, Ticket, TopicPartition, TopicShape,
+    Allowance, Assignor, Caller, Catalog, Commit, CommittedOffset, ConsumerSettings, Entry, Identity, Loader, Notice,
+    Now, Outcome, Record, Reply, Settings, Shard, Ticket, TopicPartition, TopicShape, Usage,
 };
 use klamm_types::{Offset, PartitionId, Timestamp, TopicId, Uuid};
 use klamm_wire::ErrorCode;
@@ -144,7 +144,7 @@ impl World {
             max_session_timeout: Duration::from_secs(1800),
             initial_rebalance_delay: Duration::from_secs(3),
             max_group_size: usize::MAX,
-            max_groups: usize::MAX,
+            allowance: Allowance::of(usize::MAX),
             consumer: ConsumerSettings {
                 max_size: usize::MAX,
                 assignors: vec![Assignor::Uniform, Assignor::Range],
@@ -182,6 +182,7 @@ impl World {
     }
 
     fn collect(&mut self) {
+        assert_eq!(self.shard.usage(), self.shard.recount(), "a running sum has drifted");
         let work = self.shard.take_work();
         for (ticket, reply) in work.replies {
             assert_eq!(self.replies.insert(ticket, reply), None, "{ticket:?} was answered twice");
@@ -259,6 +260,7 @@ impl World {
             assert!(self.code(ticket).is_some(), "{ticket:?} was never answered");
         }
         assert_eq!((self.shard.next_deadline(), self.load().list().count()), (None, 0));
+        assert_eq!(self.shard.usage(), Usage::default());
     }
 
     pub fn state(&self) -> String {

@@ -1,5 +1,6 @@
 mod consumer_groups;
 mod harness;
+mod heap;
 mod migration;
 mod model;
 mod offsets;
@@ -7,6 +8,7 @@ mod ownership;
 mod peers;
 mod pending;
 mod rebalancing;
+mod room;
 mod static_members;
 mod storage;
 mod transactions;

@@ -129,17 +129,3 @@ fn only_an_empty_group_can_be_deleted() {
     );
     assert_eq!((world.offset(ORDERS), world.load().list().count()), (None, 0));
 }
-
-#[test]
-fn a_full_shard_founds_no_group_until_one_is_deleted() {
-    let mut world = World::with(|settings| settings.max_groups = 1);
-    let another = JoinGroupRequest { group_id: "another".to_owned(), ..Client::new().join_request() };
-    let (founding, refused) = (world.commit(&Client::new(), ORDERS, 1), world.join_with(&another, 9));
-    let later = world.commit(&Client::new(), ORDERS, 2);
-    world.delete_group();
-    let invited = world.join_with(&another, 9);
-    let refused_commit = world.commit(&Client::new(), ORDERS, 3);
-    assert_eq!([founding, later].map(|ticket| world.code(ticket)), [Some(ErrorCode::NONE); 2]);
-    assert_eq!([refused, refused_commit].map(|ticket| world.code(ticket)), [Some(ErrorCode::POLICY_VIOLATION); 2]);
-    assert_eq!(world.code(invited), Some(ErrorCode::MEMBER_ID_REQUIRED));
-}

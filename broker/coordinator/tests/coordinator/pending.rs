@@ -26,7 +26,7 @@ fn commit(world: &World, offset: i64, generation: Option<i32>) -> Commit<'static
         expires_at: None,
     };
     let member = Identity { member: "", instance: None };
-    Commit { group: GROUP, member, generation, offsets: vec![(named(ORDERS), committed)] }
+    Commit { group: GROUP, member, generation, offsets: [(named(ORDERS), committed)].into() }
 }
 
 fn hand_in(world: &mut World, step: Step) {

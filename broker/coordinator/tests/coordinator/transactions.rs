@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use klamm_coordinator::transactions::{Ask, Decision, Ending, Loader, Reply, Settings, Shard};
-use klamm_coordinator::{Now, Outcome, Record, Ticket};
+use klamm_coordinator::{Allowance, Now, Outcome, Record, Ticket, Usage};
 use klamm_types::Verdict::{Abort, Commit};
 use klamm_types::{PartitionId, Producer, Timestamp, Verdict};
 use klamm_wire::ErrorCode;
@@ -11,7 +11,8 @@ use crate::harness::{ORDERS, PAYMENTS};
 
 const ID: &str = "id";
 const TIMEOUT: Duration = Duration::from_secs(60);
-const SETTINGS: Settings = Settings { id_expiry: Duration::from_secs(3600), max_ids: 1, max_write_bytes: 400 };
+const SETTINGS: Settings =
+    Settings { id_expiry: Duration::from_secs(3600), allowance: Allowance::of(1 << 20), max_write_bytes: 400 };
 const FIRST: Producer = Producer { id: 1, epoch: 0 };
 const LAST: Producer = Producer { id: 1, epoch: i16::MAX - 1 };
 const ROTATED: Producer = Producer { id: 2, epoch: 0 };
@@ -70,11 +71,16 @@ impl World {
         self.last_reply()
     }
 
+    fn fill(&mut self, elsewhere: Usage) {
+        self.shard.set_allowance(Allowance { elsewhere, ..SETTINGS.allowance });
+    }
+
     fn last_reply(&self) -> Option<Reply> {
         self.replies.get(&Ticket(self.tickets)).copied()
     }
 
     fn collect(&mut self) {
+        assert_eq!(self.shard.usage(), self.shard.recount(), "a running sum has drifted");
         let work = self.shard.take_work();
         for (ticket, reply) in work.replies {
             assert_eq!(self.replies.insert(ticket, reply), None, "{ticket:?} was answered twice");
@@ -260,8 +266,52 @@ fn the_epoch_that_fences_the_last_one_is_never_given_out() {
 #[test]
 fn a_full_shard_takes_no_new_id_and_serves_those_that_it_has() {
     let mut world = World::new();
+    world.fill(Usage { lasting: 1 << 20, passing: 0 });
     world.shard.ask(Ticket(0), "another", INIT, Some(7), world.now);
     world.collect();
     assert_eq!(world.replies[&Ticket(0)], Reply::Refused(ErrorCode::POLICY_VIOLATION));
     assert_eq!(world.ask(INIT), Some(Reply::Done(Producer { epoch: 1, ..FIRST })));
+}
+
+fn add_many(producer: Producer, count: i32) -> Ask {
+    Ask::Add { producer, partitions: (0..count).map(|index| PartitionId { index, ..ORDERS }).collect() }
+}
+
+#[test]
+fn an_id_keeps_the_room_of_its_last_transaction_for_a_while() {
+    let mut world = World::new();
+    let life = |epoch| Producer { epoch, ..FIRST };
+    world.fill(Usage { lasting: 1 << 20, passing: 0 });
+    for epoch in 0..10 {
+        assert_eq!(world.ask(add_many(life(epoch), 20)), Some(Reply::Done(life(epoch))));
+        world.fill(Usage { lasting: 1 << 20, passing: 1 << 20 });
+        assert_eq!(world.ask(add_many(life(epoch), 40)), Some(ErrorCode::POLICY_VIOLATION.into()));
+        assert_eq!(world.ask(end(life(epoch), Commit)), Some(Reply::Done(life(epoch + 1))));
+        world.write_markers();
+        world.wait(Duration::from_secs(59));
+    }
+    world.wait(Duration::from_secs(120));
+    assert_eq!(world.shard.usage().passing, 0);
+    world.wait(SETTINGS.id_expiry);
+    assert_eq!((world.shard.usage(), world.shard.next_deadline()), (Usage::default(), None));
+}
+
+#[test]
+fn a_node_without_room_loads_an_open_transaction_and_ends_it() {
+    let mut world = World::new();
+    world.ask(add_many(FIRST, 20));
+    let mut loader = Loader::default();
+    world.log.iter().for_each(|record| loader.replay(record).unwrap());
+    world.shard = loader.finish(Settings { allowance: Allowance::of(1), ..SETTINGS }, world.now);
+    assert_eq!(world.ask(add_many(FIRST, 20)), Some(Reply::Done(FIRST)));
+    assert_eq!(world.ask(end(FIRST, Commit)), Some(Reply::Done(Producer { epoch: 1, ..FIRST })));
+    assert_eq!(world.write_markers().verdict, Commit);
+}
+
+#[test]
+fn a_request_for_many_partitions_does_not_wait_for_a_busy_id() {
+    let mut world = World::new();
+    world.holds_writes = true;
+    assert_eq!([world.ask(add(FIRST, ORDERS)), world.ask(add(FIRST, PAYMENTS))], [None, None]);
+    assert_eq!(world.ask(add_many(FIRST, 1000)), Some(ErrorCode::CONCURRENT_TRANSACTIONS.into()));
 }

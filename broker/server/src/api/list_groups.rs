@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use klamm_auth::Operation::Describe;
 use klamm_auth::Resource;
 use klamm_wire::messages::list_groups::{ListGroupsRequest, ListGroupsResponse};
@@ -7,9 +9,8 @@ use super::Call;
 pub async fn handle(call: Call, request: ListGroupsRequest) -> ListGroupsResponse {
     match call.node.groups.list() {
         Ok(mut groups) => {
-            groups.retain(|group| {
-                passes(&request.states_filter, &group.group_state) && passes(&request.types_filter, &group.group_type)
-            });
+            let (has_state, has_type) = (filter(&request.states_filter), filter(&request.types_filter));
+            groups.retain(|group| has_state(&group.group_state) && has_type(&group.group_type));
             if !call.may(Describe, Resource::Cluster) {
                 groups.retain(|group| call.may(Describe, Resource::Group(&group.group_id)));
             }
@@ -19,6 +20,8 @@ pub async fn handle(call: Call, request: ListGroupsRequest) -> ListGroupsRespons
     }
 }
 
-fn passes(filter: &[String], value: &str) -> bool {
-    filter.is_empty() || filter.iter().any(|wanted| wanted.trim().eq_ignore_ascii_case(value))
+/// A set, or a long filter would be read anew for each group.
+fn filter(names: &[String]) -> impl Fn(&str) -> bool {
+    let wanted: BTreeSet<String> = names.iter().map(|name| name.trim().to_ascii_lowercase()).collect();
+    move |name| wanted.is_empty() || wanted.contains(&name.to_ascii_lowercase())
 }

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use klamm_auth::Operation::Read;
 use klamm_auth::Resource;
 use klamm_coordinator::{Commit, CommittedOffset, Identity, TopicPartition};
@@ -19,7 +21,7 @@ pub async fn handle(call: Call, request: OffsetCommitRequest) -> OffsetCommitRes
     let retention_ms = Some(request.retention_time_ms).filter(|ms| *ms != -1);
     let expires_at = retention_ms.map(|ms| Timestamp(committed_at.0.saturating_add(ms)));
 
-    let mut offsets = Vec::new();
+    let mut offsets = BTreeMap::new();
     let mut topics = Vec::new();
     for topic in request.topics {
         let found = permitted.and_then(|()| find(&call, &image, &topic));
@@ -35,7 +37,7 @@ pub async fn handle(call: Call, request: OffsetCommitRequest) -> OffsetCommitRes
                     committed_at,
                     expires_at,
                 };
-                offsets.push((id, offset));
+                offsets.insert(id, offset);
             });
             OffsetCommitResponsePartition { partition_index, error_code: checked.err().unwrap_or_default() }
         });

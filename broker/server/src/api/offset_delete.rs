@@ -24,7 +24,10 @@ pub async fn handle(call: Call, request: OffsetDeleteRequest) -> OffsetDeleteRes
         .topics
         .iter()
         .flat_map(|topic| topic.partitions.iter().filter_map(|partition| find(&topic.name, partition.partition_index)));
-    let known: Vec<TopicPartition> = known.collect();
+    // One by one, since each repetition of a partition has a copy of its topic's name.
+    let mut distinct = BTreeSet::new();
+    distinct.extend(known);
+    let known = Vec::from_iter(distinct);
 
     let mut subscribed = BTreeSet::new();
     let pending = call.node.groups.submit(&request.group_id, |shard, ticket, now| {

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use klamm_auth::Operation::{Read, Write};
 use klamm_auth::Resource;
 use klamm_coordinator::{Commit, CommittedOffset, Identity};
@@ -21,7 +23,7 @@ pub async fn handle(call: Call, request: TxnOffsetCommitRequest) -> TxnOffsetCom
         .check(Write, Resource::TransactionalId(&request.transactional_id))
         .and_then(|()| call.check(Read, Resource::Group(&request.group_id)));
 
-    let (mut offsets, mut topics) = (Vec::new(), Vec::new());
+    let (mut offsets, mut topics) = (BTreeMap::new(), Vec::new());
     for topic in request.topics {
         let found = permitted.and_then(|()| call.topic(Read, &image, &topic.name));
         let partitions = topic.partitions.into_iter().map(|partition| {
@@ -30,10 +32,10 @@ pub async fn handle(call: Call, request: TxnOffsetCommitRequest) -> TxnOffsetCom
             let checked = check(&call, found, partition_index, &metadata).map(|(topic_id, id)| {
                 let (offset, leader_epoch) =
                     (Offset(partition.committed_offset), epoch(partition.committed_leader_epoch));
-                offsets.push((
+                offsets.insert(
                     id,
                     CommittedOffset { topic_id, offset, leader_epoch, metadata, committed_at, expires_at: None },
-                ));
+                );
             });
             TxnOffsetCommitResponsePartition { partition_index, error_code: checked.err().unwrap_or_default() }
         });

@@ -16,6 +16,7 @@ use tracing::{debug, error, info, warn};
 
 use super::journal::{Doubt, Journal, LoadError, Write};
 use super::loaded::Loaded;
+use super::memory::{Account, Memory};
 use super::{Context, Machine};
 use crate::queue::Queue;
 
@@ -26,6 +27,7 @@ const UNREADABLE_RETRY_DELAY: Duration = Duration::from_secs(60);
 pub struct Coordinator<M: Machine> {
     pub means: Arc<M::Means>,
     context: Context,
+    memory: Arc<Memory>,
     journal: Journal,
     loaded: Mutex<Option<Loaded<M>>>,
     /// In log order.
@@ -35,9 +37,9 @@ pub struct Coordinator<M: Machine> {
 }
 
 impl<M: Machine> Coordinator<M> {
-    pub(super) fn new(context: Context, means: Arc<M::Means>, journal: Journal) -> Coordinator<M> {
+    pub(super) fn new(context: Context, means: Arc<M::Means>, memory: Arc<Memory>, journal: Journal) -> Coordinator<M> {
         let (loaded, writes, errands, earlier_deadline) = Default::default();
-        Coordinator { means, context, journal, loaded, writes, errands, earlier_deadline }
+        Coordinator { means, context, memory, journal, loaded, writes, errands, earlier_deadline }
     }
 
     pub fn epoch(&self) -> LeaderEpoch {
@@ -68,9 +70,9 @@ impl<M: Machine> Coordinator<M> {
         let mut loaded = self.loaded.lock();
         let loaded = loaded.as_mut().ok_or(ErrorCode::COORDINATOR_LOAD_IN_PROGRESS)?;
         let now = self.context.now();
-        loaded.machine.limit_writes(self.journal.max_write_bytes());
+        loaded.machine.limit(loaded.account.allowance(), self.journal.max_write_bytes());
         let result = act(loaded, now);
-        let (entries, errands) = loaded.deliver();
+        let (entries, errands) = loaded.deliver(&self.memory.refusals);
         // Still under the lock, so that the log takes the writes in the order in which the machine made them.
         entries.into_iter().for_each(|entry| self.writes.push(self.journal.write(entry, now.wall)));
         errands.into_iter().for_each(|errand| self.errands.push(errand));
@@ -82,8 +84,8 @@ impl<M: Machine> Coordinator<M> {
 
     pub(super) async fn run(self: Arc<Self>) {
         loop {
-            let machine = self.load().await;
-            *self.loaded.lock() = Some(Loaded::new(machine));
+            let loaded = self.load().await;
+            *self.loaded.lock() = Some(loaded);
             let work_until_settled = async {
                 let doubt = self.follow_writes().await;
                 self.settle(doubt).await;
@@ -99,17 +101,19 @@ impl<M: Machine> Coordinator<M> {
         }
     }
 
-    async fn load(&self) -> M {
+    async fn load(&self) -> Loaded<M> {
         let (partition, topic, held) = (self.journal.index, M::TOPIC, M::HOLDS);
         loop {
-            match self.journal.load::<M>().await {
+            match self.journal.load::<M>(&self.memory.loading).await {
                 Ok(loader) => {
-                    let machine = M::from_loader(loader, &self.context, self.journal.max_write_bytes());
+                    let account = Account::new(self.memory.clone());
+                    let machine =
+                        M::from_loader(loader, &self.context, account.allowance(), self.journal.max_write_bytes());
                     let count = machine.count();
                     if count > 0 {
                         info!(partition, count, "loaded {held} from {topic}");
                     }
-                    return machine;
+                    return Loaded::new(machine, account);
                 }
                 Err(LoadError::Unavailable(code)) => {
                     debug!(partition, "cannot load {held} yet: {code}");

@@ -9,6 +9,7 @@ use klamm_coordinator::{Entry, Outcome, Record};
 use klamm_log::{Batch, Rejected};
 use klamm_types::{LeaderEpoch, Timestamp};
 use klamm_wire::ErrorCode;
+use tokio::sync::Semaphore;
 
 use super::Machine;
 use crate::partitions::{Partition, ProduceError};
@@ -78,7 +79,7 @@ impl Journal {
         self.partition.write_internal(batch(&[Record::barrier()], now), None, self.epoch).await.is_ok()
     }
 
-    pub async fn load<M: Machine>(&self) -> Result<M::Loader, LoadError> {
+    pub async fn load<M: Machine>(&self, turns: &Semaphore) -> Result<M::Loader, LoadError> {
         let mut loader = M::Loader::default();
         let mut replayed = Ok(());
         let visit = |batch: &Batch| {
@@ -88,7 +89,7 @@ impl Journal {
                     M::replay(&mut loader, batch).map_err(|cause| format!("in the batch at offset {at}, {cause}"));
             }
         };
-        self.partition.load(self.epoch, visit).await.map_err(|error| LoadError::Unavailable(error.code()))?;
+        self.partition.load(self.epoch, turns, visit).await.map_err(|error| LoadError::Unavailable(error.code()))?;
         replayed.map(|()| loader).map_err(LoadError::Unreadable)
     }
 }

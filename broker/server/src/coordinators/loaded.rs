@@ -6,10 +6,12 @@ use std::time::Instant;
 use klamm_coordinator::{Entry, Ticket};
 use tokio::sync::oneshot;
 
-use super::{Machine, Work};
+use super::memory::Account;
+use super::{Machine, Refusals, Work};
 
 pub struct Loaded<M: Machine> {
     pub machine: M,
+    pub account: Account,
     waiting: BTreeMap<Ticket, oneshot::Sender<M::Reply>>,
     last_ticket: Ticket,
     /// When the timer will next look at the machine.
@@ -18,8 +20,9 @@ pub struct Loaded<M: Machine> {
 }
 
 impl<M: Machine> Loaded<M> {
-    pub fn new(machine: M) -> Loaded<M> {
-        Loaded { machine, waiting: BTreeMap::new(), last_ticket: Ticket(0), wake_at: None, is_writing: true }
+    pub fn new(machine: M, mut account: Account) -> Loaded<M> {
+        account.declare(machine.used());
+        Loaded { machine, account, waiting: BTreeMap::new(), last_ticket: Ticket(0), wake_at: None, is_writing: true }
     }
 
     pub fn new_ticket(&mut self) -> (Ticket, oneshot::Receiver<M::Reply>) {
@@ -35,8 +38,9 @@ impl<M: Machine> Loaded<M> {
     }
 
     /// Sends the machine's replies, and returns what is to be written and done.
-    pub fn deliver(&mut self) -> (Vec<Entry>, Vec<M::Errand>) {
-        let Work { replies, writes, errands } = self.machine.drain_work();
+    pub fn deliver(&mut self, refusals: &Refusals) -> (Vec<Entry>, Vec<M::Errand>) {
+        self.account.declare(self.machine.used());
+        let Work { replies, writes, errands } = self.machine.drain_work(refusals);
         for (ticket, reply) in replies {
             // The client may have gone.
             let _ = self.waiting.remove(&ticket).expect("a ticket gets one reply").send(reply);

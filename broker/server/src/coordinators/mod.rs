@@ -4,6 +4,8 @@
 mod coordinator;
 mod journal;
 mod loaded;
+mod memory;
+mod refusals;
 mod terms;
 mod topic;
 
@@ -11,7 +13,7 @@ use std::error::Error;
 use std::sync::Arc;
 use std::time::Instant;
 
-use klamm_coordinator::{Entry, Now, Outcome, Record, Ticket, partition_for};
+use klamm_coordinator::{Allowance, Entry, Now, Outcome, Record, Ticket, Usage, partition_for};
 use klamm_log::Batch;
 use klamm_metadata::{Image, Partition};
 use klamm_types::{LeaderEpoch, NodeId, PartitionId};
@@ -20,6 +22,7 @@ use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 
 pub use self::coordinator::Coordinator;
+pub use self::refusals::Refusals;
 use self::terms::Terms;
 use self::topic::StateTopic;
 pub use self::topic::TopicLayout;
@@ -42,13 +45,16 @@ pub trait Machine: Send + Sized + 'static {
     type Means: Send + Sync;
 
     fn layout(config: &Config) -> TopicLayout;
+    /// In bytes, for all of the node's machines of this kind.
+    fn allowance(config: &Config) -> usize;
     /// Takes the committed batches in log order.
     fn replay(loader: &mut Self::Loader, batch: &Batch) -> Result<(), Box<dyn Error>>;
-    fn from_loader(loader: Self::Loader, context: &Context, max_write_bytes: usize) -> Self;
+    fn from_loader(loader: Self::Loader, context: &Context, allowance: Allowance, max_write_bytes: usize) -> Self;
     fn count(&self) -> usize;
-    fn limit_writes(&mut self, max_bytes: usize);
+    fn limit(&mut self, allowance: Allowance, max_write_bytes: usize);
+    fn used(&self) -> Usage;
     /// Also logs what an operator should know.
-    fn drain_work(&mut self) -> Work<Self>;
+    fn drain_work(&mut self, refusals: &Refusals) -> Work<Self>;
     /// Reports on the oldest write that has not been reported on.
     fn written(&mut self, outcome: Outcome, now: Now);
     /// When [`Machine::wake`] next has something to do.
@@ -166,10 +172,6 @@ impl<M: Machine> Coordinators<M> {
 }
 
 impl Context {
-    pub fn shard_count<M: Machine>(&self) -> usize {
-        self.control.image().topic(M::TOPIC).map_or(1, |topic| topic.partitions.len())
-    }
-
     pub fn now(&self) -> Now {
         Now { instant: env::now(), wall: self.env.wall_clock() }
     }

@@ -9,11 +9,13 @@ use parking_lot::Mutex;
 use tokio::task::JoinSet;
 
 use super::journal::Journal;
+use super::memory::Memory;
 use super::{Context, Coordinator, Machine};
 
 pub struct Terms<M: Machine> {
     context: Context,
     means: Arc<M::Means>,
+    memory: Arc<Memory>,
     terms: Mutex<BTreeMap<PartitionId, Term<M>>>,
 }
 
@@ -25,7 +27,8 @@ struct Term<M: Machine> {
 
 impl<M: Machine> Terms<M> {
     pub fn new(context: Context, means: Arc<M::Means>) -> Terms<M> {
-        Terms { context, means, terms: Mutex::default() }
+        let memory = Arc::new(Memory::new(M::allowance(&context.config)));
+        Terms { context, means, memory, terms: Mutex::default() }
     }
 
     pub fn get(&self, id: PartitionId) -> Option<Arc<Coordinator<M>>> {
@@ -66,7 +69,8 @@ impl<M: Machine> Terms<M> {
     }
 
     fn begin(&self, journal: Journal) -> Term<M> {
-        let coordinator = Arc::new(Coordinator::new(self.context.clone(), self.means.clone(), journal));
+        let coordinator =
+            Arc::new(Coordinator::new(self.context.clone(), self.means.clone(), self.memory.clone(), journal));
         let mut task = JoinSet::new();
         task.spawn(coordinator.clone().run());
         Term { coordinator, _task: task }

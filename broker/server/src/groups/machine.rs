@@ -4,13 +4,13 @@ use std::convert::Infallible;
 use std::error::Error;
 use std::time::Instant;
 
-use klamm_coordinator::{Loader, Notice, Now, Outcome, Reply, Settings, Shard};
+use klamm_coordinator::{Allowance, Loader, Notice, Now, Outcome, Reply, Settings, Shard, Usage};
 use klamm_log::Batch;
 use klamm_metadata::OFFSETS_TOPIC;
 use tracing::{info, warn};
 
 use crate::config::Config;
-use crate::coordinators::{Context, Coordinator, Machine, TopicLayout, Work, records_of};
+use crate::coordinators::{Context, Coordinator, Machine, Refusals, TopicLayout, Work, records_of};
 
 impl Machine for Shard {
     const TOPIC: &str = OFFSETS_TOPIC;
@@ -31,6 +31,10 @@ impl Machine for Shard {
         }
     }
 
+    fn allowance(config: &Config) -> usize {
+        config.allowances.groups
+    }
+
     fn replay(loader: &mut Loader, batch: &Batch) -> Result<(), Box<dyn Error>> {
         match (batch.marker(), batch.transaction()) {
             (Some(marker), _) => loader.replay_marker(marker),
@@ -42,14 +46,14 @@ impl Machine for Shard {
         Ok(())
     }
 
-    fn from_loader(loader: Loader, context: &Context, max_write_bytes: usize) -> Shard {
+    fn from_loader(loader: Loader, context: &Context, allowance: Allowance, max_write_bytes: usize) -> Shard {
         let groups = &context.config.groups;
         let settings = Settings {
             min_session_timeout: groups.min_session_timeout,
             max_session_timeout: groups.max_session_timeout,
             initial_rebalance_delay: groups.initial_rebalance_delay,
             max_group_size: groups.max_size,
-            max_groups: context.config.allowances.groups.div_ceil(context.shard_count::<Shard>()),
+            allowance,
             offsets_retention: groups.offsets_retention,
             retention_check_interval: groups.offsets_retention_check_interval,
             commit_timeout: groups.commit_timeout,
@@ -63,15 +67,22 @@ impl Machine for Shard {
         self.list().count()
     }
 
-    fn limit_writes(&mut self, max_bytes: usize) {
-        self.set_max_write_bytes(max_bytes);
+    fn limit(&mut self, allowance: Allowance, max_write_bytes: usize) {
+        self.set_allowance(allowance);
+        self.set_max_write_bytes(max_write_bytes);
     }
 
-    fn drain_work(&mut self) -> Work<Shard> {
+    fn used(&self) -> Usage {
+        self.usage()
+    }
+
+    fn drain_work(&mut self, refusals: &Refusals) -> Work<Shard> {
         let klamm_coordinator::Work { replies, writes, notices } = self.take_work();
         for (group, notice) in notices {
+            let warn = |unlogged: u64| warn!(group, unlogged, "{notice}");
             match notice {
-                Notice::TooLarge { .. } | Notice::TooManyGroups => warn!(group, "{notice}"),
+                Notice::TooLarge { .. } => refusals.too_large.report(warn),
+                Notice::NoRoom { .. } => refusals.no_room.report(warn),
                 Notice::Rebalancing { .. } | Notice::Stable { .. } => info!(group, "{notice}"),
             }
         }

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use futures::future::join_all;
 use klamm_coordinator::transactions::{self, Decision, Ending, Loader, Notice, Reply, Settings, Shard};
-use klamm_coordinator::{Entry, Now, Outcome};
+use klamm_coordinator::{Allowance, Entry, Now, Outcome, Usage};
 use klamm_log::Batch;
 use klamm_metadata::TRANSACTIONS_TOPIC;
 use klamm_types::Marker;
@@ -13,7 +13,7 @@ use tracing::{info, warn};
 
 use super::Courier;
 use crate::config::Config;
-use crate::coordinators::{Context, Coordinator, Machine, TopicLayout, Work, records_of};
+use crate::coordinators::{Context, Coordinator, Machine, Refusals, TopicLayout, Work, records_of};
 
 impl Machine for Shard {
     const TOPIC: &str = TRANSACTIONS_TOPIC;
@@ -34,14 +34,17 @@ impl Machine for Shard {
         }
     }
 
+    fn allowance(config: &Config) -> usize {
+        config.allowances.transactions
+    }
+
     fn replay(loader: &mut Loader, batch: &Batch) -> Result<(), Box<dyn Error>> {
         Ok(records_of(batch)?.try_for_each(|record| loader.replay(&record))?)
     }
 
-    fn from_loader(loader: Loader, context: &Context, max_write_bytes: usize) -> Shard {
-        let max_ids = context.config.allowances.transactional_ids.div_ceil(context.shard_count::<Shard>());
+    fn from_loader(loader: Loader, context: &Context, allowance: Allowance, max_write_bytes: usize) -> Shard {
         loader.finish(
-            Settings { id_expiry: context.config.transactions.id_expiry, max_ids, max_write_bytes },
+            Settings { id_expiry: context.config.transactions.id_expiry, allowance, max_write_bytes },
             context.now(),
         )
     }
@@ -50,16 +53,23 @@ impl Machine for Shard {
         self.list().count()
     }
 
-    fn limit_writes(&mut self, max_bytes: usize) {
-        self.set_max_write_bytes(max_bytes);
+    fn limit(&mut self, allowance: Allowance, max_write_bytes: usize) {
+        self.set_allowance(allowance);
+        self.set_max_write_bytes(max_write_bytes);
     }
 
-    fn drain_work(&mut self) -> Work<Shard> {
+    fn used(&self) -> Usage {
+        self.usage()
+    }
+
+    fn drain_work(&mut self, refusals: &Refusals) -> Work<Shard> {
         let transactions::Work { replies, writes, endings, notices } = self.take_work();
         for (transactional_id, notice) in notices {
+            let warn = |unlogged: u64| warn!(?transactional_id, unlogged, "{notice}");
             match notice {
                 Notice::TimedOut(_) => info!(?transactional_id, "{notice}"),
-                Notice::TooLarge { .. } | Notice::TooManyIds => warn!(?transactional_id, "{notice}"),
+                Notice::TooLarge { .. } => refusals.too_large.report(warn),
+                Notice::NoRoom { .. } => refusals.no_room.report(warn),
             }
         }
         let writes = writes.into_iter().map(|record| Entry::Plain(vec![record])).collect();

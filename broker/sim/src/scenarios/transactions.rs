@@ -280,7 +280,8 @@ fn producer_goes_on_under_a_new_id_when_its_epochs_run_out() {
 async fn age(stage: &Stage, epoch: i16) {
     let wall = Timestamp(EPOCH_MS + stage.world.now() as i64);
     let now = Now { instant: klamm_broker::env::now(), wall };
-    let settings = Settings { id_expiry: std::time::Duration::MAX, max_ids: usize::MAX, max_write_bytes: usize::MAX };
+    let allowance = klamm_coordinator::Allowance::of(usize::MAX);
+    let settings = Settings { id_expiry: std::time::Duration::MAX, allowance, max_write_bytes: usize::MAX };
     let mut shard = Loader::default().finish(settings, now);
     for _ in 0..=epoch {
         let ask = Ask::Init { timeout: std::time::Duration::from_millis(LONG), resuming: None };
