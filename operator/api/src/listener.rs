@@ -65,7 +65,7 @@ pub struct ListenerConfiguration {
     pub per_broker_labels_template: Option<BTreeMap<String, String>>,
     /// Annotations for each broker's objects, with `{nodeId}` and `{nodePodName}` filled in.
     pub per_broker_annotations_template: Option<BTreeMap<String, String>>,
-    /// The most connections that a broker holds on this listener. Further ones wait.
+    /// The most connections that a broker holds on this listener. Further ones are reset.
     #[schemars(range(min = 0))]
     pub max_connections: Option<i32>,
     /// The most connections that a broker accepts on this listener in a second.

@@ -871,7 +871,7 @@ spec:
                               minimum: 1
                               type: integer
                             maxConnections:
-                              description: The most connections that a broker holds on this listener. Further ones wait.
+                              description: The most connections that a broker holds on this listener. Further ones are reset.
                               format: int32
                               minimum: 0
                               type: integer
