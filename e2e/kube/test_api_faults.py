@@ -117,10 +117,21 @@ def test_cluster_is_not_forgotten_while_the_operator_lacks_its_rights(rig: Rig) 
 
 
 @pytest.mark.soak
-def test_watches_that_go_silent_are_given_up_and_miss_nothing(rig: Rig, name: str) -> None:
-    rig.relay.mute()
+def test_connections_that_go_silent_are_given_up_and_nothing_is_missed(rig: Rig, name: str) -> None:
+    """All watches, and a request of a pass, which is abandoned only long after this test would fail."""
+    namespace, service = rig.kafka.namespace, f"{rig.kafka.name}-kafka-brokers"
+
+    def mute_during_a_pass(_method: str, path: str) -> None:
+        if "/statefulsets?" in path and "watch=true" not in path and not rig.relay.muted:
+            rig.relay.mute()
+
+    rig.relay.fault = mute_during_a_pass
+    annotate(rig.kafka, "kafka", rig.kafka.name, "example.com/touched")
+    wait_for("a pass", lambda: rig.relay.muted)
+    namespace.delete("service", service)
     rig.add_topic(name)
-    rig.kafka.namespace.settled("kafkatopic", name)
+    namespace.settled("kafkatopic", name)
+    wait_for("the Service to be made again", lambda: namespace.find("service", service), PATIENCE)
     assert len(rig.relay.muted) > 10
     wait_for("the operator to hang up on each", lambda: not rig.relay.muted & rig.relay.connections, PATIENCE)
 
