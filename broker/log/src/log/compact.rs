@@ -143,7 +143,8 @@ impl Log {
 
     /// Segments that end at or below this may be replaced.
     pub(super) fn rewritable_to(&self) -> Offset {
-        self.ledger.saved().map_or(Offset(0), |saved| saved.tip.min(self.durability.synced))
+        let durable = self.durability.tip.min(self.durability.synced);
+        self.ledger.saved().map_or(Offset(0), |saved| saved.tip.min(durable))
     }
 
     pub(super) fn apply_cleaning(&mut self, cleaned: Cleaned) -> Result<Option<Job>> {

@@ -23,6 +23,8 @@ const BUSY_BYTES: u64 = 64 << 20;
 pub(super) struct Durability {
     /// The log's start, as the device has it.
     pub start: Offset,
+    /// The checkpoint on the device surely reaches this segment.
+    pub tip: Offset,
     pub synced: Offset,
     /// Where that is in the segment that holds the record before it.
     pub synced_position: u64,
@@ -84,7 +86,7 @@ impl Durability {
         self.has_unsynced_cut = self.has_undone_write();
         if let Some(start) = flushed.saved_start {
             self.saved_serial = self.saved_serial.max(flushed.serial);
-            self.start = self.start.max(start);
+            (self.start, self.tip) = (self.start.max(start), self.tip.max(flushed.tip));
         }
     }
 

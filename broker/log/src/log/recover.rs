@@ -1,6 +1,7 @@
 //! Opens a log: trusts what its checkpoint covers, verifies the rest, and cuts at the first batch that is not whole.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
 
 use klamm_types::{Offset, Timestamp, Verdict};
@@ -73,7 +74,7 @@ impl Log {
         }
         log.durability.named = Some(log.active().summary.base);
         log.advance_start(log.segments[0].summary.base);
-        log.durability.start = log.start_offset();
+        (log.durability.start, log.durability.tip) = (log.start_offset(), saved.map_or(Offset(0), |saved| saved.tip));
         log.durability.set_synced(log.active().summary.end);
         Ok(log)
     }
@@ -92,9 +93,8 @@ impl Log {
                 break;
             }
             let known = summaries.binary_search_by_key(&base, |it| it.base).ok().map(|found| summaries[found]);
-            if tip.is_some_and(|tip| base < tip.base) {
-                let later = &bases[index + 1..];
-                let sealed = self.load_sealed(base, known, later, now)?;
+            if let Some(tip) = tip.filter(|tip| base < tip.base) {
+                let sealed = self.load_sealed(base..tip.base, known, &bases[index + 1..], now)?;
                 self.segments.push_back(sealed);
             } else {
                 self.replay(known.unwrap_or(Summary::empty(base)), now)?;
@@ -104,10 +104,11 @@ impl Log {
     }
 
     /// A segment before the checkpoint's last. It may have been rewritten since, but it was synced: damage in it is
-    /// no torn tail, and is left for a repair.
+    /// no torn tail, and is left for a repair. No checksum covers a batch's offset, so only a file that is sound to its
+    /// end may claim to have replaced others.
     fn load_sealed(
         &mut self,
-        base: Offset,
+        Range { start: base, end: tip }: Range<Offset>,
         known: Option<Summary>,
         later: &[Offset],
         now: Timestamp,
@@ -120,23 +121,24 @@ impl Log {
             return Ok(Segment::new(&self.folder, known, None));
         }
         let mut segment = Segment::empty(&self.folder, base);
-        let mut scanner =
-            segment.view()?.scan(segment.summary.start(), Boundary { offset: ANY_OFFSET, position: size });
+        let mut scanner = segment.view()?.scan(segment.summary.start(), Boundary { offset: tip, position: size });
         let written = known.map_or(now, |known| known.last_written);
-        let mut aborts = Vec::new();
+        // The last batch that is read may be the one whose offset is wrong.
+        let (mut aborts, mut confirmed) = (Vec::new(), base);
         while let Some(batch) = until_corrupt(scanner.next_batch())? {
+            confirmed = segment.summary.end.offset;
             segment.push(&batch.header, written);
             aborts.extend(batch.marker().filter(|it| it.verdict == Verdict::Abort).map(|_| batch.base_offset()));
         }
-        let mut summary = segment.summary;
-        self.state.transactions.forget_unmarked(base..summary.end.offset, &aborts);
-        if later.contains(&summary.end.offset) {
+        let (mut summary, known_end) = (segment.summary, known.map(|known| known.end));
+        if later.contains(&summary.end.offset) && (summary.size() == size || known_end == Some(summary.end)) {
+            self.state.transactions.forget_unmarked(base..summary.end.offset, &aborts);
             return cut_tail(&segment, size).map(|()| segment);
         }
         warn!(path = %segment.file.path().display(), byte = summary.size(), "a synced segment is damaged");
         *self.folder.suspect.lock() = Some(base);
-        let next = later.iter().copied().find(|&next| next > summary.end.offset).filter(|_| summary.size() < size);
-        let next = next.or(later.first().copied()).unwrap_or(summary.end.offset);
+        let next = later.iter().copied().find(|&next| known_end.is_none_or(|end| next >= end.offset)).unwrap_or(tip);
+        self.state.transactions.forget_unmarked(base..confirmed.min(next), &aborts);
         // A file that ends early on a batch boundary must fail its readers, not pass for a gap left by compaction.
         summary.end = Boundary { offset: next, position: size.max(summary.size() + 1) };
         summary.max_timestamp = known.map_or(now, |known| known.max_timestamp).max(summary.max_timestamp);
@@ -154,7 +156,10 @@ impl Log {
         }
         let mut scanner = view.scan(known.end, Boundary { offset: ANY_OFFSET, position: size });
         while let Some(batch) = until_corrupt(scanner.next_batch())? {
-            if self.last_epoch() > Some(batch.leader_epoch()) {
+            // What looks like a gap left by compaction is a damaged offset if the next batch knows of no gap.
+            let gapless_end = self.end_offset() + batch.header.span();
+            let is_misplaced = batch.next_offset() > gapless_end && scanner.next_base_offset()? == Some(gapless_end);
+            if is_misplaced || self.last_epoch() > Some(batch.leader_epoch()) {
                 break;
             }
             self.observe(&batch, now);

@@ -106,6 +106,7 @@ impl Log {
             self.durability.set_synced(self.active().summary.end);
         }
         self.durability.named = self.durability.named.min(Some(tip));
+        self.durability.tip = self.durability.tip.min(tip);
         self.durability.note_change();
     }
 }

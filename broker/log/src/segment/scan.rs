@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use bytes::{Buf, Bytes};
 use klamm_disk::File;
+use klamm_types::Offset;
 
 use super::Boundary;
 use crate::batch::{Batch, HEADER_BYTES, Header};
@@ -52,6 +53,12 @@ impl Scanner {
         let batch = Batch::take(&mut self.buffer).map_err(|why| self.corrupt(why))?;
         self.pass(&header);
         Ok(Some(batch))
+    }
+
+    /// What the next header says, even if that is out of order.
+    pub fn next_base_offset(&mut self) -> Result<Option<Offset>> {
+        self.fill(HEADER_BYTES as u64, BATCH_READ_AHEAD)?;
+        Ok(Header::parse(&self.buffer).ok().map(|header| header.base_offset()))
     }
 
     /// Checks every batch up to the end.

@@ -1,3 +1,4 @@
+use std::io::IoSlice;
 use std::time::Duration;
 
 use klamm_disk::Disk;
@@ -37,6 +38,57 @@ fn a_bad_batch_in_the_tail_ends_the_log_for_good() {
     node.fill(1, 100);
     node.kill_and_restart();
     assert_eq!(node.offsets(), Vec::from_iter(0..7));
+}
+
+/// Segments of three batches. The checkpoint ends within the third.
+fn twelve_batches() -> Node {
+    let mut node = Node::new(segments_of(600));
+    node.fill(7, 100);
+    node.checkpoint();
+    node.fill(5, 100);
+    assert_eq!(node.files(".log").len(), 4);
+    node
+}
+
+fn misplace(node: &Node, batch: usize, offset: i64) {
+    let position = node.batches()[batch - batch % 3..batch].iter().map(|batch| batch.size() as u64).sum();
+    let file = node.disk.open(&node.files(".log")[batch / 3]).unwrap();
+    file.write_at(&mut [IoSlice::new(&offset.to_be_bytes())], position).unwrap();
+}
+
+#[test]
+fn a_wrong_offset_in_a_synced_segment_costs_no_other_batch() {
+    for (batch, offset) in (0..6).flat_map(|batch| (0..14).map(move |offset| (batch, offset))) {
+        let mut node = twelve_batches();
+        misplace(&node, batch, offset);
+        // With a size that the checkpoint does not know, the segment has to be read.
+        let file = node.disk.open(&node.files(".log")[batch / 3]).unwrap();
+        let size = file.size().unwrap();
+        file.write_at(&mut [IoSlice::new(&[0xd8; 70])], size).unwrap();
+        for end in [12, 13] {
+            node.kill_and_restart();
+            assert_eq!((node.log.end_offset(), node.batches_from(Offset(6)).len()), (Offset(end), end as usize - 6));
+            assert!(node.files("003.log").len() == 1 && node.files("000.log").len() == 1);
+            assert!(node.disk.open(&node.files(".log")[batch / 3]).unwrap().size().unwrap() >= size);
+            node.fill(1, 100);
+        }
+    }
+}
+
+#[test]
+fn a_synced_segment_cannot_claim_to_have_replaced_the_one_that_the_checkpoint_ends_in() {
+    let mut node = twelve_batches();
+    misplace(&node, 5, 8);
+    node.kill_and_restart();
+    assert_eq!((node.files(".log").len(), node.batches_from(Offset(6)).len()), (4, 6));
+}
+
+#[test]
+fn a_wrong_offset_in_the_tail_does_not_pass_for_a_gap() {
+    let mut node = twelve_batches();
+    misplace(&node, 10, 1000);
+    node.kill_and_restart();
+    assert_eq!((node.offsets(), node.log.end_offset()), (Vec::from_iter(0..10), Offset(10)));
 }
 
 #[test]
