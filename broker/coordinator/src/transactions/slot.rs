@@ -21,6 +21,8 @@ const HEADROOM_BYTES: usize = 64;
 const LONGEST_WAIT: Duration = Duration::from_hours(100 * 365 * 24);
 /// A request for more partitions than this does not wait, or many could hold any amount of memory.
 const MAX_WAITING_PARTITIONS: usize = 256;
+/// Without room, its producer tries again until others have ended. Large ones could wait for each other for good.
+const SMALL_TRANSACTION_PARTITIONS: usize = 64;
 /// Mostly for the delivery of its marker.
 const PARTITION_BYTES: usize = 512;
 
@@ -186,7 +188,9 @@ fn within_limits(step: Step, allotment: &mut Allotment, turn: &mut Turn<'_>) -> 
     let (notice, code) = if bytes > limit {
         (Notice::TooLarge { bytes, limit }, ErrorCode::MESSAGE_TOO_LARGE)
     } else if !turn.pool.admits(allotment, transaction_weight(next).saturating_sub(allotment.weight())) {
-        (Notice::NoRoom { what: "more partitions in transactions" }, ErrorCode::POLICY_VIOLATION)
+        let is_small = next.partitions.len() <= SMALL_TRANSACTION_PARTITIONS;
+        let code = if is_small { ErrorCode::CONCURRENT_TRANSACTIONS } else { ErrorCode::POLICY_VIOLATION };
+        (Notice::NoRoom { what: "more partitions in transactions" }, code)
     } else {
         return step;
     };

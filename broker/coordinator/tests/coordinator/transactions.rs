@@ -285,7 +285,8 @@ fn an_id_keeps_the_room_of_its_last_transaction_for_a_while() {
     for epoch in 0..10 {
         assert_eq!(world.ask(add_many(life(epoch), 20)), Some(Reply::Done(life(epoch))));
         world.fill(Usage { lasting: 1 << 20, passing: 1 << 20 });
-        assert_eq!(world.ask(add_many(life(epoch), 40)), Some(ErrorCode::POLICY_VIOLATION.into()));
+        assert_eq!(world.ask(add_many(life(epoch), 64)), Some(ErrorCode::CONCURRENT_TRANSACTIONS.into()));
+        assert_eq!(world.ask(add_many(life(epoch), 65)), Some(ErrorCode::POLICY_VIOLATION.into()));
         assert_eq!(world.ask(end(life(epoch), Commit)), Some(Reply::Done(life(epoch + 1))));
         world.write_markers();
         world.wait(Duration::from_secs(59));
