@@ -38,8 +38,8 @@ pub fn renewal(group: &Group, observed: &Observed, now: Timestamp) -> Result<Ren
             continue;
         };
         let (authority, writes) = stored.prolong(group, observed, now)?;
+        renewal.events.extend(authority.events().filter(|_| !writes.is_empty()));
         renewal.writes.extend(writes);
-        renewal.events.extend(authority.issuance());
         renewal.note_end(role.name(), &authority.signer.certificate);
         for (_, entries) in &mut holders {
             let is_renewed = refresh_trust(entries, bundle, &authority.signer.certificate);

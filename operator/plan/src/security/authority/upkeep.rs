@@ -137,14 +137,11 @@ impl Authority {
         self
     }
 
-    /// The Event for a new certificate.
-    pub fn issuance(&self) -> Option<(&'static str, String)> {
-        let (title, ends, cause) = (self.role.title(), self.signer.certificate.ends, self.issued_because?);
-        Some(("CertificateAuthorityIssued", format!("the {title} has a new certificate, valid until {ends}: {cause}")))
-    }
-
     pub fn events(&self) -> impl Iterator<Item = (&'static str, String)> {
-        let issued = self.issuance();
+        let (title, ends) = (self.role.title(), self.signer.certificate.ends);
+        let issued = self.issued_because.map(|cause| {
+            ("CertificateAuthorityIssued", format!("the {title} has a new certificate, valid until {ends}: {cause}"))
+        });
         // This pass writes the Secret anew, so a Warning would be gone before anybody saw it.
         let damage = self.damage.as_ref().filter(|_| self.policy.is_generated);
         damage.map(|damage| ("DamagedCertificateRemoved", format!("{damage}; it is removed"))).into_iter().chain(issued)
