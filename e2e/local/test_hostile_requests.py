@@ -125,6 +125,9 @@ class Siege:
                 self._play(scene)
         while self._waiting:
             self._waiting.pop().connection.socket.close()
+        # One that was unregistered registers again.
+        for node in self.cluster.brokers:
+            node.wait_until_ready()
 
     def check_nodes(self, after: object) -> None:
         for node in self.cluster.brokers:
@@ -138,10 +141,7 @@ class Siege:
             # This brings back the topics that were deleted.
             self._send("Metadata", 12, {"Topics": [{"Name": name} for name in stranger.topics]})
         for api, version in scene:
-            fields = stranger.request(api, version)
-            # The broker would rightly stop.
-            if api != "UnregisterBroker" or fields["BrokerId"] not in self.cluster.nodes:
-                self._send(api, version, fields)
+            self._send(api, version, stranger.request(api, version))
 
     def _send(self, api: str, version: int, fields: Fields) -> None:
         sent = Sent(api, version, fields, Connection(self.stranger.dice.choice(self.cluster.brokers).address))
