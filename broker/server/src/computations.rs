@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use tokio::sync::Semaphore;
 
+use crate::config::Config;
 use crate::env::Env;
 
 /// Only a few jobs run at a time, which bounds their memory and leaves the pool's other threads to the disks.
@@ -14,7 +15,8 @@ pub struct Computations {
 }
 
 impl Computations {
-    pub fn new(env: Env, at_a_time: usize) -> Computations {
+    pub fn new(env: Env, config: &Config) -> Computations {
+        let at_a_time = config.network_threads.min(config.allowances.computations);
         Computations { env, turns: Semaphore::new(at_a_time).into() }
     }
 

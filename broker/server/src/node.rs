@@ -12,6 +12,7 @@ use tokio::sync::oneshot;
 use tracing::info;
 
 use crate::access::{Guard, Meters};
+use crate::computations::Computations;
 use crate::config::{Config, ListenerConfig, TlsConfig};
 use crate::control::Control;
 use crate::coordinators::Context;
@@ -55,6 +56,7 @@ pub struct Node {
     /// For the records that answers hold copies of.
     pub copies: Loans,
     pub read_ahead: Loans,
+    computations: Computations,
     /// Each accepted connection holds a clone.
     pub connections: Arc<()>,
     pub socket_budget: usize,
@@ -82,7 +84,7 @@ impl Node {
 
     /// Runs what a client can make too slow for a network thread.
     pub async fn compute<T: Send + 'static>(&self, job: impl FnOnce() -> T + Send + 'static) -> T {
-        self.partitions.computations().run(job).await
+        self.computations.run(job).await
     }
 
     /// What keeps the node from serving, if anything does.
@@ -141,6 +143,7 @@ pub async fn run(
         holdings: Holdings::new(allowances.holdings),
         copies: Loans::new(allowances.copies),
         read_ahead: Loans::new(allowances.read_ahead),
+        computations: Computations::new(env.clone(), &config),
         connections: Arc::default(),
         socket_budget: env.socket_budget(),
         env,

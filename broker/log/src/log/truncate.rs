@@ -93,6 +93,7 @@ impl Log {
             folder.sync_names()
         })?;
         self.state = State { start: offset, ..State::default() };
+        self.counted_producers.set(0);
         self.forget_from(offset, offset);
         (self.durability.start, self.durability.synced, self.durability.named) = (offset, offset, Some(offset));
         self.durability.has_unsynced_cut = false;

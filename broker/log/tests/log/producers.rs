@@ -137,7 +137,8 @@ fn a_crowded_node_refuses_new_producers_only_as_a_leader_of_more_than_a_few() {
     follower.log.append_as_follower(&flooded.batches_from(Offset(0)), NOW).unwrap();
     follower.kill_and_restart();
     assert_eq!(census.count(), 16);
-    drop(follower);
+    follower.log.reset_to(Offset(100)).unwrap();
+    assert_eq!(census.count(), 10);
     flooded.retain(END, after(15 * 60_000));
     assert_eq!(census.count(), 4);
     quiet.append(&first_of(24)).unwrap();

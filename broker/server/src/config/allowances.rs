@@ -46,7 +46,7 @@ pub struct Allowances {
     pub recent_batches: usize,
     /// How many batches may be decompressed beyond 1 MiB at a time.
     pub large_expansions: usize,
-    /// How many of clients' slow jobs may run at a time, if there are as many network threads.
+    /// How many of clients' slow jobs may run at a time, and as many searches by time, if there are as many network threads.
     pub computations: usize,
 }
 

@@ -88,7 +88,8 @@ struct Shared {
     config: Arc<Config>,
     control: Control,
     pool: BufferPool,
-    computations: Computations,
+    /// Apart from the node's other computations, which must not wait for a disk.
+    searches: Computations,
     producers: ProducerCensus,
     broker_epoch: Mutex<Option<BrokerEpoch>>,
     /// Partitions with writes in their inbox, one queue for each appending task.
@@ -121,7 +122,7 @@ impl Partitions {
     ) -> Arc<Partitions> {
         let shared = Arc::new(Shared {
             appenders: (0..config.network_threads).map(|_| Queue::default()).collect(),
-            computations: Computations::new(env.clone(), config.network_threads.min(config.allowances.computations)),
+            searches: Computations::new(env.clone(), &config),
             producers: ProducerCensus::new(config.allowances.producers),
             env,
             config,
@@ -201,10 +202,6 @@ impl Partitions {
     /// How often the periodic work has looked at a partition.
     pub fn visits(&self) -> u64 {
         self.shared.agenda.visits()
-    }
-
-    pub fn computations(&self) -> &Computations {
-        &self.shared.computations
     }
 
     pub fn traffic(&self) -> &Traffic {

@@ -242,7 +242,7 @@ impl Partition {
             Plan::Known(located) => return Ok(located),
             Plan::Search(search, is_settled) => (search, is_settled),
         };
-        match self.shared.computations.run(move || search?.run()).await.map_err(|error| self.read_failed(&error))? {
+        match self.shared.searches.run(move || search?.run()).await.map_err(|error| self.read_failed(&error))? {
             Some(found) => {
                 Ok(Some(Located { offset: found.offset, timestamp: Some(found.timestamp), epoch: Some(found.epoch) }))
             }
