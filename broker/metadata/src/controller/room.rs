@@ -10,7 +10,7 @@ use crate::{Image, Outcome, Record, RefusalKind, is_internal_topic};
 const MODEST_PARTITIONS: usize = 256;
 
 /// How many eighths of the room for metadata a change may fill. Whoever may only create topics must not be able to keep
-/// users from being made, and nobody to keep a certificate from being revoked or a broker from being emptied.
+/// users from being made, and no flood of rules to keep a certificate from being revoked.
 #[derive(Clone, Copy)]
 pub(super) enum Reach {
     /// Topics, partitions and groups' settings.
