@@ -10,11 +10,14 @@ use tokio::sync::Semaphore;
 
 use super::Refusals;
 
+const BYTES_PER_LOAD: usize = 32 << 20;
+const MAX_LOADS: usize = 4;
+
 pub struct Memory {
     limit: usize,
     lasting: AtomicUsize,
     passing: AtomicUsize,
-    /// Logs are read one at a time. Each takes a buffer, and may pass through a state that once filled the allowance.
+    /// Few logs are read at a time. Each takes a buffer, and may pass through a state that once filled the allowance.
     pub loading: Semaphore,
     pub refusals: Refusals,
 }
@@ -28,7 +31,13 @@ pub struct Account {
 impl Memory {
     pub fn new(limit: usize) -> Memory {
         let (lasting, passing, refusals) = Default::default();
-        Memory { limit, lasting, passing, loading: Semaphore::new(1), refusals }
+        Memory {
+            limit,
+            lasting,
+            passing,
+            loading: Semaphore::new((limit / BYTES_PER_LOAD).clamp(1, MAX_LOADS)),
+            refusals,
+        }
     }
 }
 
