@@ -186,7 +186,9 @@ def test_a_full_node_says_why_comes_back_whole_and_has_room_after_a_deletion(sma
     for protocol in ("classic", "consumer"):
         consumer = Consumer(settings(address, {"group.id": "new", "group.protocol": protocol}))
         consumer.subscribe([small.topic])
-        assert "policy" in str(consumer.poll(PATIENCE).error()).lower()
+        message = consumer.poll(PATIENCE)
+        assert message is not None
+        assert "policy" in str(message.error()).lower()
         consumer.close()
     producer = Producer(settings(address, {"transactional.id": LONG[:2000]}))
 

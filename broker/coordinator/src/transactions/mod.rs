@@ -161,9 +161,11 @@ impl fmt::Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Notice::TimedOut(timeout) => write!(f, "aborting a transaction that outlived its timeout of {timeout:?}"),
-            Notice::NoRoom { what } => {
-                write!(f, "this node has no room for {what}; raise klamm.transactions.max.bytes")
-            }
+            Notice::NoRoom { what } => write!(
+                f,
+                "this node has no room for {what}; raise klamm.transactions.max.bytes, or if ids pile up, lower \
+                 transactional.id.expiration.ms"
+            ),
             Notice::TooLarge { bytes, limit } => write!(
                 f,
                 "a state of {bytes} bytes is over the limit of {limit}; raise max.message.bytes of __transaction_state"
