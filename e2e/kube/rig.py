@@ -21,7 +21,8 @@ EPHEMERAL = {"type": "ephemeral"}
 
 
 def one_node(namespace: Namespace, name: str, storage: Object) -> Object:
-    resource = manifest("quickstart.yaml")[0] | {"apiVersion": f"{namespace.group}/v1", "metadata": {"name": name}}
+    resource = manifest("quickstart.yaml")[0]
+    resource |= {"apiVersion": f"{namespace.group}/v1", "metadata": {"name": name}}
     resource["spec"]["kafka"] |= {"replicas": 1, "config": {}, "storage": storage}
     return resource
 
