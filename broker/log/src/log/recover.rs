@@ -130,14 +130,19 @@ impl Log {
             segment.push(&batch.header, written);
             aborts.extend(batch.marker().filter(|it| it.verdict == Verdict::Abort).map(|_| batch.base_offset()));
         }
-        let (mut summary, known_end) = (segment.summary, known.map(|known| known.end));
-        if later.contains(&summary.end.offset) && (summary.size() == size || known_end == Some(summary.end)) {
+        let (mut summary, next) = (segment.summary, later.first().copied().unwrap_or(tip));
+        let is_sound = if summary.size() == size {
+            later.contains(&summary.end.offset)
+        } else {
+            // What a write left behind when it met a full disk.
+            summary.end.offset == next && scanner.next_base_offset()?.is_none_or(|stray| stray == next)
+        };
+        if is_sound {
             self.state.transactions.forget_unmarked(base..summary.end.offset, &aborts);
             return cut_tail(&segment, size).map(|()| segment);
         }
         warn!(path = %segment.file.path().display(), byte = summary.size(), "a synced segment is damaged");
         *self.folder.suspect.lock() = Some(base);
-        let next = later.iter().copied().find(|&next| known_end.is_none_or(|end| next >= end.offset)).unwrap_or(tip);
         self.state.transactions.forget_unmarked(base..confirmed.min(next), &aborts);
         // A file that ends early on a batch boundary must fail its readers, not pass for a gap left by compaction.
         summary.end = Boundary { offset: next, position: size.max(summary.size() + 1) };

@@ -84,6 +84,24 @@ fn a_synced_segment_cannot_claim_to_have_replaced_the_one_that_the_checkpoint_en
 }
 
 #[test]
+fn a_damaged_segment_covers_no_other_even_if_the_checkpoint_has_them_merged() {
+    let mut node = Node::new(LogConfig { compact: true, min_cleanable_ratio: 0.0, ..segments_of(250) });
+    (0..10).for_each(|_| _ = node.append(&Sent::of("k", "v")).unwrap());
+    node.checkpoint();
+    let originals = Vec::from_iter(node.files(".log").into_iter().map(|path| (node.disk.read(&path), path)));
+    node.log.set_config(LogConfig { segment_bytes: 1 << 20, ..(*node.config).clone() }.into());
+    let job = node.log.compaction(END, END, NOW);
+    node.log.complete(job).unwrap();
+    node.checkpoint();
+    assert_eq!((originals.len(), node.files(".log").len()), (4, 2));
+    // A power loss keeps the checkpoint's new name, and not that of the merged segment.
+    originals.into_iter().for_each(|(content, path)| node.disk.replace(&path, &content.unwrap().unwrap()).unwrap());
+    node.disk.flip_byte(&node.files(".log")[0], 65).unwrap();
+    node.kill_and_restart();
+    assert_eq!(node.batches_from(Offset(3)).len(), 7);
+}
+
+#[test]
 fn a_wrong_offset_in_the_tail_does_not_pass_for_a_gap() {
     let mut node = twelve_batches();
     misplace(&node, 10, 1000);
