@@ -14,17 +14,18 @@ def as_resources(example: Object | list[Object]) -> list[Object]:
     """Puts an example that shows only a part of a Kafka in its place in the quickstart's."""
     kafka, _topic = manifest("quickstart.yaml")
     nodes = kafka["spec"]["kafka"]
+    if isinstance(example, list):
+        nodes["listeners"] += example
+        return [kafka]
     match example:
-        case {"kind": _}:
-            return [{**example, "metadata": {**example["metadata"], "namespace": "default"}}]
+        case {"kind": _, "metadata": metadata}:
+            return [example | {"metadata": metadata | {"namespace": "default"}}]
         case {"spec": spec}:
             kafka["spec"] |= spec | {"kafka": nodes | spec.get("kafka", {})}
         case {"template": _} | {"storage": _}:
             nodes.update(example)
         case {"configuration": _}:
             nodes["listeners"][-1] |= example
-        case [{"port": _}]:
-            nodes["listeners"] += example
         # What the operator reports, and a kustomization.
         case {"status": _} | {"resources": _, "images": _}:
             return []
