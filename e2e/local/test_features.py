@@ -113,8 +113,9 @@ def test_founding_settings_are_the_first_dynamic_defaults_and_count_only_once(st
 
 
 def test_a_downgrade_never_raises_a_level(single: Klamm) -> None:
-    for version, downgrade in [(0, {"AllowDowngrade": True}), (2, {"UpgradeType": 2})]:
-        updates = [{"Feature": FORMAT, "MaxVersionLevel": 2, **downgrade}]
+    # Each version has only one of the two fields that say so.
+    updates = [{"Feature": FORMAT, "MaxVersionLevel": 2, "AllowDowngrade": True, "UpgradeType": 2}]
+    for version in (0, 2):
         answer = ask(single[1].address, "UpdateFeatures", version, FeatureUpdates=updates)
         assert (answer["ErrorCode"], "would be an upgrade" in answer["ErrorMessage"]) == (INVALID_UPDATE_VERSION, True)
 
