@@ -260,6 +260,7 @@ impl Transactor {
                 }
                 4 => {
                     let dawdling = self.client.rng.within(self.timeout / 2..=self.timeout * 3 / 2);
+                    tracing::debug!("{} dawdles for {dawdling} ms", self.name);
                     self.cluster().sleep(dawdling).await;
                     self.end(true).await
                 }

@@ -83,6 +83,8 @@ fn offsets_of_an_open_transaction_stay_pending_under_a_new_coordinator() {
             let fetched = stage.client.fetch_offset(transactor.name, TOPIC, coordinator).await;
             stage.expect("whether there is an offset", fetched.map(|offset| offset.is_some()), Ok(commits));
             stage.elect_for(OFFSETS_TOPIC, &[A, B, C]).await;
+            // It may dawdle for longer than its timeout, and the ending does not wait for minutes.
+            transactor.timeout = 5_000;
             stage.last_clients.push(spawn_local(transactor.run(vec![(TOPIC, Kind::Plain)], 200)));
         });
     }
