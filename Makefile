@@ -3,7 +3,6 @@
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 MAKEFLAGS += --no-print-directory
-.DELETE_ON_ERROR:
 
 CARGO ?= cargo
 CARGO_TARGET_DIR ?= target
@@ -55,7 +54,8 @@ image: $(if $(ON_LINUX),binaries dist/NOTICE) ## Build dist/klamm.tar, holding l
 	e2e/tools/build-image $(if $(ON_LINUX),prebuilt,from-source)
 
 dist/NOTICE: Cargo.lock e2e/tools/list-licences | binaries
-	CARGO="$(CARGO)" e2e/tools/list-licences >$@
+	CARGO="$(CARGO)" e2e/tools/list-licences >$@.new
+	@mv $@.new $@
 
 dist: image ## Build a release into dist/: the image, the chart, the programs and their checksums
 	e2e/tools/package dist
