@@ -31,18 +31,22 @@ impl Transactions {
     }
 
     /// Commits offsets as part of a transaction, at the group coordinator on this node.
-    pub async fn commit_offsets(
+    ///
+    /// A `Commit` repeats its topic's name for each partition, which can be many times the request that the connection
+    /// is charged for. It is therefore made only when it is handed over, and not held during a wait.
+    pub async fn commit_offsets<'a>(
         &self,
         claim: &Claim,
         producer: Producer,
-        commit: &Commit<'_>,
+        group: &str,
+        commit: impl Fn() -> Commit<'a>,
     ) -> Result<(), ErrorCode> {
-        if commit.group.is_empty() {
+        if group.is_empty() {
             return Err(ErrorCode::INVALID_GROUP_ID);
         }
         let groups = &self.courier.groups;
         for _ in 0..MAX_VERIFICATIONS {
-            let seat = groups.seat_of(commit.group)?;
+            let seat = groups.seat_of(group)?;
             let partition = self.context.partitions.get(seat.partition);
             let asked_at = partition.and_then(|partition| partition.before_verifying(producer, seat.epoch));
             let permit = match asked_at.ok_or(ErrorCode::COORDINATOR_LOAD_IN_PROGRESS)? {
@@ -51,9 +55,8 @@ impl Transactions {
                 }
                 None => None,
             };
-            let commit = Commit { offsets: commit.offsets.clone(), ..*commit };
             let pending = groups.submit_in(seat, |shard, ticket, now| {
-                shard.commit_in_transaction(ticket, commit, (producer, permit), now)
+                shard.commit_in_transaction(ticket, commit(), (producer, permit), now)
             });
             match pending.reply().await.code() {
                 ErrorCode::NONE => return Ok(()),
