@@ -1,5 +1,6 @@
 """One node of a local cluster, as a child process."""
 
+import os
 import shutil
 import signal
 import subprocess
@@ -77,6 +78,8 @@ class Node(ABC):
 
     def pause(self) -> None:
         self.send(signal.SIGSTOP)
+        # The other threads run on until the one that takes the signal is scheduled.
+        os.waitid(os.P_PID, self.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
 
     def resume(self) -> None:
         self.send(signal.SIGCONT)
