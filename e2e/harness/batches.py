@@ -5,6 +5,7 @@ import struct
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 
 CODECS = ["none", "gzip", "snappy", "lz4", "zstd"]
@@ -35,6 +36,11 @@ def crc32c(data: bytes) -> int:
 
 def unsigned_varint(value: int) -> bytes:
     return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + unsigned_varint(value >> 7)
+
+
+def read_unsigned_varint(data: BytesIO) -> int:
+    byte = data.read(1)[0]
+    return byte if byte < 0x80 else byte & 0x7F | read_unsigned_varint(data) << 7
 
 
 def _varint(value: int) -> bytes:

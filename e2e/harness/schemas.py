@@ -17,6 +17,7 @@ from io import BytesIO
 from typing import Any
 
 from harness import paths
+from harness.batches import read_unsigned_varint, unsigned_varint
 from harness.wait import PATIENCE
 
 Fields = dict[str, Any]
@@ -132,15 +133,6 @@ def _default(field: Fields) -> object:
     return b"" if kind in BINARY else plain.get(kind, [])
 
 
-def _varint(number: int) -> bytes:
-    return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + _varint(number >> 7)
-
-
-def _read_varint(data: BytesIO) -> int:
-    byte = data.read(1)[0]
-    return byte if byte < 0x80 else byte & 0x7F | _read_varint(data) << 7
-
-
 @dataclass(frozen=True)
 class _Codec:
     version: int
@@ -155,17 +147,17 @@ class _Codec:
         assert not unknown, f"{layout['name']} has no {unknown}"
         parts = [self._write(it, it["type"], values.get(it["name"], _default(it))) for it in self._present(layout)]
         given = {tag: field for tag, field in self._tagged(layout).items() if field["name"] in values}
-        parts.append(_varint(len(given)) * self.flexible)
+        parts.append(unsigned_varint(len(given)) * self.flexible)
         for tag, field in sorted(given.items()):
             content = self._write(field, field["type"], values[field["name"]])
-            parts += [_varint(tag), _varint(len(content)), content]
+            parts += [unsigned_varint(tag), unsigned_varint(len(content)), content]
         return b"".join(parts)
 
     def read_struct(self, layout: Fields, data: BytesIO) -> Fields:
         values = {field["name"]: self._read(field, field["type"], data) for field in self._present(layout)}
-        for _ in range(_read_varint(data) if self.flexible else 0):
-            field = self._tagged(layout)[_read_varint(data)]
-            values[field["name"]] = self._read(field, field["type"], BytesIO(data.read(_read_varint(data))))
+        for _ in range(read_unsigned_varint(data) if self.flexible else 0):
+            field = self._tagged(layout)[read_unsigned_varint(data)]
+            values[field["name"]] = self._read(field, field["type"], BytesIO(data.read(read_unsigned_varint(data))))
         return values
 
     def _present(self, layout: Fields) -> list[Fields]:
@@ -191,7 +183,7 @@ class _Codec:
         return b"\xff" if value is None else b"\1" * self._is_optional_struct(field) + self.write_struct(field, value)
 
     def _write_length(self, length: int, kind: str) -> bytes:
-        return _varint(length + 1) if self.flexible else struct.pack(FIXED[kind], length)
+        return unsigned_varint(length + 1) if self.flexible else struct.pack(FIXED[kind], length)
 
     def _read(self, field: Fields, kind: str, data: BytesIO) -> Any:
         if kind in FIXED:
@@ -200,7 +192,7 @@ class _Codec:
             is_null = self._is_optional_struct(field) and data.read(1) == b"\xff"
             return None if is_null else self.read_struct(field, data)
         length_kind = "int16" if kind == "string" else "int32"
-        length = _read_varint(data) - 1 if self.flexible else self._read(field, length_kind, data)
+        length = read_unsigned_varint(data) - 1 if self.flexible else self._read(field, length_kind, data)
         if length < 0:
             return None
         if kind == "string":

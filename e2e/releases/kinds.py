@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
 
-from harness.batches import CONTROL, stored_batches
+from harness.batches import CONTROL, read_unsigned_varint, stored_batches
 from harness.paths import REPOSITORY
 
 BROKER = REPOSITORY / "broker"
@@ -80,10 +80,10 @@ def _in_internal_topics(directory: Path) -> Iterator[tuple[str, int]]:
     for batch in (each for each in stored_batches(segments) if not each.attributes & CONTROL):
         records = BytesIO(batch.raw[BATCH_HEADER:])
         for _ in range(batch.count):
-            record = BytesIO(records.read(_varint(records) // 2))
+            record = BytesIO(records.read(read_unsigned_varint(records) // 2))
             # Attributes, timestamp, offset, and the key's length.
             for _ in range(4):
-                _varint(record)
+                read_unsigned_varint(record)
             yield "key", int.from_bytes(record.read(2))
 
 
@@ -95,13 +95,8 @@ def _fields(message: bytes) -> Iterator[tuple[int, bytes]]:
     """Those of a Protocol Buffers message. A number comes as eight big-endian bytes."""
     data = BytesIO(message)
     while data.tell() < len(message):
-        tag, wire_type = divmod(_varint(data), 8)
+        tag, wire_type = divmod(read_unsigned_varint(data), 8)
         if wire_type == 0:
-            yield tag, _varint(data).to_bytes(8)
+            yield tag, read_unsigned_varint(data).to_bytes(8)
         else:
-            yield tag, data.read({1: 8, 5: 4}.get(wire_type) or _varint(data))
-
-
-def _varint(data: BytesIO) -> int:
-    [byte] = data.read(1)
-    return byte if byte < 0x80 else byte & 0x7F | _varint(data) << 7
+            yield tag, data.read({1: 8, 5: 4}.get(wire_type) or read_unsigned_varint(data))
