@@ -77,9 +77,11 @@ class Node(ABC):
         self.wait_for_exit()
 
     def pause(self) -> None:
+        """Like every signal, it does nothing to a node that has ended."""
         self.send(signal.SIGSTOP)
         # The other threads run on until the one that takes the signal is scheduled.
-        os.waitid(os.P_PID, self.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+        if self.is_running:
+            os.waitid(os.P_PID, self.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
 
     def resume(self) -> None:
         self.send(signal.SIGCONT)
