@@ -22,7 +22,8 @@ def test_every_line_is_an_object_whatever_clients_call_themselves(start_cluster:
     assert {line["level"] for line in lines if "no.such.property" in line["message"]} == {"WARN"}
     assert {line["group"] for line in lines if "group" in line} == {awkward}
     assert any(r"a\"b" in line["message"] for line in lines), "no client id was logged"
-    assert [line["node"] for line in lines if line["message"] == "started"] == ["1"]
+    assert [line["node"] for line in lines if line["message"] == "started"] == [1]
+    assert not [line for line in lines if any(isinstance(it, str) and it.isdigit() for it in line.values())]
 
 
 def test_a_node_that_waits_or_cannot_start_says_so_in_json_too(new_cluster: ClusterFactory) -> None:

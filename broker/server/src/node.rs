@@ -153,7 +153,7 @@ pub async fn run(
         dialer,
     });
     published.set(Some(node.clone()));
-    info!(node = %node.config.node_id, version = env!("CARGO_PKG_VERSION"), "started");
+    info!(node = node.config.node_id.0, version = env!("CARGO_PKG_VERSION"), "started");
 
     let ended = serve(&node, stop).await;
     listeners.iter().for_each(AbortHandle::abort);

@@ -194,7 +194,7 @@ fn cut_tail(segment: &Segment, file_size: u64) -> Result<()> {
     if dropped_bytes == 0 {
         return Ok(());
     }
-    warn!(path = %segment.file.path().display(), %end, dropped_bytes, "cutting a torn tail");
+    warn!(path = %segment.file.path().display(), end = end.0, dropped_bytes, "cutting a torn tail");
     segment.cut_file()?;
     // Valid batches beyond the tear must not come back behind new ones.
     segment.file.folder.sync(&*segment.file.open()?)

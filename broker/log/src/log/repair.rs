@@ -248,7 +248,7 @@ impl Log {
             None => None,
         };
         self.wounds.retain(|wound| !wound.is(&patched.wound));
-        info!(path = %self.path().display(), %from, %to, "repaired from a replica");
+        info!(path = %self.path().display(), from = from.0, to = to.0, "repaired from a replica");
         Ok(replaced.is_some().then(|| self.job(Work::Settle(replaced))))
     }
 }

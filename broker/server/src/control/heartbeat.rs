@@ -46,10 +46,12 @@ impl Pulse {
         if own != self.epoch().zip(self.state()) {
             self.registered = own.map(|(epoch, state)| Registered { epoch, state, since: index });
             match own {
-                Some((epoch, BrokerState::Starting)) => info!(%epoch, "this broker is registered"),
-                Some((epoch, BrokerState::Fenced)) => info!(%epoch, "this broker is fenced"),
-                Some((epoch, BrokerState::Active)) => info!(%epoch, "this broker is active"),
-                Some((epoch, BrokerState::ShuttingDown)) => info!(%epoch, "this broker has handed over its partitions"),
+                Some((epoch, BrokerState::Starting)) => info!(epoch = epoch.0, "this broker is registered"),
+                Some((epoch, BrokerState::Fenced)) => info!(epoch = epoch.0, "this broker is fenced"),
+                Some((epoch, BrokerState::Active)) => info!(epoch = epoch.0, "this broker is active"),
+                Some((epoch, BrokerState::ShuttingDown)) => {
+                    info!(epoch = epoch.0, "this broker has handed over its partitions")
+                }
                 None => info!("this broker is no longer registered"),
             }
         }

@@ -80,7 +80,8 @@ impl Survey {
     pub async fn run(self, node: &Arc<Node>) -> Findings {
         let answers = self.0.into_iter().map(|(leader, question)| async move {
             let answer = async { timeout(PATIENCE, ask(node, leader, &question)).await? }.await;
-            let answer = answer.inspect_err(|error| debug!(%leader, %error, "no high watermarks for a scrape"));
+            let answer =
+                answer.inspect_err(|error| debug!(leader = leader.0, %error, "no high watermarks for a scrape"));
             Some((question, answer.ok()?))
         });
         Findings(join_all(answers).await.into_iter().flatten().collect())

@@ -176,9 +176,9 @@ impl Partition {
         let (outcome, mut replica) = self.shared.env.blocking(move || (cut(&mut replica.log), replica)).await;
         let (start, end) = (replica.log.start_offset(), replica.log.end_offset());
         if end < committed {
-            warn!(partition = %self, from = %old_end, to = %end, %committed, "dropped committed records that the leader lacks");
+            warn!(partition = %self, from = old_end.0, to = end.0, committed = committed.0, "dropped committed records that the leader lacks");
         } else if end != old_end {
-            info!(partition = %self, from = %old_end, to = %end, "moved the log's end to match the leader");
+            info!(partition = %self, from = old_end.0, to = end.0, "moved the log's end to match the leader");
         }
         replica.high_watermark = committed.clamp(start, end);
         replica.recent_ends = [end; 2];

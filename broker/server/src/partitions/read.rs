@@ -190,7 +190,7 @@ impl Partition {
         let slice = self.find(read).await.ok()??;
         let bytes = self.read_slice(&slice, is_recent).await.ok()?;
         if !is_recent && let Err(error) = Batch::split(bytes.clone()) {
-            error!(partition = %self, %from, %error, "read a corrupt batch");
+            error!(partition = %self, from = from.0, %error, "read a corrupt batch");
             self.with(|replica| replica.log.suspect(from));
             self.shared.suspects.push(self.clone());
             return None;

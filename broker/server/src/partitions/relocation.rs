@@ -92,7 +92,7 @@ impl Partitions {
                     if let Some(partition) = self.get(id).filter(|it| !Arc::ptr_eq(&it.dir(), &target))
                         && let Err(error) = self.carry(&partition, &target).await
                     {
-                        error!(%partition, to = %target.logs.path().display(), %error, "cannot move the log");
+                        error!(%partition, dir = %target.logs.path().display(), %error, "cannot move the log");
                         [partition.dir(), target.clone()].iter().for_each(|dir| dir.suspect());
                     }
                     let mut wanted = self.relocations.wanted.lock();
@@ -156,7 +156,7 @@ impl Partitions {
             self.shared
                 .errands
                 .push(Errand::AssignDir(DirAssignment { partition: partition.id, dir: target.logs.id() }));
-            info!(%partition, to = %target.logs.path().display(), "moved the log");
+            info!(%partition, dir = %target.logs.path().display(), "moved the log");
         }
         replica.log.note_committed(replica.high_watermark);
         replica.readers.ring();

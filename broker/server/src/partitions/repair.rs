@@ -98,7 +98,7 @@ impl Partition {
             copy.extend_from_slice(&bytes);
             next = reached;
             if copy.len() > MAX_COPY && next < range.end {
-                return warn!(partition = %self, follower = %outlet.follower, "too much is damaged to send a copy");
+                return warn!(partition = %self, follower = outlet.follower.0, "too much is damaged to send a copy");
             }
         }
         outlet.send(session, FromLeader::Copy, &copy.freeze());

@@ -56,7 +56,7 @@ impl Replication {
             if let Err(error) = ended
                 && reported.replace(error.kind()) != Some(error.kind())
             {
-                info!(%leader, %address, %error, "no replication stream; retrying");
+                info!(leader = leader.0, %address, %error, "no replication stream; retrying");
             }
             sleep(retry).await;
             retry = SLOWEST_RETRY.min(retry * 2);

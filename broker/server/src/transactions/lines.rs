@@ -76,7 +76,7 @@ async fn keep_open(
         Err(error) => Err(error),
     };
     if let Err(error) = ended {
-        debug!(%node, %address, %error, "no link for transactions");
+        debug!(node = node.0, %address, %error, "no link for transactions");
     }
 }
 
