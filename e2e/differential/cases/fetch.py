@@ -84,17 +84,18 @@ def fetch(case: Case) -> None:
         with_others=topics + reading(topic, {1: 0, 2: 0}),
     )
     replica = case.pick("replica", -1, 7)
-    case.send(
-        node,
-        ReplicaId=replica,
-        ReplicaState={"ReplicaId": replica},
-        MaxWaitMs=case.pick("wait", 0, 20, -1),
-        MinBytes=case.pick("min bytes", 1, 0, -1, 1 << 30),
-        MaxBytes=case.pick("limit", 1 << 20, 0, 300, -1),
-        IsolationLevel=case.pick("isolation", dice.randrange(2), 2),
-        RackId=case.pick("rack", "", "a", "b", "nowhere"),
-        Topics=topics,
-    )
+    for isolation in (0, 1):
+        case.send(
+            node,
+            ReplicaId=replica,
+            ReplicaState={"ReplicaId": replica},
+            MaxWaitMs=case.pick("wait", 0, 20, -1),
+            MinBytes=case.pick("min bytes", 1, 0, -1, 1 << 30),
+            MaxBytes=case.pick("limit", 1 << 20, 0, 300, -1),
+            IsolationLevel=case.pick("isolation", isolation, 2),
+            RackId=case.pick("rack", "", "a", "b", "nowhere"),
+            Topics=topics,
+        )
     for isolation in (0, 1):
         topics = reading(topic, {1: dice.randrange(26)}, PartitionMaxBytes=1 << 20)
         case.send(2, IsolationLevel=isolation, Topics=topics)

@@ -132,11 +132,12 @@ async fn describe(
     isolation: Isolation,
     copy_below: usize,
 ) -> Result<(PartitionData, Option<Part>), ErrorCode> {
+    let was_read = matches!(fetched.content, Content::Nothing | Content::Records(_));
     let mut data = PartitionData {
         high_watermark: fetched.high_watermark.0,
         last_stable_offset: fetched.last_stable.0,
         log_start_offset: fetched.log_start.0,
-        aborted_transactions: (isolation == Isolation::Committed).then(Vec::new),
+        aborted_transactions: (was_read && isolation == Isolation::Committed).then(Vec::new),
         ..empty()
     };
     match fetched.content {
