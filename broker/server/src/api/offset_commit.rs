@@ -4,7 +4,7 @@ use klamm_auth::Operation::Read;
 use klamm_auth::Resource;
 use klamm_coordinator::{Commit, CommittedOffset, Identity, TopicPartition};
 use klamm_metadata::Image;
-use klamm_types::{Offset, Timestamp, TopicId};
+use klamm_types::{Offset, Timestamp};
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::offset_commit::{
     OffsetCommitRequest, OffsetCommitRequestTopic, OffsetCommitResponse, OffsetCommitResponsePartition,
@@ -28,16 +28,16 @@ pub async fn handle(call: Call, request: OffsetCommitRequest) -> OffsetCommitRes
         let partitions = topic.partitions.into_iter().map(|partition| {
             let partition_index = partition.partition_index;
             let metadata = partition.committed_metadata.unwrap_or_default();
-            let checked = check(&call, found, partition_index, &metadata).map(|(topic_id, id)| {
+            let checked = check(&call, found, partition_index, &metadata).map(|topic| {
                 let offset = CommittedOffset {
-                    topic_id,
+                    topic_id: topic.id,
                     offset: Offset(partition.committed_offset),
                     leader_epoch: epoch(partition.committed_leader_epoch),
                     metadata,
                     committed_at,
                     expires_at,
                 };
-                offsets.insert(id, offset);
+                offsets.insert(TopicPartition { topic: topic.name.clone(), index: partition_index }, offset);
             });
             OffsetCommitResponsePartition { partition_index, error_code: checked.err().unwrap_or_default() }
         });
@@ -81,17 +81,12 @@ fn find<'a>(call: &Call, image: &'a Image, topic: &OffsetCommitRequestTopic) -> 
     }
 }
 
-pub(super) fn check(
-    call: &Call,
-    topic: FoundTopic<'_>,
-    index: i32,
-    metadata: &str,
-) -> Result<(TopicId, TopicPartition), ErrorCode> {
+pub(super) fn check<'a>(call: &Call, topic: FoundTopic<'a>, index: i32, metadata: &str) -> FoundTopic<'a> {
     let topic = topic?;
     topic.partition(index).ok_or(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION)?;
     // Kafka counts the characters of a Java string, whatever the setting's name says.
     if metadata.encode_utf16().count() > call.node.config.groups.metadata_max_bytes {
         return Err(ErrorCode::OFFSET_METADATA_TOO_LARGE);
     }
-    Ok((topic.id, TopicPartition { topic: topic.name.clone(), index }))
+    Ok(topic)
 }

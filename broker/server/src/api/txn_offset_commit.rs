@@ -27,11 +27,17 @@ pub async fn handle(call: Call, request: TxnOffsetCommitRequest) -> TxnOffsetCom
         let partitions = topic.partitions.into_iter().map(|partition| {
             let (partition_index, metadata) =
                 (partition.partition_index, partition.committed_metadata.unwrap_or_default());
-            let checked = check(&call, found, partition_index, &metadata).map(|(topic_id, _)| {
+            let checked = check(&call, found, partition_index, &metadata).map(|topic| {
                 let (offset, leader_epoch) =
                     (Offset(partition.committed_offset), epoch(partition.committed_leader_epoch));
-                let offset =
-                    CommittedOffset { topic_id, offset, leader_epoch, metadata, committed_at, expires_at: None };
+                let offset = CommittedOffset {
+                    topic_id: topic.id,
+                    offset,
+                    leader_epoch,
+                    metadata,
+                    committed_at,
+                    expires_at: None,
+                };
                 offsets.push((topics.len(), partition_index, offset));
             });
             TxnOffsetCommitResponsePartition { partition_index, error_code: checked.err().unwrap_or_default() }
