@@ -92,7 +92,9 @@ impl Challenged {
         let (header, nonce) = (next("c=")?, next("r=")?);
         // librdkafka before 2.6.1 sends its own part twice. Ours is still there and signed, so nothing is replayed.
         let has_nonce = nonce == self.nonce || nonce.strip_prefix(&self.client_nonce) == Some(&self.nonce);
-        if header != self.header || !has_nonce {
+        // franz-go before 1.22.3 leaves out whom it acts as, which can only be the user.
+        let has_header = header == self.header || header == BASE64_STANDARD.encode("n,,");
+        if !has_header || !has_nonce {
             return Err(refuse("the proof belongs to another exchange"));
         }
         let (scram, signed) = (self.scram, format!("{},{unproved}", self.transcript));

@@ -100,6 +100,23 @@ fn a_proof_counts_only_in_the_exchange_that_it_was_made_for() {
     assert!(client.step(b"v=AAAA").is_err(), "a node must not trust a server that does not know the password");
 }
 
+/// As franz-go before 1.22.3 does.
+#[test]
+fn a_client_that_acts_as_itself_may_leave_that_out_of_its_proof() {
+    let access = with_user(Sha256, "ann", (b"salt", 4096));
+    let logs_in = |header: &str| {
+        let (first, client) = Client::start(Some(Sha256), &login("ann", "pencil"), 5);
+        let first = String::from_utf8(first).unwrap().replacen("n,,", header, 1);
+        let Step::Challenge(reply, server) =
+            Server::new(Mechanism::Scram(Sha256)).step(first.as_bytes(), &realm(&access))
+        else {
+            return false;
+        };
+        matches!(server.step(&client.step(&reply).unwrap().unwrap().0, &realm(&access)), Step::Done(..))
+    };
+    assert_eq!(["n,a=ann,", "n,a=root,"].map(logs_in), [true, false]);
+}
+
 #[test]
 fn a_nodes_own_login_holds_until_the_cluster_has_a_credential_of_that_name() {
     let own = OwnLogin::new(login("kafka", "from-file"));
