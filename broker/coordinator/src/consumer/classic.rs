@@ -13,6 +13,10 @@ use crate::embedded::{self, Assignment, PROTOCOL_TYPE, Subscription};
 use crate::record::{Protocol, StoredMember};
 use crate::{Caller, Catalog, Identity, Reply, Ticket};
 
+/// Marks the id of a client that claims partitions though it has no id, as franz-go does after its removal. Telling it
+/// again that they are lost would only make it ask again, for ever.
+const CLAIMANT_SUFFIX: &str = "-claimant";
+
 impl Consumer {
     pub fn classic_join(
         &mut self,
@@ -22,6 +26,9 @@ impl Consumer {
         caller: &Caller,
         catalog: &dyn Catalog,
     ) -> Result<(), ErrorCode> {
+        if !step.settings.consumer.may_upgrade && !step.settings.consumer.may_downgrade {
+            return Err(ErrorCode::INCONSISTENT_GROUP_PROTOCOL);
+        }
         let applicant = applicant(step, ticket, request, caller)?;
         let instance = request.group_instance_id.as_deref();
         let is_unnamed = request.member_id.is_empty();
@@ -42,13 +49,15 @@ impl Consumer {
         let topics = profile.topics.iter().cloned().collect();
         let growth = self.growth_by_member(who, &profile, step.group) + self.growth_by_topics(&topics, catalog);
         step.check_room("a member", growth)?;
+        let claims_partitions = !subscription.owned.is_empty();
         if is_unnamed && instance.is_none() && caller.can_be_invited() {
-            let (error_code, member_id) = (ErrorCode::MEMBER_ID_REQUIRED, id.clone());
+            let member_id = if claims_partitions { format!("{id}{CLAIMANT_SUFFIX}") } else { id.clone() };
+            let error_code = ErrorCode::MEMBER_ID_REQUIRED;
             step.reply(ticket, Reply::Join(JoinGroupResponse { error_code, member_id, ..Default::default() }));
             return Ok(());
         }
         // An unknown id is one that was just handed out, unless its sender owns partitions: those are lost.
-        if !is_unnamed && (instance.is_some() || !subscription.owned.is_empty()) {
+        if !is_unnamed && (instance.is_some() || (claims_partitions && !id.ends_with(CLAIMANT_SUFFIX))) {
             self.identify(who)?;
         }
         self.admit(step, who);

@@ -1,11 +1,12 @@
 //! When a group may change its protocol. `ownership` moves live groups back and forth.
 
+use klamm_coordinator::Reply;
 use klamm_wire::ErrorCode;
 use klamm_wire::messages::join_group::JoinGroupRequest;
 use klamm_wire::messages::sync_group::{SyncGroupRequest, SyncGroupRequestAssignment};
 
 use crate::harness::{Client, GROUP, ORDERS, World};
-use crate::peers::{Peer, assignment, ids};
+use crate::peers::{Peer, assigned_in, assignment, ids, subscription};
 
 /// A stable classic group whose one member has all of `orders`.
 fn classic_group(world: &mut World, client: Client, user_data: &[u8]) -> Client {
@@ -103,4 +104,40 @@ fn the_policy_binds_only_groups_with_members() {
     world.leave(&classic);
     world.form([Client::new()]);
     assert_eq!(kind(&world), "classic");
+}
+
+#[test]
+fn no_classic_member_joins_a_live_consumer_group_if_migration_is_disabled() {
+    let mut world =
+        World::with(|settings| (settings.consumer.may_upgrade, settings.consumer.may_downgrade) = (false, false));
+    let [modern] = world.settle([Peer::new("a")]);
+    let join = world.join(&Client::new());
+    assert_eq!(world.code(join), Some(ErrorCode::INCONSISTENT_GROUP_PROTOCOL));
+    world.depart(&modern, -1);
+    world.form([Client::new()]);
+    assert_eq!(kind(&world), "classic");
+}
+
+/// As franz-go does, when it learns of its removal from a JoinGroup.
+#[test]
+fn a_removed_member_that_goes_on_claiming_its_partitions_can_join_again() {
+    let mut world = World::new();
+    let [modern] = world.settle([Peer::new("modern")]);
+    let mut request = JoinGroupRequest { member_id: "removed".to_owned(), ..Client::new().join_request() };
+    request.protocols[0].metadata = subscription("orders", &modern.owned, &world.topics);
+    let join = world.join_with(&request, 9);
+    assert_eq!(world.code(join), Some(ErrorCode::UNKNOWN_MEMBER_ID));
+
+    request.member_id.clear();
+    let mut classic = Client::new();
+    let join = world.join_with(&request, 9);
+    assert_eq!(world.joined(&mut classic, join).error_code, ErrorCode::MEMBER_ID_REQUIRED);
+    request.member_id.clone_from(&classic.id);
+    world.join_with(&request, 9);
+    let join = world.join_with(&request, 9);
+    assert_eq!((world.code(join), world.consumers().members.len()), (Some(ErrorCode::NONE), 2), "a retry adds nobody");
+    world.joined(&mut classic, join);
+    let sync = world.sync(&classic, &[]);
+    let Some(Reply::Sync(synced)) = world.replies.get(&sync) else { panic!("got {:?}", world.code(sync)) };
+    assert_eq!(assigned_in(&synced.assignment, &world.topics), [].into(), "they are still the other's");
 }
