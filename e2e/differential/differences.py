@@ -96,7 +96,10 @@ DIFFERENCES: list[Field | Outcome] = [
     Outcome("Group epochs", "ConsumerGroupHeartbeat", r"topics: \[\]", 0),
     Field("Negative rebalance timeout", "DescribeGroups", "Groups", "rebalance timeout: -1"),
     Outcome("A producer with the wrong epoch", "InitProducerId", "claims to be: its future self", 90),
+    # The same refusal, in version 3, which has no PRODUCER_FENCED.
+    Outcome("A producer with the wrong epoch", "InitProducerId", "claims to be: its future self", 47),
     Outcome("A producer with the wrong epoch", "DescribeTransactions", "claims to be: its former self", 0),
+    Field("A commit after an abort", "EndTxn", "ErrorCode is 90, and Kafka has 48"),
     Outcome("Markers sent to the wrong broker", "WriteTxnMarkers", r"partitions: \[1\]", _NOT_LEADER),
 ]
 

@@ -202,8 +202,15 @@ def test_a_transaction_that_times_out_is_aborted(node: Cluster[Node], topic: str
     assert producer.await_state("CompleteAbort")["ProducerEpoch"] == 1
     assert list_offset(node.bootstrap, topic) == 2
     assert producer.produce(topic) == INVALID_EPOCH
-    assert producer.end(commit=True) == (INVALID_STATE if bumps else FENCED)
+    assert bumps or producer.end(commit=True) == FENCED
     assert (producer.end(commit=False) if bumps else producer.init(resume=True), producer.epoch) == (0, 1)
+
+
+def test_a_commit_after_the_timeout_is_fenced_in_the_second_protocol_too(node: Cluster[Node], topic: str) -> None:
+    producer = RawProducer(node, True, timeout_ms=3000).started()
+    producer.write(topic)
+    producer.await_state("CompleteAbort")
+    assert producer.end(commit=True) == FENCED
 
 
 @like_kafka

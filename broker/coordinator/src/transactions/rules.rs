@@ -46,7 +46,19 @@ pub(super) fn decide(known: Option<&Transactor>, ask: &Ask, spare_id: Option<i64
             known.end_and_bump(producer, verdict, spare_id, now)
         }
     };
-    decided.unwrap_or_else(Step::answer)
+    decided.unwrap_or_else(|reply| match (reply, known.zip(ask.asker())) {
+        (Reply::Refused(_), Some((known, asker))) if !known.has_outlived(asker) => known.refusing_as_leader(reply),
+        _ => Step::answer(reply),
+    })
+}
+
+impl Ask {
+    fn asker(&self) -> Option<Producer> {
+        match *self {
+            Ask::Init { resuming, .. } => resuming,
+            Ask::Add { producer, .. } | Ask::Verify { producer, .. } | Ask::End { producer, .. } => Some(producer),
+        }
+    }
 }
 
 fn first_life(spare_id: Option<i64>) -> Result<Producer, Reply> {
@@ -79,6 +91,19 @@ impl Transactor {
             Err(ErrorCode::PRODUCER_FENCED.into())
         } else {
             Ok(())
+        }
+    }
+
+    fn has_outlived(&self, asker: Producer) -> bool {
+        self.previous == Some(asker) || (asker.id == self.producer.id && asker.epoch < self.producer.epoch)
+    }
+
+    /// The asker may have gone on under a successor, and a refusal would end it. A deposed coordinator cannot write.
+    fn refusing_as_leader(&self, reply: Reply) -> Step {
+        match self.phase {
+            // Storing it again would send its markers again.
+            Phase::Prepared(_) => WAIT,
+            _ => Step { next: Some(self.clone()), reply: Some(reply) },
         }
     }
 
@@ -138,8 +163,11 @@ impl Transactor {
     /// The asker's epoch names its transaction, so a request that was held up cannot end a later one.
     fn end_and_bump(&self, asker: Producer, verdict: Verdict, spare_id: Option<i64>, now: Timestamp) -> Decided {
         if let Some(reached) = self.phase.verdict().filter(|_| self.previous == Some(asker)) {
-            if reached != verdict {
-                return Err(ErrorCode::INVALID_TXN_STATE.into());
+            match (reached, verdict) {
+                // As after a timeout. Kafka Streams recovers from being fenced, but not from an invalid state.
+                (Verdict::Abort, Verdict::Commit) => return Err(ErrorCode::PRODUCER_FENCED.into()),
+                (Verdict::Commit, Verdict::Abort) => return Err(ErrorCode::INVALID_TXN_STATE.into()),
+                _ => {}
             }
             return Ok(match (self.phase, usable(self.producer, spare_id)?) {
                 (_, producer) if producer == self.producer => Step::answer(Reply::Done(producer)),

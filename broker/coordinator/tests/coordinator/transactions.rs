@@ -203,6 +203,53 @@ fn a_timeout_or_a_completion_that_the_log_refuses_is_written_later() {
     assert_eq!((world.state(), world.endings.len()), ("CompleteAbort", 0));
 }
 
+/// KAFKA-20785
+#[test]
+fn a_commit_that_the_timeout_overtook_is_fenced() {
+    let mut world = World::new();
+    world.ask(add(FIRST, ORDERS));
+    world.wait(TIMEOUT);
+    assert_eq!(world.ask(end(FIRST, Commit)), Some(ErrorCode::PRODUCER_FENCED.into()));
+    world.write_markers();
+    assert_eq!(world.ask(end(FIRST, Commit)), Some(ErrorCode::PRODUCER_FENCED.into()));
+    assert_eq!(world.ask(end(FIRST, Abort)), Some(Reply::Done(Producer { epoch: 1, ..FIRST })));
+}
+
+#[test]
+fn a_refusal_that_a_successor_might_not_give_needs_a_write() {
+    let later = Producer { epoch: 1, ..FIRST };
+    for (ask, code) in [
+        (end(FIRST, Commit), ErrorCode::INVALID_TXN_STATE),
+        (end(later, Commit), ErrorCode::PRODUCER_FENCED),
+        (add(later, ORDERS), ErrorCode::PRODUCER_FENCED),
+        (add(ROTATED, ORDERS), ErrorCode::INVALID_PRODUCER_ID_MAPPING),
+        (Ask::Verify { producer: FIRST, partition: ORDERS }, ErrorCode::TRANSACTION_ABORTABLE),
+        (Ask::Init { timeout: TIMEOUT, resuming: Some(later) }, ErrorCode::PRODUCER_FENCED),
+    ] {
+        let mut world = World::new();
+        let before = world.shard.get(ID).cloned();
+        for (outcome, code) in [(Outcome::Refused, ErrorCode::COORDINATOR_NOT_AVAILABLE), (Outcome::Committed, code)] {
+            world.holds_writes = true;
+            assert_eq!(world.ask(ask.clone()), None, "{ask:?}");
+            world.release(outcome);
+            assert_eq!((world.last_reply(), world.shard.get(ID)), (Some(code.into()), before.as_ref()));
+        }
+    }
+}
+
+#[test]
+fn a_refusal_repeats_no_markers_and_a_zombies_needs_no_write() {
+    let mut world = World::new();
+    world.ask(add(FIRST, ORDERS));
+    world.ask(end(FIRST, Commit));
+    assert_eq!((world.ask(add(Producer { epoch: 2, ..FIRST }, ORDERS)), world.endings.len()), (None, 1));
+    world.write_markers();
+    assert_eq!((world.last_reply(), world.endings.len()), (Some(ErrorCode::PRODUCER_FENCED.into()), 0));
+    world.ask(INIT);
+    world.holds_writes = true;
+    assert_eq!(world.ask(add(FIRST, ORDERS)), Some(ErrorCode::PRODUCER_FENCED.into()));
+}
+
 #[test]
 fn a_write_that_is_overdue_fails_its_request_and_still_counts() {
     let mut world = World::new();

@@ -17,7 +17,7 @@ use klamm_wire::{ErrorCode, Request};
 use super::producer::Enrolment;
 use super::{Client, Entry, NO_ANSWER, Outcome, Producer, checked};
 use crate::cluster::{Cluster, Kind, Phase};
-use crate::world::Millis;
+use crate::world::{MachineId, Millis};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Protocol {
@@ -39,6 +39,8 @@ pub struct Transactor {
     transaction: Transaction,
     /// A request of this epoch may still be on its way. The old protocol could count it towards a later transaction.
     is_in_doubt: bool,
+    /// The last request to the coordinator was sent more than once.
+    has_repeated: bool,
 }
 
 const NO_LIFE: (i64, i16) = (-1, -1);
@@ -66,6 +68,7 @@ impl Transactor {
             producers,
             transaction,
             is_in_doubt: false,
+            has_repeated: false,
         }
     }
 
@@ -80,6 +83,7 @@ impl Transactor {
         request: R,
         code: fn(&R::Response) -> ErrorCode,
     ) -> Outcome<R::Response> {
+        self.has_repeated = false;
         loop {
             let coordinator = self.client.leader(TRANSACTIONS_TOPIC).await;
             let answer = self.client.call(coordinator.node, version, request.clone()).await;
@@ -88,6 +92,7 @@ impl Transactor {
                 Err(code) if is_transient(code) => self.is_in_doubt |= code == NO_ANSWER,
                 outcome => return outcome,
             }
+            self.has_repeated = true;
         }
     }
 
@@ -221,16 +226,33 @@ impl Transactor {
         }
     }
 
+    fn ending(&self, commits: bool) -> (i16, EndTxnRequest) {
+        let (producer_id, producer_epoch) = self.life;
+        let request =
+            EndTxnRequest { transactional_id: self.name.into(), producer_id, producer_epoch, committed: commits };
+        (if self.protocol == Protocol::V2 { 5 } else { 4 }, request)
+    }
+
+    /// Asks once, whether or not `node` is the coordinator.
+    pub async fn offer_commit(&mut self, node: MachineId) -> Outcome {
+        let (version, request) = self.ending(true);
+        checked(self.client.call(node, version, request).await?.error_code)
+    }
+
     pub async fn end(&mut self, commits: bool) -> Outcome {
-        let (transaction, (producer_id, producer_epoch)) = (self.transaction, self.life);
+        let transaction = self.transaction;
         if commits {
             self.cluster().record(Event::Committing { transaction });
         }
-        let request =
-            EndTxnRequest { transactional_id: self.name.into(), producer_id, producer_epoch, committed: commits };
-        let version = if self.protocol == Protocol::V2 { 5 } else { 4 };
+        let (version, request) = self.ending(commits);
         let outcome = self.ask(version, request, |response| response.error_code).await;
-        if outcome.as_ref().err().is_none_or(|code| *code == ErrorCode::INVALID_TXN_STATE) {
+        let is_known = match outcome {
+            Ok(_) | Err(ErrorCode::INVALID_TXN_STATE) => true,
+            // An earlier attempt may have committed before the producer was fenced.
+            Err(ErrorCode::PRODUCER_FENCED) => !self.has_repeated,
+            Err(_) => false,
+        };
+        if is_known {
             self.cluster().record(Event::Ended { transaction, committed: commits && outcome.is_ok() });
         }
         let response = outcome?;

@@ -8,7 +8,7 @@ use klamm_types::{LeaderEpoch, PartitionId, Timestamp};
 use klamm_wire::ErrorCode;
 
 use super::*;
-use crate::client::{Protocol, Transactor};
+use crate::client::{NO_ANSWER, Protocol, Transactor};
 use crate::world::{CLIENTS, EPOCH_MS, Fate, Talk};
 
 const OTHER: &str = "u";
@@ -130,11 +130,16 @@ fn marker_that_overtakes_the_coordinators_word_voids_it() {
     });
 }
 
-#[test]
-fn word_of_a_deposed_coordinator_opens_nothing() {
-    let (d, e) = (5, 6);
+/// With two more brokers, and sessions so long that a node cut off from the controller is not fenced.
+fn scene_for_deposing() -> (Scene, [MachineId; 2]) {
     let mut scene = scene(Kind::Plain).with("broker.session.timeout.ms", 60_000);
     scene.0.roles.extend([Role::Broker; 2]);
+    (scene, [5, 6])
+}
+
+#[test]
+fn word_of_a_deposed_coordinator_opens_nothing() {
+    let (scene, [d, e]) = scene_for_deposing();
     scene.play(async move |stage| {
         let mut transactor = stage.transactor_on(&[C, d, e], Protocol::Old).await;
         stage.succeed("adding", transactor.add(&[TOPIC])).await;
@@ -146,6 +151,22 @@ fn word_of_a_deposed_coordinator_opens_nothing() {
         stage.until("the marker", || stage.end(A) == 2).await;
         stage.expect("a late write", transactor.producer(TOPIC).offer(A).await, Err(ErrorCode::NOT_ENOUGH_REPLICAS));
         stage.mend(&cut);
+    });
+}
+
+#[test]
+fn deposed_coordinator_does_not_end_a_producer_that_it_has_lost_track_of() {
+    let (scene, [d, e]) = scene_for_deposing();
+    scene.play(async move |stage| {
+        let mut transactor = stage.transactor_on(&[C, d, e], Protocol::V2).await;
+        let cut = stage.cut_between(&[C], &[CONTROLLER], CONTROL);
+        let hidden = stage.cut_between(&[CLIENTS], &[C], &[Lane::Client]);
+        stage.elect_for(TRANSACTIONS_TOPIC, &[d, C, e]).await;
+        stage.succeed("a write", transactor.write(TOPIC, &[RECORD])).await;
+        stage.mend(&hidden);
+        stage.expect("the old coordinator", transactor.offer_commit(C).await, Err(NO_ANSWER));
+        stage.mend(&cut);
+        stage.succeed("the commit", transactor.end(true)).await;
     });
 }
 
