@@ -36,6 +36,13 @@ pub(super) fn read(scope: Scope) -> Result<OAuthConfig, ConfigError> {
         user_claim: values.text(&name("sub.claim.name")).to_owned(),
         clock_skew: values.seconds(&name("clock.skew.seconds"))?,
     };
+    for (claim, is_checked) in [("issuer", rules.issuer.is_some()), ("audience", !rules.audiences.is_empty())] {
+        let consent = format!("sasl.oauthbearer.allow.unverified.{claim}");
+        if !is_checked && !values.flag(&scope.property(&consent)) {
+            let what = format!("the {claim} that a token must name, unless {consent}=true");
+            return Err(scope.lacks(&format!("sasl.oauthbearer.expected.{claim}"), &what));
+        }
+    }
     let keys =
         source(scope, url).ok_or_else(|| scope.error(URL, "is not an http, https or file URL without a login"))?;
     Ok(OAuthConfig { rules, keys, refresh: values.millis(&name("jwks.endpoint.refresh.ms"))? })

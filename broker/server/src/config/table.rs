@@ -98,6 +98,8 @@ pub const PROPERTIES: &[Property] = &[
     with("sasl.oauthbearer.jwks.endpoint.refresh.ms", Long { min: 1 }, "3600000"),
     unset("sasl.oauthbearer.expected.issuer", Kind::String),
     unset("sasl.oauthbearer.expected.audience", List),
+    with("sasl.oauthbearer.allow.unverified.issuer", Boolean, "false"),
+    with("sasl.oauthbearer.allow.unverified.audience", Boolean, "false"),
     with("sasl.oauthbearer.sub.claim.name", Kind::String, "sub"),
     with("sasl.oauthbearer.clock.skew.seconds", Int { min: 0 }, "30"),
     with("klamm.oauthbearer.truststore.location", Kind::String, "/etc/ssl/certs/ca-certificates.crt"),

@@ -51,6 +51,7 @@ impl Security {
 
 fn of_oauth(listener: &str, oauth: &OAuth) -> Vec<(&'static str, String)> {
     let millis = |seconds: i32| (i64::from(seconds) * 1000).to_string();
+    let if_unchecked = |expected: &Option<String>| expected.is_none().then(|| "true".to_owned());
     let trust = (!oauth.trusted.is_empty()).then(|| path(&supplied::oauth_trust_store(listener)));
     let properties = [
         ("sasl.enabled.mechanisms", Some("OAUTHBEARER".to_owned())),
@@ -59,6 +60,8 @@ fn of_oauth(listener: &str, oauth: &OAuth) -> Vec<(&'static str, String)> {
         ("oauthbearer.sasl.oauthbearer.jwks.endpoint.refresh.ms", Some(millis(oauth.refresh_seconds))),
         ("oauthbearer.sasl.oauthbearer.expected.issuer", oauth.issuer.clone()),
         ("oauthbearer.sasl.oauthbearer.expected.audience", oauth.audience.clone()),
+        ("oauthbearer.sasl.oauthbearer.allow.unverified.issuer", if_unchecked(&oauth.issuer)),
+        ("oauthbearer.sasl.oauthbearer.allow.unverified.audience", if_unchecked(&oauth.audience)),
         ("oauthbearer.sasl.oauthbearer.sub.claim.name", oauth.name_claim.clone()),
         ("oauthbearer.klamm.oauthbearer.truststore.location", trust),
     ];

@@ -35,6 +35,12 @@ fn issue(world: &mut World, key: &str, chain: &str) {
     );
 }
 
+/// Those of the pool's first node.
+fn first_properties(world: &mut World, pool: &str) -> String {
+    let files = &world.object(ObjectKind::ConfigMap, &format!("pooled-{pool}-config")).data["data"];
+    files.as_object().unwrap().values().next().unwrap().as_str().unwrap().to_owned()
+}
+
 fn with_own_cas() -> World {
     let mut world = World::new(QUICKSTART);
     world.edit("{clusterCa: {generateCertificateAuthority: false}, clientsCa: {generateCertificateAuthority: false}}");
@@ -49,14 +55,32 @@ fn each_listener_gets_its_own_checks_and_no_node_is_a_super_user() {
     world.settle();
     let mut shown = world.warnings();
     for pool in ["controllers", "brokers"] {
-        let files = world.object(ObjectKind::ConfigMap, &format!("pooled-{pool}-config")).data["data"].clone();
-        let properties = files.as_object().unwrap().values().next().unwrap().as_str().unwrap();
+        let properties = first_properties(&mut world, pool);
         let is_shown =
             |line: &&str| ["listener.", "klamm.node", "authorizer", "super"].iter().any(|it| line.starts_with(it));
         let mounted = Vec::from_iter(world.files(&format!("pooled-{pool}-node-certs")).into_keys()).join(" ");
         shown += &format!("\n# {mounted}\n{}\n", Vec::from_iter(properties.lines().filter(is_shown)).join("\n"));
     }
     assert_snapshot!(shown);
+}
+
+#[test]
+fn a_broker_is_told_which_claims_of_a_token_may_go_unchecked() {
+    for (fields, claims) in
+        [("validIssuerUri: idp", &["audience"][..]), ("checkIssuer: false", &["issuer", "audience"])]
+    {
+        let mut world = World::new(NODE_POOLS);
+        world.edit(&format!(
+            "kafka: {{listeners: [{{name: a, port: 9092, type: internal, tls: false,
+               authentication: {{type: oauth, jwksEndpointUri: 'http://idp', {fields}}}}}]}}"
+        ));
+        world.settle();
+        let properties = first_properties(&mut world, "brokers");
+        for claim in ["issuer", "audience"] {
+            let line = format!("listener.name.a-9092.oauthbearer.sasl.oauthbearer.allow.unverified.{claim}=true");
+            assert_eq!(properties.lines().any(|it| it == line), claims.contains(&claim), "{fields}: {claim}");
+        }
+    }
 }
 
 #[test]

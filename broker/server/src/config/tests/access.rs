@@ -11,6 +11,8 @@ const WITH_SASL: &str = r#"
     security.inter.broker.protocol=SASL_PLAINTEXT
     sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-512,OAUTHBEARER
     sasl.oauthbearer.jwks.endpoint.url=https://issuer.example/keys?key=sesame
+    sasl.oauthbearer.expected.issuer=https://issuer.example
+    sasl.oauthbearer.expected.audience=kafka
     listener.name.sasl_plaintext.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule \
         required username="kafka" password="sesame" user_kafka="sesame";
 "#;
@@ -46,6 +48,23 @@ fn an_issuers_keys_come_from_a_file_or_the_web() {
     assert_eq!(source("http://[::1]"), "[::1]:80 [::1] / false");
     assert_eq!(source("http://a:443?v"), "a:443 a:443 /?v false");
     assert_eq!([source("file:/keys.json"), source("file:///keys.json")], ["/keys.json"; 2]);
+}
+
+#[test]
+fn a_tokens_issuer_or_audience_goes_unchecked_only_by_consent() {
+    for claim in ["issuer", "audience"] {
+        let prefix = "listener.name.sasl_plaintext.oauthbearer.";
+        let unset = format!("{prefix}sasl.oauthbearer.expected.{claim}=");
+        let consent = format!("sasl.oauthbearer.allow.unverified.{claim}=true");
+        assert_refused(&[WITH_SASL], &[(&unset, None, &consent)]);
+        let consent = format!("{prefix}{consent}");
+        assert_eq!(warnings(&[WITH_SASL, &consent, &unset]), [""; 0]);
+        let checks = |lines: &[&str]| {
+            let rules = config(lines).listeners.remove(0).sasl.unwrap().oauth.unwrap().rules;
+            usize::from(rules.issuer.is_some()) + rules.audiences.len()
+        };
+        assert_eq!([checks(&[WITH_SASL, &consent, &unset]), checks(&[WITH_SASL, &consent])], [1, 2]);
+    }
 }
 
 #[test]
