@@ -38,14 +38,18 @@ class Writer:
     def fill_segments(self, count: int) -> None:
         """Ends just after a roll, once the checkpoint that a roll brings on has been saved."""
         while len(segments := self._node.segments(TOPIC)) <= count:
-            checkpoint = segments[0].with_name("klamm.checkpoint")
-            earlier = _content(checkpoint)
             self.write(1 if segments[-1].stat().st_size > 1000 << 20 else 16)
-        wait_for("the checkpoint", lambda: _content(checkpoint) != earlier, 5 * PATIENCE)
+        wait_for("the checkpoint", lambda: is_checkpointed(segments[-1]), 5 * PATIENCE)
 
 
-def _content(path: Path) -> bytes:
-    return path.read_bytes() if path.exists() else b""
+def is_checkpointed(segment: Path) -> bool:
+    """A checkpoint saves its segments' indexes first.
+
+    That the checkpoint has changed is not enough: on a disk slower than the writer, the one for the roll before may
+    still be under way.
+    """
+    index, checkpoint = segment.with_suffix(".klamm-index"), segment.with_name("klamm.checkpoint")
+    return index.exists() and checkpoint.exists() and checkpoint.stat().st_mtime_ns >= index.stat().st_mtime_ns
 
 
 def drop_pages(directory: Path) -> None:
