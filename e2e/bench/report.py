@@ -42,9 +42,13 @@ def figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
+def spread(values: Sequence[float]) -> str:
+    """The median and the range."""
+    return f"{figure(median(values))} ({figure(min(values))}-{figure(max(values))})"
+
+
 def print_table(title: str, rows: Iterable[Row]) -> None:
     print(f"\n| {title} | Klamm | Kafka | Klamm / Kafka (range) |\n|---|---|---|---|")
     for row in rows:
-        ratios = row.ratios
-        ratio = f"{median(ratios):.2f} ({min(ratios):.2f}-{max(ratios):.2f})"
-        print(f"| {row.label} | {figure(median(row.klamm))} | {figure(median(row.kafka))} | {ratio} |", flush=True)
+        cells = [row.label, figure(median(row.klamm)), figure(median(row.kafka)), spread(row.ratios)]
+        print(f"| {' | '.join(cells)} |", flush=True)

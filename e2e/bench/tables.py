@@ -7,17 +7,12 @@ from statistics import median
 from bench import figures, floor
 from bench.figures import Figures
 from bench.loads import LOADS, PACED
-from bench.report import figure
+from bench.report import figure, spread
 from bench.results import Results, Series
 from bench.targets import FEWEST_REPEATS, TARGETS
 from bench.warm_up import has_levelled_off
 
 _GIB = 2**30
-
-
-def spread(values: Sequence[float]) -> str:
-    """The median and the range."""
-    return f"{figure(median(values))} ({figure(min(values))}-{figure(max(values))})"
 
 
 def targets(results: Results) -> str:
