@@ -139,7 +139,7 @@ class Case:
         def finish() -> Fields:
             ours, theirs = (read() for read in readers)
             mismatches = list(Comparison(api, twins.dictionary, self._is_foreign).of(ours, theirs))
-            verdict = explain(api, self.variant, ours, mismatches)
+            verdict = explain(api, version, self.variant, ours, mismatches)
             twins.excused |= verdict.excuses
             if verdict.unexplained:
                 raise Unlike(api, verdict.unexplained)

@@ -19,6 +19,7 @@ class Field:
     # Matches the start of a mismatch's text: its path, then " is " and Klamm's value.
     mismatch: str
     variant: str = ".*"
+    first_version: int = 0
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ DIFFERENCES: list[Field | Outcome] = [
     # The same refusal, in version 3, which has no PRODUCER_FENCED.
     Outcome("A producer with the wrong epoch", "InitProducerId", "claims to be: its future self", 47),
     Outcome("A producer with the wrong epoch", "DescribeTransactions", "claims to be: its former self", 0),
-    Field("A commit after an abort", "EndTxn", "ErrorCode is 90, and Kafka has 48"),
+    Field("A commit after an abort", "EndTxn", "ErrorCode is 90, and Kafka has 48", first_version=5),
     Outcome("Markers sent to the wrong broker", "WriteTxnMarkers", r"partitions: \[1\]", _NOT_LEADER),
 ]
 
@@ -111,11 +112,11 @@ class Verdict:
     has_diverged: bool = False
 
 
-def explain(api: str, variant: str, ours: Fields, mismatches: list[Mismatch]) -> Verdict:
+def explain(api: str, version: int, variant: str, ours: Fields, mismatches: list[Mismatch]) -> Verdict:
     if not mismatches:
         return Verdict([], set())
     relevant = [it for it in DIFFERENCES if re.fullmatch(it.apis, api) and re.fullmatch(it.variant, variant)]
-    fields = [it for it in relevant if isinstance(it, Field)]
+    fields = [it for it in relevant if isinstance(it, Field) and version >= it.first_version]
     excuses = {str(each): {it.name for it in fields if re.match(it.mismatch, str(each))} for each in mismatches}
     unexplained = [each for each in mismatches if not excuses[str(each)]]
     errors = {CLOSES} if ours is HUNG_UP else set(error_codes(ours)) or {0}
