@@ -17,7 +17,7 @@ from random import Random
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from bench.report import Row, machine, print_table
+from bench.report import machine, print_table
 from harness import paths
 from harness.apache import ApacheKafka
 from harness.clients import create_topic
@@ -172,9 +172,9 @@ def main(arguments: Sequence[str]) -> None:
         for scenario in (SCENARIOS[name] for name in options.scenario or SCENARIOS):
             ours = measure(klamm, scenario, options.rounds)
             results.append((scenario, ours, measure(kafka, scenario, options.rounds)))
-    rows = [Row(it.label, [a.gap_ms for a in us], [b.gap_ms for b in them]) for it, us, them in results]
+    rows = {it.label: ([a.gap_ms for a in us], [b.gap_ms for b in them]) for it, us, them in results}
     print_table("Longest gap in acknowledgements, ms", rows)
-    rows = [Row(it.label, [a.election_ms for a in us], [b.election_ms for b in them]) for it, us, them in results]
+    rows = {it.label: ([a.election_ms for a in us], [b.election_ms for b in them]) for it, us, them in results}
     print_table("Until another broker's metadata names the new leader, ms", rows)
     print()
     if [result for result in results if not judge(*result)]:

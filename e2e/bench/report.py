@@ -1,8 +1,8 @@
-"""Prints paired measurements as a Markdown table."""
+"""Prints measurements as a Markdown table."""
 
 import os
 import platform
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -47,8 +47,8 @@ def spread(values: Sequence[float]) -> str:
     return f"{figure(median(values))} ({figure(min(values))}-{figure(max(values))})"
 
 
-def print_table(title: str, rows: Iterable[Row]) -> None:
-    print(f"\n| {title} | Klamm | Kafka | Klamm / Kafka (range) |\n|---|---|---|---|")
-    for row in rows:
-        cells = [row.label, figure(median(row.klamm)), figure(median(row.kafka)), spread(row.ratios)]
-        print(f"| {' | '.join(cells)} |", flush=True)
+def print_table(title: str, rows: Mapping[str, tuple[Sequence[float], Sequence[float]]]) -> None:
+    """For Klamm's and Kafka's rounds that do not pair up, and so have only one ratio."""
+    print(f"\n| {title} | Klamm | Kafka | Ratio of the medians |\n|---|---|---|---|")
+    for label, (ours, theirs) in rows.items():
+        print(f"| {label} | {spread(ours)} | {spread(theirs)} | {figure(median(ours) / median(theirs))} |", flush=True)

@@ -2,9 +2,11 @@
 
 import pytest
 
-from bench.report import Row, print_table
+from bench.report import print_table
 
 
-def test_a_small_ratio_keeps_its_digits(capsys: pytest.CaptureFixture[str]) -> None:
-    print_table("Gap, ms", [Row("kill", klamm=[20, 30, 45], kafka=[10_000, 10_000, 10_000])])
-    assert capsys.readouterr().out.splitlines()[-1] == "| kill | 30 | 10,000 | 0.003 (0.002-0.0045) |"
+def test_the_ratio_of_unpaired_rounds_is_that_of_their_medians_and_keeps_its_digits(
+    capsys: pytest.CaptureFixture[str],
+) -> None:
+    print_table("Gap, ms", {"kill": ([20, 30, 45], [10_000, 12_000, 9_000])})
+    assert capsys.readouterr().out.splitlines()[-1] == "| kill | 30 (20-45) | 10,000 (9,000-12,000) | 0.003 |"
