@@ -82,8 +82,8 @@ impl Consumer {
     fn retarget(&mut self, settings: &Settings) -> bool {
         let assignor = self.assignor(settings);
         let mut members: Vec<&mut Member> = self.members.values_mut().collect();
-        // Static members go by their instance ids, which a restart does not change. The others keep their order.
-        members.sort_by(|a, b| b.profile.instance.cmp(&a.profile.instance));
+        // Static members go first, by their instance ids, which a restart does not change. The others keep their order.
+        members.sort_by(|a, b| rank(a).cmp(&rank(b)));
         let (mut subscriptions, mut indexes) = (Vec::new(), BTreeMap::new());
         let candidates = members.iter().map(|member| {
             let subscription = *indexes.entry(Arc::as_ptr(&member.topics)).or_insert_with(|| {
@@ -147,4 +147,8 @@ impl Consumer {
     pub(super) fn is_stable(&self) -> bool {
         self.members.values().all(|member| member.is_settled(self.epoch))
     }
+}
+
+fn rank(member: &Member) -> (bool, Option<&str>) {
+    (member.profile.instance.is_none(), member.profile.instance.as_deref())
 }

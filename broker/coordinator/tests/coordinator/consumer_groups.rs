@@ -113,6 +113,16 @@ fn most_members_choose_the_assignor() {
 }
 
 #[test]
+fn range_serves_static_members_first_and_in_the_order_of_their_instance_ids() {
+    let mut world = World::new();
+    world.topics.set("orders", ORDERS.topic, 3);
+    let peer = |id, instance| Peer { assignor: Some("range"), ..Peer::instance(id, instance) };
+    let peers = [peer("z", "pod-0"), peer("y", "pod-1"), peer("x", "pod-2"), peer("w", "pod-3"), Peer::new("a")];
+    let shares = world.settle(peers).map(|peer| Vec::from_iter(peer.owned.iter().map(|id| id.index)));
+    assert_eq!(shares, [vec![0], vec![1], vec![2], vec![], vec![]]);
+}
+
+#[test]
 fn a_static_member_keeps_its_share_over_a_restart_and_a_move_of_the_coordinator() {
     let mut world = World::new();
     let [mut a, old] = world.settle([Peer::new("a"), Peer::instance("old", "two")]);
