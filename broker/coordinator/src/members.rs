@@ -35,12 +35,19 @@ impl Shard {
         self.with_membership(&request.group_id, now, |group, step| group.sync(step, ticket, request));
     }
 
-    pub fn heartbeat(&mut self, id: &str, member: Identity<'_>, generation: i32, now: Now) -> Result<(), ErrorCode> {
+    pub fn heartbeat(
+        &mut self,
+        id: &str,
+        member: Identity<'_>,
+        generation: i32,
+        catalog: &dyn Catalog,
+        now: Now,
+    ) -> Result<(), ErrorCode> {
         match self.groups.get_mut(id).map(|group| &mut group.membership) {
             _ if id.is_empty() => Err(ErrorCode::INVALID_GROUP_ID),
             // This only puts a deadline off, and finding the next one would visit every member.
             Some(Membership::Classic(group)) => group.heartbeat(member, generation, now.instant),
-            _ => self.with_membership(id, now, |group, step| group.heartbeat(step, member, generation)),
+            _ => self.with_membership(id, now, |group, step| group.heartbeat(step, member, generation, catalog)),
         }
     }
 

@@ -142,10 +142,16 @@ impl Membership {
         synced.unwrap_or_else(|code| step.reply(ticket, code.into()));
     }
 
-    pub fn heartbeat(&mut self, step: &Step<'_>, who: Identity<'_>, generation: i32) -> Result<(), ErrorCode> {
+    pub fn heartbeat(
+        &mut self,
+        step: &mut Step<'_>,
+        who: Identity<'_>,
+        generation: i32,
+        catalog: &dyn Catalog,
+    ) -> Result<(), ErrorCode> {
         match self {
             Membership::Classic(group) => group.heartbeat(who, generation, step.now.instant),
-            Membership::Consumer(group) => group.classic_heartbeat(step, who, generation),
+            Membership::Consumer(group) => group.classic_heartbeat(step, who, generation, catalog),
         }
     }
 

@@ -109,8 +109,17 @@ impl Consumer {
         Ok(())
     }
 
-    pub fn classic_heartbeat(&mut self, step: &Step<'_>, who: Identity<'_>, generation: i32) -> Result<(), ErrorCode> {
-        let member = self.classic_member(who, generation)?;
+    pub fn classic_heartbeat(
+        &mut self,
+        step: &mut Step<'_>,
+        who: Identity<'_>,
+        generation: i32,
+        catalog: &dyn Catalog,
+    ) -> Result<(), ErrorCode> {
+        self.classic_member(who, generation)?;
+        // The target is not stored, and the group may have no other kind of member to bring it back after a load.
+        self.plan(step, catalog);
+        let member = &self.members[who.member];
         let can_gain = || member.target.iter().any(|partition| !self.held.contains(partition));
         let must_join = member.epoch < self.epoch || !member.revoking.is_empty() || can_gain();
         if must_join && member.due.is_none() {

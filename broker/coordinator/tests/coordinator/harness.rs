@@ -320,7 +320,7 @@ impl World {
     }
 
     pub fn heartbeat(&mut self, client: &Client) -> ErrorCode {
-        let heard = self.shard.heartbeat(GROUP, client.identity(), client.generation, self.now);
+        let heard = self.shard.heartbeat(GROUP, client.identity(), client.generation, &self.topics, self.now);
         self.collect();
         heard.err().unwrap_or_default()
     }

@@ -141,3 +141,25 @@ fn a_removed_member_that_goes_on_claiming_its_partitions_can_join_again() {
     let Some(Reply::Sync(synced)) = world.replies.get(&sync) else { panic!("got {:?}", world.code(sync)) };
     assert_eq!(assigned_in(&synced.assignment, &world.topics), [].into(), "they are still the other's");
 }
+
+#[test]
+fn classic_members_alone_in_a_consumer_group_get_what_was_released_before_the_coordinator_moved() {
+    fn rejoin(world: &mut World, client: &mut Client) -> usize {
+        let join = world.join(client);
+        world.joined(client, join);
+        let sync = world.sync(client, &[]);
+        let Some(Reply::Sync(synced)) = world.replies.get(&sync) else { panic!("got {:?}", world.code(sync)) };
+        assigned_in(&synced.assignment, &world.topics).len()
+    }
+    let mut world = World::with(|settings| settings.consumer.may_downgrade = false);
+    let [modern] = world.settle([Peer::new("modern")]);
+    let (mut first, mut second) = (Client::new(), Client::new());
+    rejoin(&mut world, &mut first);
+    world.depart(&modern, -1);
+    assert_eq!(rejoin(&mut world, &mut first), 6);
+    assert_eq!([rejoin(&mut world, &mut second), rejoin(&mut world, &mut first)], [0, 3]);
+
+    world.move_coordinator();
+    assert_eq!(world.heartbeat(&second), ErrorCode::REBALANCE_IN_PROGRESS);
+    assert_eq!(rejoin(&mut world, &mut second), 3);
+}

@@ -266,11 +266,12 @@ impl Run {
         }
     }
 
-    fn check_that_it_converges(&mut self) {
+    fn check_that_it_converges(&mut self, may_downgrade: bool) {
         // A classic group notices new partitions only when its leader does.
+        let is_classic = self.world.shard.describe(GROUP).is_some();
         self.actors
             .iter_mut()
-            .filter(|actor| matches!(actor.next, Next::Heartbeat))
+            .filter(|actor| is_classic && matches!(actor.next, Next::Heartbeat))
             .for_each(|it| it.next = Next::Join);
         for _ in 0..60 {
             for index in 0..ACTORS {
@@ -284,7 +285,8 @@ impl Run {
         owned.sort();
         assert_eq!(owned, Vec::from_iter(ids(ORDERS.topic, 0..self.world.topics.shapes["orders"].partitions)));
         assert!(self.actors.iter().all(|actor| actor.peer.owned.len().abs_diff(owned.len() / ACTORS) <= 1));
-        let kind = if self.actors.iter().all(Actor::is_classic) { "classic" } else { "consumer" };
+        let has_stayed = !may_downgrade && self.world.shard.describe(GROUP).is_none();
+        let kind = if self.actors.iter().all(Actor::is_classic) && !has_stayed { "classic" } else { "consumer" };
         for listed in [self.world.shard.list().next(), self.world.load().list().next()].map(Option::unwrap) {
             assert_eq!((listed.group_type.as_str(), listed.group_state.as_str()), (kind, "Stable"));
         }
@@ -303,13 +305,16 @@ proptest! {
     fn no_partition_has_two_owners_and_the_group_converges(
         kinds in prop::collection::vec(kind(), ACTORS),
         events in prop::collection::vec(event(), 0..400),
+        may_downgrade in prop::bool::weighted(0.7),
     ) {
-        let mut world = World::with(|settings| settings.initial_rebalance_delay = Default::default());
+        let mut world = World::with(|settings| {
+            (settings.initial_rebalance_delay, settings.consumer.may_downgrade) = (Default::default(), may_downgrade);
+        });
         world.holds_writes = true;
         let actors = kinds.into_iter().enumerate().map(|(index, kind)| Actor::new(index, kind, 0)).collect();
         let mut run = Run { world, actors, abandoned: 0, restarts: 0 };
         events.iter().for_each(|event| run.step(event));
-        run.check_that_it_converges();
+        run.check_that_it_converges(may_downgrade);
         run.heal();
         run.world.check_that_it_empties(run.abandoned);
     }
