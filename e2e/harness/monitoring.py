@@ -68,9 +68,11 @@ def catalog_of(samples: Iterable[Sample]) -> Catalog:
 
 
 def log_lines(log: str) -> list[dict[str, Any]]:
-    """Fails unless each is a JSON object with the three fields that all have."""
+    """Fails unless each is a JSON object with the three common fields, and a field keeps its type, as indexes need."""
     lines = [json.loads(line) for line in log.split("\n")[:-1]]
     assert all({"timestamp", "level", "message"} <= line.keys() for line in lines), log
+    types = {(field, type(value)) for line in lines for field, value in line.items()}
+    assert len(types) == len(dict(types)), types
     return lines
 
 

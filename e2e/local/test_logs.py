@@ -16,13 +16,17 @@ def test_every_line_is_an_object_whatever_clients_call_themselves(start_cluster:
     topic = create_topic(cluster.bootstrap)
     with Member(cluster.bootstrap, awkward, topic, {"client.id": awkward}) as member:
         wait_for("the member to join", lambda: member.partitions)
+        cluster.stop()
+        cluster.start()
+        wait_for("the group to be loaded", lambda: "loaded groups" in cluster[1].log())
     assert cluster[1].stop() == 0
 
     lines = log_lines(cluster[1].log())
     assert {line["level"] for line in lines if "no.such.property" in line["message"]} == {"WARN"}
     assert {line["group"] for line in lines if "group" in line} == {awkward}
     assert any(r"a\"b" in line["message"] for line in lines), "no client id was logged"
-    assert [line["node"] for line in lines if line["message"] == "started"] == [1]
+    assert [line["node"] for line in lines if line["message"] == "started"] == [1, 1]
+    assert [line["partition"] for line in lines if line["message"] == "loaded groups"] == ["__consumer_offsets-0"]
     assert not [line for line in lines if any(isinstance(it, str) and it.isdigit() for it in line.values())]
 
 

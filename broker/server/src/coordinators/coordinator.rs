@@ -101,8 +101,12 @@ impl<M: Machine> Coordinator<M> {
         }
     }
 
+    fn label(&self) -> String {
+        format!("{}-{}", M::TOPIC, self.journal.index)
+    }
+
     async fn load(&self) -> Loaded<M> {
-        let (partition, topic, held) = (self.journal.index, M::TOPIC, M::HOLDS);
+        let (partition, held) = (self.label(), M::HOLDS);
         loop {
             match self.journal.load::<M>(&self.memory.loading).await {
                 Ok(loader) => {
@@ -111,7 +115,7 @@ impl<M: Machine> Coordinator<M> {
                         M::from_loader(loader, &self.context, account.allowance(), self.journal.max_write_bytes());
                     let count = machine.count();
                     if count > 0 {
-                        info!(partition, count, "loaded {held} from {topic}");
+                        info!(partition, count, "loaded {held}");
                     }
                     return Loaded::new(machine, account);
                 }
@@ -120,7 +124,7 @@ impl<M: Machine> Coordinator<M> {
                     sleep(RETRY_DELAY).await;
                 }
                 Err(LoadError::Unreadable(cause)) => {
-                    error!(partition, "the {held} in this partition of {topic} cannot be served: {cause}");
+                    error!(partition, "the {held} in this partition cannot be served: {cause}");
                     sleep(UNREADABLE_RETRY_DELAY).await;
                 }
             }
@@ -145,8 +149,10 @@ impl<M: Machine> Coordinator<M> {
         self.with_loaded(|loaded, _| loaded.stop_writing());
         self.writes.drain();
         if code != ErrorCode::NOT_LEADER_OR_FOLLOWER {
-            let partition = self.journal.index;
-            warn!(partition, "a write to {} failed with {code}; commits wait until it takes writes", M::TOPIC);
+            warn!(
+                partition = self.label(),
+                "a write failed with {code}; commits wait until the partition takes writes"
+            );
         }
         while !self.journal.write_barrier(self.context.env.wall_clock()).await {
             sleep(RETRY_DELAY).await;
