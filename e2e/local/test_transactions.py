@@ -13,6 +13,7 @@ from harness.consumers import committed, new_group
 from harness.java import QUICK_START, java, kafka_tool
 from harness.klamm import ClusterFactory
 from harness.node import Node
+from harness.schemas import ask
 from harness.transactions import RawProducer, coordinator, leader, list_offset, new_id
 from harness.wait import PATIENCE, eventually, wait_for
 
@@ -101,6 +102,7 @@ def test_the_java_client_uses_version_2(three: Cluster[Node]) -> None:
         "copied by classic: [0]",
         "copied by consumer: [0, 2]",
         "the zombie is fenced",
+        "a commit after the timeout is fenced",
     ], result.stderr
 
 
@@ -174,3 +176,35 @@ def test_compaction_drops_what_was_aborted_and_then_the_markers(start_cluster: C
     cluster.kill()
     cluster.start()
     assert read(servers, topic) == [b"a1", b"b3"]
+
+
+@pytest.mark.like_kafka
+def test_the_state_of_transactions_takes_no_unclean_leader_from_the_clusters_default(run_cluster: RunCluster) -> None:
+    setting, single = "unclean.leader.election.enable", {"transaction.state.log.replication.factor": 1}
+    with run_cluster(Layout(brokers=1, overrides={setting: True, **single})) as cluster:
+        coordinator(cluster, new_id())
+        names = ["__transaction_state", create_topic(cluster.bootstrap)]
+        asked = [{"ResourceType": 2, "ResourceName": name, "ConfigurationKeys": [setting]} for name in names]
+        results = ask(cluster.bootstrap, "DescribeConfigs", Resources=asked)["Results"]
+        values = {it["ResourceName"]: it["Configs"][0]["Value"] for it in results}
+        assert [values[name] for name in names] == ["false", "true"]
+
+
+def test_the_log_says_once_which_partition_keeps_a_transaction_from_ending(start_cluster: ClusterFactory) -> None:
+    cluster = start_cluster(Layout(overrides=SMALL))
+    producer = RawProducer(cluster).started()
+    staying = coordinator(cluster, producer.id)
+    leaving = next(node for node in cluster.brokers if node is not staying)
+    topic = create_topic(cluster.bootstrap, assignment=[[leaving.id]])
+    producer.write(topic)
+    leaving.stop()
+    assert producer.end(commit=True) == 0
+
+    def complaints() -> list[str]:
+        return [line for line in staying.log().splitlines() if "a transaction cannot end" in line]
+
+    wait_for("the warning", complaints)
+    leaving.start()
+    producer.await_state("CompleteCommit")
+    [line] = complaints()
+    assert all(part in line for part in ("WARN", f"{topic}-0", "LEADER_NOT_AVAILABLE")), line

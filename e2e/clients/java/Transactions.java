@@ -3,6 +3,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -13,9 +14,10 @@ import org.apache.kafka.common.errors.ProducerFencedException;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 
-/** Commits, aborts, copies with offsets under both group protocols, and fences. Prints what it saw. */
+/** Commits, aborts, copies with offsets under both group protocols, fences, and times out. Prints what it saw. */
 public final class Transactions {
     private static final Duration POLL = Duration.ofMillis(100);
+    private static final int PATIENCE_MS = 60_000;
 
     private Transactions() {}
 
@@ -23,7 +25,7 @@ public final class Transactions {
         String servers = arguments[0];
         String source = arguments[1];
         String sink = arguments[2];
-        try (var producer = producer(servers, source);
+        try (var producer = producer(servers, source, PATIENCE_MS);
                 var admin = Admin.create(Map.<String, Object>of("bootstrap.servers", servers))) {
             for (int number = 0; number < 4; number++) {
                 producer.beginTransaction();
@@ -45,12 +47,28 @@ public final class Transactions {
 
             producer.beginTransaction();
             producer.send(new ProducerRecord<>(source, "zombie")).get();
-            producer(servers, source).close();
+            producer(servers, source, PATIENCE_MS).close();
             try {
                 producer.commitTransaction();
             } catch (ProducerFencedException expected) {
                 System.out.println("the zombie is fenced");
             }
+            commitTooLate(servers, admin, sink);
+        }
+    }
+
+    /** Kafka Streams recovers from this exception, and from no InvalidTxnStateException. */
+    private static void commitTooLate(String servers, Admin admin, String topic) throws Exception {
+        try (var producer = producer(servers, topic, 3_000)) {
+            producer.beginTransaction();
+            producer.send(new ProducerRecord<>(topic, "late")).get();
+            while (admin.describeTransactions(List.of(topic)).description(topic).get().state()
+                    != TransactionState.COMPLETE_ABORT) {
+                Thread.sleep(POLL.toMillis());
+            }
+            producer.commitTransaction();
+        } catch (ProducerFencedException expected) {
+            System.out.println("a commit after the timeout is fenced");
         }
     }
 
@@ -89,8 +107,9 @@ public final class Transactions {
         return values;
     }
 
-    private static KafkaProducer<String, String> producer(String servers, String id) {
-        Map<String, Object> settings = Map.of("bootstrap.servers", servers, "transactional.id", id);
+    private static KafkaProducer<String, String> producer(String servers, String id, int timeoutMs) {
+        Map<String, Object> settings =
+                Map.of("bootstrap.servers", servers, "transactional.id", id, "transaction.timeout.ms", timeoutMs);
         var producer = new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer());
         producer.initTransactions();
         return producer;

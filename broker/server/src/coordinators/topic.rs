@@ -22,8 +22,8 @@ pub struct TopicLayout {
     pub replicas: Option<i16>,
     pub replicas_property: &'static str,
     pub segment_bytes: i32,
-    /// For a replica count. `None` leaves it to the cluster's default.
-    pub min_isr: fn(&Config, i16) -> Option<i32>,
+    /// For a replica count: the settings that are not left to the cluster's defaults.
+    pub safeguards: fn(&Config, i16) -> Vec<(&'static str, String)>,
 }
 
 pub struct StateTopic {
@@ -80,8 +80,7 @@ impl StateTopic {
             ("compression.type", "producer".to_owned()),
             ("segment.bytes", self.layout.segment_bytes.to_string()),
         ];
-        let min_isr = (self.layout.min_isr)(config, replication_factor);
-        let configs = configs.into_iter().chain(min_isr.map(|count| ("min.insync.replicas", count.to_string())));
+        let configs = configs.into_iter().chain((self.layout.safeguards)(config, replication_factor));
         let topic = NewTopic {
             name: self.name.to_owned(),
             layout: Layout::Placed { partitions, replication_factor },

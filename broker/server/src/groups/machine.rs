@@ -27,7 +27,7 @@ impl Machine for Shard {
             replicas: config.groups.offsets_replication_factor,
             replicas_property: "offsets.topic.replication.factor",
             segment_bytes: config.groups.offsets_segment_bytes,
-            min_isr: |_, _| None,
+            safeguards: |_, _| Vec::new(),
         }
     }
 

@@ -30,7 +30,13 @@ impl Machine for Shard {
             replicas: config.transactions.replication_factor,
             replicas_property: "transaction.state.log.replication.factor",
             segment_bytes: config.transactions.segment_bytes,
-            min_isr: |config, replicas| config.transactions.min_isr.or((replicas >= 3).then_some(2)),
+            safeguards: |config, replicas| {
+                // A stale replica would abort a transaction that is already committed in some of its partitions.
+                let mut settings = vec![("unclean.leader.election.enable", "false".to_owned())];
+                let min_isr = config.transactions.min_isr.or((replicas >= 3).then_some(2));
+                settings.extend(min_isr.map(|count| ("min.insync.replicas", count.to_string())));
+                settings
+            },
         }
     }
 

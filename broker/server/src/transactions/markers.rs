@@ -18,10 +18,13 @@ use tracing::{debug, warn};
 use super::lines::Lines;
 use super::message::{Mark, Matter};
 use crate::coordinators::{Context, Seat};
+use crate::env;
 use crate::groups::Groups;
 
 const FIRST_RETRY: Duration = Duration::from_millis(5);
 const SLOWEST_RETRY: Duration = Duration::from_millis(500);
+/// Longer than a failover takes.
+const OVERDUE: Duration = Duration::from_secs(10);
 const CONTROLLER_PATIENCE: Duration = Duration::from_secs(5);
 /// Less than a line waits, so that a slow partition does not pass for a dead link.
 const WRITE_PATIENCE: Duration = Duration::from_secs(2);
@@ -56,19 +59,29 @@ impl Courier {
     pub(super) async fn deliver(&self, id: PartitionId, marker: Marker) {
         let images = self.context.control.images();
         let leadership = |image: &Image| image.partition(id).map(|it| (it.leader, it.leader_epoch));
-        let mut pause = FIRST_RETRY;
+        let (mut pause, mut overdue_at) = (FIRST_RETRY, Some(env::now() + OVERDUE));
         loop {
             let target = leadership(&images.get());
             let attempt = async {
-                let is_done = match target {
-                    Some((Some(leader), epoch)) => is_final(id, self.send(leader, id, epoch, marker).await),
-                    Some((None, _)) => false,
-                    None => self.is_deleted(id).await,
+                let code = match target {
+                    Some((Some(leader), epoch)) => self.send(leader, id, epoch, marker).await,
+                    Some((None, _)) => ErrorCode::LEADER_NOT_AVAILABLE,
+                    None if self.is_deleted(id).await => return true,
+                    None => ErrorCode::UNKNOWN_TOPIC_OR_PARTITION,
                 };
-                if !is_done {
-                    sleep(pause).await;
+                match code {
+                    ErrorCode::NONE => return true,
+                    ErrorCode::INVALID_PRODUCER_EPOCH => {
+                        warn!(partition = self.label(id), "a marker was not needed: its producer has a later epoch");
+                        return true;
+                    }
+                    _ if overdue_at.take_if(|at| *at <= env::now()).is_some() => {
+                        warn!(partition = self.label(id), "a transaction cannot end while its marker gets {code}");
+                    }
+                    _ => debug!(partition = self.label(id), "a marker will be sent again after {code}"),
                 }
-                is_done
+                sleep(pause).await;
+                false
             };
             pause = tokio::select! {
                 biased;
@@ -85,6 +98,13 @@ impl Courier {
         self.lines.call(leader, Matter::Mark(Mark::new(id, epoch, marker))).await.code()
     }
 
+    fn label(&self, id: PartitionId) -> String {
+        match self.context.control.image().topic_by_id(id.topic) {
+            Some(topic) => format!("{}-{}", topic.name, id.index),
+            None => format!("{}-{}", id.topic, id.index),
+        }
+    }
+
     /// This node's image may be too old to show a new topic, whose transaction would then be left hanging.
     async fn is_deleted(&self, id: PartitionId) -> bool {
         let control = &self.context.control;
@@ -99,16 +119,4 @@ fn as_from_leader(code: ErrorCode) -> ErrorCode {
         ErrorCode::COORDINATOR_NOT_AVAILABLE => ErrorCode::NOT_ENOUGH_REPLICAS,
         code => code,
     }
-}
-
-fn is_final(id: PartitionId, code: ErrorCode) -> bool {
-    match code {
-        ErrorCode::NONE => return true,
-        ErrorCode::INVALID_PRODUCER_EPOCH => {
-            warn!(topic = %id.topic, partition = id.index, "a marker was not needed: its producer has a later epoch");
-            return true;
-        }
-        _ => debug!(topic = %id.topic, partition = id.index, "a marker will be sent again after {code}"),
-    }
-    false
 }
