@@ -3,6 +3,7 @@
 import base64
 import ssl
 from collections.abc import Iterator
+from contextlib import suppress
 
 import pytest
 from confluent_kafka import Producer
@@ -18,9 +19,10 @@ from kube.release import Release, scrape
 from kube.rolls import edit
 from kube.secured import REPLICATION_PORT, SCRAM, SCRAM_PORT, TLS, TLS_PORT, Secured, from_secret, rule, secret
 
-OAUTH_PORT = 9095
+OAUTH_PORT, ACCOUNTS_PORT = 9095, 9096
 # Where the tests run, as the sandbox's pods reach it.
 TESTS_ADDRESS = "10.77.0.1"
+API_SERVER = "https://kubernetes.default.svc"
 KEY = issuer.SigningKey("first")
 # It signs the certificate that the OAuth listener brings.
 PUBLIC_CA = authority("CN=public")
@@ -41,7 +43,9 @@ def cluster(module_namespace: Namespace, tmp_path_factory: pytest.TempPathFactor
     directory = tmp_path_factory.mktemp("clients")
     provider = Authority(directory)
     with issuer.Issuer([KEY], provider.issue("issuer", TESTS_ADDRESS), TESTS_ADDRESS) as keys:
-        module_namespace.apply(issued(module_namespace)[1], secret("provider", {"ca.crt": provider.path.read_bytes()}))
+        root = wait_for("Kubernetes' CA", lambda: module_namespace.find("configmap", "kube-root-ca.crt"))["data"]
+        trusted = {"ca.crt": provider.path.read_bytes(), "api.crt": root["ca.crt"].encode()}
+        module_namespace.apply(issued(module_namespace)[1], secret("provider", trusted))
         authentication = {
             "type": "oauth",
             "jwksEndpointUri": keys.url,
@@ -50,12 +54,22 @@ def cluster(module_namespace: Namespace, tmp_path_factory: pytest.TempPathFactor
             "checkAudience": True,
             "clientId": issuer.AUDIENCE,
         }
+        of_accounts = {
+            "type": "oauth",
+            "jwksEndpointUri": f"{API_SERVER}/openid/v1/jwks",
+            "tlsTrustedCertificates": [{"secretName": "provider", "certificate": "api.crt"}],
+            "validIssuerUri": API_SERVER,
+        }
         own = {"brokerCertChainAndKey": {"secretName": "issued", "certificate": "tls.crt", "key": "tls.key"}}
-        oauth = {"name": "oauth", "port": OAUTH_PORT, "type": "internal", "tls": True}
+        shared = {"type": "internal", "tls": True, "configuration": own}
+        oauth = [
+            shared | {"name": "oauth", "port": OAUTH_PORT, "authentication": authentication},
+            shared | {"name": "accounts", "port": ACCOUNTS_PORT, "authentication": of_accounts},
+        ]
         listeners = manifest("secured.yaml")[0]["spec"]["kafka"]["listeners"]
         nodes = {
             "replicas": 1,
-            "listeners": [*listeners, oauth | {"authentication": authentication, "configuration": own}],
+            "listeners": [*listeners, *oauth],
             "authorization": {"type": "simple", "superUsers": ["admin"]},
             "config": {"klamm.log.level": "debug", "auto.create.topics.enable": False},
         }
@@ -116,6 +130,25 @@ def test_token_is_admitted_unless_it_is_forged_expired_or_for_another(cluster: S
         with cluster.connect(OAUTH_PORT, context) as connection:
             assert connection.log_in("OAUTHBEARER", name, token)["ErrorCode"] == AUTHENTICATION_FAILED
             assert not connection.is_served()
+
+
+def test_service_account_is_admitted_for_any_audience_where_none_is_checked(cluster: Secured, name: str) -> None:
+    def log_in(token: str) -> int | None:
+        """A broker that has no keys yet hangs up."""
+        context = cluster.context(trust=PUBLIC_CA.pem)
+        with suppress(ConnectionError), cluster.connect(ACCOUNTS_PORT, context) as connection:
+            return int(connection.log_in("OAUTHBEARER", "", token)["ErrorCode"])
+        return None
+
+    kubectl, may_read_keys = cluster.namespace.kubectl, "--clusterrole=system:service-account-issuer-discovery"
+    kubectl("create", "serviceaccount", name)
+    token = kubectl("create", "token", name, "--audience=other").strip()
+    kubectl("create", "clusterrolebinding", name, may_read_keys, "--group=system:unauthenticated")
+    try:
+        wait_for("the broker to read the keys", lambda: log_in(token) is not None)
+        assert [log_in(token), log_in(KEY.token(name))] == [0, AUTHENTICATION_FAILED]
+    finally:
+        kubectl("delete", "clusterrolebinding", name)
 
 
 def test_listener_follows_its_own_certificate_with_no_restart(cluster: Secured) -> None:

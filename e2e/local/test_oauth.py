@@ -86,8 +86,8 @@ def test_a_forged_or_expired_token_or_one_for_others_is_refused(secured: Klamm, 
     tokens = [
         (SigningKey(key.id, "RS256").token("ann"), "signature is wrong"),
         (f"{header}.{key.token('admin').split('.')[1]}.{signature}", "signature is wrong"),
-        (f"{unsigned}.{claims}.", "signature is wrong"),
-        (f"{shared}.{claims}.{base64url(by_public_key)}", "signature is wrong"),
+        (f"{unsigned}.{claims}.", "algorithm is not supported"),
+        (f"{shared}.{claims}.{base64url(by_public_key)}", "algorithm is not supported"),
         (SigningKey("unpublished").token("ann"), "does not publish"),
         (key.token("ann", lifetime=-1), "has expired"),
         (key.token("ann", exp=None), "has no expiry"),
@@ -156,3 +156,31 @@ def test_a_key_that_leaves_the_file_stops_working(new_cluster: ClusterFactory, t
     assert [outcome(cluster, each) for each in (token, key.token("ann"))] == ["accepted", "refused"]
     path.write_text(key_set([]))
     wait_for("the key to go", lambda: outcome(cluster, token) == "refused")
+
+
+def test_a_key_serves_only_for_what_it_is_published_for(new_cluster: ClusterFactory, tmp_path: Path) -> None:
+    key, path = SigningKey("key", "PS256"), tmp_path / "keys.json"
+    cluster = use_tokens(new_cluster(Layout(brokers=1)), path.as_uri())
+    labels: dict[str, dict[str, object]] = {
+        "fitting": {"alg": "PS256", "key_ops": ["verify"]},
+        "other-algorithm": {"alg": "RS256"},
+        "other-use": {"use": "enc"},
+        "other-operation": {"key_ops": ["encrypt"]},
+    }
+    path.write_text(json.dumps({"keys": [{**key.public(), "kid": name, **label} for name, label in labels.items()]}))
+    cluster.start()
+
+    def token(key_id: str) -> str:
+        key.id = key_id
+        return key.token("ann")
+
+    assert outcome(cluster, token("fitting")) == "accepted"
+    assert_refused(cluster, token("other-algorithm"), "published for another algorithm")
+    for name in ("other-use", "other-operation"):
+        assert_refused(cluster, token(name), "does not publish")
+
+
+def test_an_unsupported_algorithm_is_named_as_the_cause_and_fetches_no_keys(secured: Klamm, issuer: Issuer) -> None:
+    header, requests = base64url(json.dumps({"alg": "ES512", "kid": "left-out"}).encode()), issuer.requests
+    assert_refused(secured, f"{header}.{issuer.keys[0].token('ann').partition('.')[2]}", "algorithm is not supported")
+    assert issuer.requests == requests

@@ -1,6 +1,6 @@
 //! A JSON Web Key Set. Only public keys count, so neither `none` nor a shared secret can sign a token.
 
-use ring::signature::{self, RsaPublicKeyComponents, UnparsedPublicKey, VerificationAlgorithm};
+use ring::signature::{self, RsaParameters, RsaPublicKeyComponents, UnparsedPublicKey, VerificationAlgorithm};
 use serde_json::Value;
 
 use super::{decode, object};
@@ -23,6 +23,31 @@ enum Material {
     Ed25519(Vec<u8>),
 }
 
+#[derive(Clone, Copy)]
+enum Scheme {
+    Rsa(&'static RsaParameters),
+    P256,
+    P384,
+    Ed25519,
+}
+
+impl Scheme {
+    fn of(header: &Value) -> Option<Scheme> {
+        Some(match header["alg"].as_str()? {
+            "RS256" => Scheme::Rsa(&signature::RSA_PKCS1_2048_8192_SHA256),
+            "RS384" => Scheme::Rsa(&signature::RSA_PKCS1_2048_8192_SHA384),
+            "RS512" => Scheme::Rsa(&signature::RSA_PKCS1_2048_8192_SHA512),
+            "PS256" => Scheme::Rsa(&signature::RSA_PSS_2048_8192_SHA256),
+            "PS384" => Scheme::Rsa(&signature::RSA_PSS_2048_8192_SHA384),
+            "PS512" => Scheme::Rsa(&signature::RSA_PSS_2048_8192_SHA512),
+            "ES256" => Scheme::P256,
+            "ES384" => Scheme::P384,
+            "EdDSA" | "Ed25519" => Scheme::Ed25519,
+            _ => return None,
+        })
+    }
+}
+
 impl KeySet {
     /// Leaves out keys of other kinds or for other uses. The set may be empty: an issuer can withdraw every key.
     pub fn parse(json: &[u8]) -> Result<KeySet, String> {
@@ -39,6 +64,7 @@ impl KeySet {
     pub fn may_be_too_old_for(&self, token: &str) -> bool {
         let Some((signed, signature)) = token.rsplit_once('.') else { return false };
         let header = signed.split_once('.').and_then(|(header, _)| object(header));
+        let header = header.filter(|header| Scheme::of(header).is_some());
         header.zip(decode(signature)).is_some_and(|(header, signature)| match header["kid"].is_string() {
             true => self.named_by(&header).next().is_none(),
             false => !signature.is_empty() && self.verify(&header, signed.as_bytes(), &signature).is_err(),
@@ -46,9 +72,12 @@ impl KeySet {
     }
 
     pub(super) fn verify(&self, header: &Value, signed: &[u8], signature: &[u8]) -> Result<(), &'static str> {
-        let algorithm = header["alg"].as_str().unwrap_or_default();
+        let scheme = Scheme::of(header).ok_or("the token's algorithm is not supported")?;
         self.named_by(header).next().ok_or("the token names a key that its issuer does not publish")?;
-        match self.named_by(header).any(|key| key.has_signed(algorithm, signed, signature)) {
+        let allows = |key: &&Key| key.algorithm.as_ref().is_none_or(|only| header["alg"] == *only);
+        let mut keys = self.named_by(header).filter(allows).peekable();
+        keys.peek().ok_or("the token's key is published for another algorithm")?;
+        match keys.any(|key| key.has_signed(scheme, signed, signature)) {
             true => Ok(()),
             false => Err("the token's signature is wrong"),
         }
@@ -61,6 +90,9 @@ impl KeySet {
 
 impl Key {
     fn parse(key: &Value) -> Option<Key> {
+        if key["key_ops"].as_array().is_some_and(|operations| !operations.iter().any(|it| it == "verify")) {
+            return None;
+        }
         let text = |name| key[name].as_str();
         let bytes = |name| decode(text(name)?);
         // Some issuers write a sign byte, as Java's integers have one.
@@ -79,28 +111,16 @@ impl Key {
         Some(Key { id: text("kid").map(str::to_owned), algorithm: text("alg").map(str::to_owned), material })
     }
 
-    fn has_signed(&self, algorithm: &str, signed: &[u8], signature: &[u8]) -> bool {
-        if self.algorithm.as_ref().is_some_and(|only| only != algorithm) {
-            return false;
-        }
-        let on_curve = |scheme: &'static dyn VerificationAlgorithm, point| {
-            UnparsedPublicKey::new(scheme, point).verify(signed, signature).is_ok()
+    fn has_signed(&self, scheme: Scheme, signed: &[u8], signature: &[u8]) -> bool {
+        let on_curve = |curve: &'static dyn VerificationAlgorithm, point| {
+            UnparsedPublicKey::new(curve, point).verify(signed, signature).is_ok()
         };
-        match (&self.material, algorithm) {
-            (Material::P256(point), "ES256") => on_curve(&signature::ECDSA_P256_SHA256_FIXED, point),
-            (Material::P384(point), "ES384") => on_curve(&signature::ECDSA_P384_SHA384_FIXED, point),
-            (Material::Ed25519(point), "EdDSA" | "Ed25519") => on_curve(&signature::ED25519, point),
-            (Material::Rsa { modulus, exponent }, _) => {
-                let scheme = match algorithm {
-                    "RS256" => &signature::RSA_PKCS1_2048_8192_SHA256,
-                    "RS384" => &signature::RSA_PKCS1_2048_8192_SHA384,
-                    "RS512" => &signature::RSA_PKCS1_2048_8192_SHA512,
-                    "PS256" => &signature::RSA_PSS_2048_8192_SHA256,
-                    "PS384" => &signature::RSA_PSS_2048_8192_SHA384,
-                    "PS512" => &signature::RSA_PSS_2048_8192_SHA512,
-                    _ => return false,
-                };
-                RsaPublicKeyComponents { n: modulus, e: exponent }.verify(scheme, signed, signature).is_ok()
+        match (&self.material, scheme) {
+            (Material::P256(point), Scheme::P256) => on_curve(&signature::ECDSA_P256_SHA256_FIXED, point),
+            (Material::P384(point), Scheme::P384) => on_curve(&signature::ECDSA_P384_SHA384_FIXED, point),
+            (Material::Ed25519(point), Scheme::Ed25519) => on_curve(&signature::ED25519, point),
+            (Material::Rsa { modulus, exponent }, Scheme::Rsa(parameters)) => {
+                RsaPublicKeyComponents { n: modulus, e: exponent }.verify(parameters, signed, signature).is_ok()
             }
             _ => false,
         }

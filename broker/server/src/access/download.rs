@@ -23,7 +23,8 @@ pub async fn download(
     if let Some(tls) = tls {
         stream = tls.connect(&address.host, stream).await?;
     }
-    let headers = "Accept: application/json\r\nUser-Agent: klamm\r\nConnection: close";
+    // Kubernetes' API server refuses a request that accepts only plain JSON.
+    let headers = "Accept: application/json, application/jwk-set+json, */*\r\nUser-Agent: klamm\r\nConnection: close";
     stream.write_all(format!("GET {path} HTTP/1.1\r\nHost: {authority}\r\n{headers}\r\n\r\n").as_bytes()).await?;
     stream.flush().await?;
     let mut received = Vec::new();
