@@ -1,8 +1,7 @@
 """Clients that fill the coordinators of a broker with 128 MiB. They are refused, and those that were there go on."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -10,13 +9,12 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, Topi
 
 from harness.clients import create_topic, settings
 from harness.consumers import Member, committed, fill, wait_for_even_shares
-from harness.schemas import Fields, decode, encode, error_codes
+from harness.schemas import decode, encode, error_codes
 from harness.small import POLICY_VIOLATION, Small, small_node
 from harness.wait import PATIENCE, wait_for
 from harness.wire import Connection
+from local.greed import GREEDS, LONG, PARTITIONS, Greedy, take_all, take_the_crumbs
 
-PARTITIONS = 100
-LONG = "x" * 30_000
 QUICK = {
     "group.initial.rebalance.delay.ms": 0,
     "group.consumer.heartbeat.interval.ms": 200,
@@ -25,77 +23,6 @@ QUICK = {
     "group.consumer.max.session.timeout.ms": 600_000,
     "offsets.topic.num.partitions": 10,
     "transaction.state.log.num.partitions": 3,
-}
-BUSY = {KafkaError.COORDINATOR_LOAD_IN_PROGRESS, KafkaError.NOT_COORDINATOR, KafkaError.COORDINATOR_NOT_AVAILABLE}
-
-
-@dataclass(frozen=True)
-class Greedy:
-    connection: Connection
-    topic: str
-
-    def ask(self, api: str, version: int, **fields: object) -> Fields:
-        def once() -> Fields | None:
-            self.connection.socket.sendall(encode(api, version, fields))
-            answer = decode(api, version, self.connection.receive_frame())
-            return None if BUSY & set(error_codes(answer)) else answer
-
-        return wait_for("the coordinator", once)
-
-    def join(self, group: str, version: int = 3, metadata: int = 0, **fields: object) -> Fields:
-        protocols = [{"Name": "greed", "Metadata": bytes(metadata)}]
-        own = {"SessionTimeoutMs": 600_000, "RebalanceTimeoutMs": 600_000, "ProtocolType": "x", "Protocols": protocols}
-        return self.ask("JoinGroup", version, GroupId=group, **own, **fields)
-
-    def assign(self, group: str) -> Fields:
-        joined = self.join(group)
-        if joined["ErrorCode"]:
-            return joined
-        who = {"MemberId": joined["MemberId"], "GenerationId": joined["GenerationId"]}
-        shares = [{"MemberId": joined["MemberId"], "Assignment": bytes(500_000)}]
-        return self.ask("SyncGroup", 2, GroupId=group, Assignments=shares, **who)
-
-    def subscribe(self, group: str, member: str = "m", **fields: object) -> Fields:
-        own = {"MemberId": member, "RebalanceTimeoutMs": 600_000, "TopicPartitions": []}
-        return self.ask("ConsumerGroupHeartbeat", 1, GroupId=group, **own, **fields)
-
-    def offsets(self, count: int, metadata: int) -> list[Fields]:
-        partitions = [{"PartitionIndex": index, "CommittedMetadata": "m" * metadata} for index in range(count)]
-        return [{"Name": self.topic, "Partitions": partitions}]
-
-    def commit(self, group: str, count: int, metadata: int = 0) -> Fields:
-        return self.ask("OffsetCommit", 8, GroupId=group, Topics=self.offsets(count, metadata))
-
-    def begin(self, name: str) -> Fields:
-        return self.ask("InitProducerId", 4, TransactionalId=name, TransactionTimeoutMs=600_000)
-
-    def commit_in_transaction(self, name: str) -> Fields:
-        life, topics = self.begin(name), self.offsets(PARTITIONS, 4000)
-        who = {"TransactionalId": name, "ProducerId": life["ProducerId"], "ProducerEpoch": life["ProducerEpoch"]}
-        return self.ask("TxnOffsetCommit", 5, GroupId="pending", Topics=topics, **who)
-
-    def add_partitions(self, name: str) -> Fields:
-        life, topics = self.begin(name), [{"Name": self.topic, "Partitions": list(range(PARTITIONS))}]
-        who = {"TransactionalId": name, "ProducerId": life["ProducerId"], "ProducerEpoch": life["ProducerEpoch"]}
-        fields = {f"V3AndBelow{key}": value for key, value in {**who, "Topics": topics}.items()}
-        return self.ask("AddPartitionsToTxn", 3, **fields)
-
-
-Greed = Callable[[Greedy, str], Fields]
-
-GREEDS: dict[str, Greed] = {
-    "metadata of members": lambda it, name: it.join(name, metadata=500_000),
-    "invitations to long ids": lambda it, name: it.join(name + LONG, version=4),
-    "assignments": Greedy.assign,
-    "subscriptions": lambda it, name: it.subscribe(name, SubscribedTopicNames=[f"{n:0200}" for n in range(500)]),
-    "patterns and long member ids": lambda it, name: it.subscribe(
-        "one", name + LONG, InstanceId=name + LONG, SubscribedTopicRegex=f"{it.topic}|{LONG[:2000]}"
-    ),
-    "offsets with metadata": lambda it, name: it.commit(name, PARTITIONS, 4000),
-    "offsets under long ids": lambda it, name: it.commit(name + LONG, 30),
-    "pending offsets": Greedy.commit_in_transaction,
-    "long transactional ids": lambda it, name: it.begin(name + LONG),
-    "partitions in transactions": Greedy.add_partitions,
 }
 # Each kind is shown by the coordinator's own tests. These fill each part of the allowances.
 ALWAYS = ("metadata of members", "offsets with metadata", "partitions in transactions")
@@ -114,21 +41,6 @@ def greedy(small: Small) -> Iterator[Greedy]:
         for key_type in (0, 1):
             client.ask("FindCoordinator", 3, Key="any", KeyType=key_type)
         yield client
-
-
-def take_all(greedy: Greedy, greed: Greed, prefix: str) -> int:
-    """Returns how many requests were served."""
-    for count in range(5000):
-        if POLICY_VIOLATION in (codes := set(error_codes(greed(greedy, f"{prefix}{count}")))):
-            return count
-        assert codes <= {KafkaError.MEMBER_ID_REQUIRED}
-    raise AssertionError("it was never refused")
-
-
-def take_the_crumbs(greedy: Greedy) -> None:
-    for width in (100, 10, 1):
-        take_all(greedy, lambda it, name: it.commit(name, 1), f"crumb{width}-{LONG[: 300 * width]}")
-        take_all(greedy, Greedy.begin, f"crumb{width}-{LONG[: 300 * width]}")
 
 
 def transact(producer: Producer, topic: str, group: Consumer) -> None:

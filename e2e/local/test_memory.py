@@ -2,7 +2,7 @@
 
 import socket
 import ssl
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,7 @@ from harness.schemas import ask
 from harness.small import MIB, POLICY_VIOLATION, THROTTLING_QUOTA_EXCEEDED, Small, small_node
 from harness.wait import wait_for
 from harness.wire import Connection
+from local.greed import take_all_metadata, write_to_each
 
 MOST_PARTITIONS, MOST_PRODUCERS = 2048, 32_768
 WIDE = range(MOST_PARTITIONS - 2)
@@ -33,15 +34,6 @@ class Full:
     @property
     def address(self) -> str:
         return self.small.node.address
-
-
-def write_to_each(address: str, topic: str, partitions: range, batch: bytes) -> set[int]:
-    errors: set[int] = set()
-    for start in range(0, len(partitions), 500):
-        data = [{"Index": index, "Records": batch} for index in partitions[start : start + 500]]
-        answer = ask(address, "Produce", 9, Acks=1, TopicData=[{"Name": topic, "PartitionData": data}])
-        errors |= {it["ErrorCode"] for it in answer["Responses"][0]["PartitionResponses"]}
-    return errors
 
 
 def has_begun(connection: Connection) -> bool:
@@ -114,24 +106,7 @@ def test_producers_are_limited_for_all_partitions_together(filled: Full) -> None
 
 @pytest.mark.usefixtures("crowd")
 def test_settings_quotas_and_users_are_limited_by_their_bytes(filled: Full) -> None:
-    def set_group(name: str) -> int:
-        configs = [{"Name": "consumer.session.timeout.ms", "Value": "50000"}]
-        resources = [{"ResourceType": 32, "ResourceName": name, "Configs": configs}]
-        return int(ask(filled.address, "IncrementalAlterConfigs", 1, Resources=resources)["Responses"][0]["ErrorCode"])
-
-    def set_quota(name: str) -> int:
-        entity, rate = {"EntityType": "client-id", "EntityName": name}, {"Key": "consumer_byte_rate", "Value": 1.0}
-        answer = ask(filled.address, "AlterClientQuotas", 1, Entries=[{"Entity": [entity], "Ops": [rate]}])
-        return int(answer["Entries"][0]["ErrorCode"])
-
-    def add_user(name: str) -> int:
-        user = {"Name": name, "Mechanism": 1, "Iterations": 4096, "Salt": bytes(16), "SaltedPassword": bytes(32)}
-        return int(ask(filled.address, "AlterUserScramCredentials", 0, Upsertions=[user])["Results"][0]["ErrorCode"])
-
-    def until_refused(add: Callable[[str], int]) -> int | None:
-        return next(filter(None, (add(str(number).zfill(30_000)) for number in range(100))), None)
-
-    assert [until_refused(add) for add in (set_group, set_quota, add_user)] == [POLICY_VIOLATION] * 3
+    assert take_all_metadata(filled.address) == [POLICY_VIOLATION] * 3
 
 
 def test_searches_and_compaction_take_turns_at_batches_that_expand_far(filled: Full, crowd: ExitStack) -> None:
