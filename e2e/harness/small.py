@@ -1,4 +1,4 @@
-"""One node in a container of 128 MiB, for tests of clients that ask too much of it."""
+"""Nodes in containers of 128 MiB, for tests of clients that ask too much of them."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -14,6 +14,7 @@ from harness.protocol import connect_to_leader, fetch, produce
 from harness.wait import wait_for
 
 MIB = 1 << 20
+LIMIT_MIB = 128
 POLICY_VIOLATION, THROTTLING_QUOTA_EXCEEDED = 44, 89
 
 
@@ -42,7 +43,17 @@ def small_node(
     directory: Path, overrides: Mapping[str, object], launcher: Sequence[str] = (), *, tls: bool = False
 ) -> Iterator[Small]:
     cluster = Klamm(directory, Layout(brokers=1, tls=tls, overrides={"broker.session.timeout.ms": 60_000, **overrides}))
-    with MemoryGroup(f"klamm-{directory.name}", 128 * MIB) as group:
+    with MemoryGroup(f"klamm-{directory.name}", LIMIT_MIB * MIB) as group:
         cluster[1].launcher = [*group.launcher, *launcher]
         with cluster:
             yield Small(cluster[1], group, create_topic(cluster.bootstrap))
+
+
+@contextmanager
+def small_cluster(directory: Path, overrides: Mapping[str, object]) -> Iterator[tuple[Klamm, list[MemoryGroup]]]:
+    with ExitStack() as stack:
+        cluster, groups = Klamm(directory, Layout(overrides=overrides)), []
+        for node in cluster.brokers:
+            groups.append(stack.enter_context(MemoryGroup(f"klamm-{directory.name}-{node.id}", LIMIT_MIB * MIB)))
+            node.launcher = groups[-1].launcher
+        yield stack.enter_context(cluster), groups

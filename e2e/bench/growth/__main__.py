@@ -18,6 +18,7 @@ from bench.growth.findings import Series, Verdict
 from bench.growth.meters import Figures
 from bench.report import hardware
 from harness import paths
+from harness.small import LIMIT_MIB
 
 PARTITIONS, CONNECTIONS, LOG_GIB, CONTAINER_LOAD_MIB = (1_000, 10_000), (500, 5_000), (1, 10), 1_536
 # A node saves its high watermarks this often, and does nothing else less often but retention and compaction.
@@ -59,7 +60,7 @@ def large_log(home: Path) -> Runs:
 
 
 def small_container(home: Path) -> Runs:
-    yield container.LIMIT_MIB, container.measure(home, CONTAINER_LOAD_MIB)
+    yield LIMIT_MIB, container.measure(home, CONTAINER_LOAD_MIB)
 
 
 # Those that write much come last, so that the disk is quiet for the others.

@@ -2,21 +2,18 @@
 
 import json
 import subprocess
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from bench.growth.cgroup import MemoryGroup
 from bench.growth.meters import Figures
 from bench.loads import FIRST, MIB
 from bench.peers import load_command
 from bench.usage import peak_memory_mib, pids
 from harness.clients import create_topic
-from harness.cluster import Layout
 from harness.klamm import Klamm
+from harness.small import small_cluster
 from harness.wait import PATIENCE
 
-LIMIT_MIB = 128
 TOPIC = "container"
 SLOW_MIB_PER_SECOND = 5
 
@@ -50,10 +47,5 @@ def run_load(cluster: Klamm, mib: int) -> Figures:
 
 
 def measure(directory: Path, mib: int) -> Figures:
-    with ExitStack() as stack:
-        cluster, groups = Klamm(directory, Layout()), []
-        for node in cluster.brokers:
-            groups.append(stack.enter_context(MemoryGroup(f"klamm-bench-{node.id}", LIMIT_MIB * MIB)))
-            node.launcher = groups[-1].launcher
-        figures = run_load(stack.enter_context(cluster), mib)
-        return figures | {"kills": sum(group.kills() for group in groups)}
+    with small_cluster(directory, {}) as (cluster, groups):
+        return run_load(cluster, mib) | {"kills": sum(group.kills() for group in groups)}

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from bench.growth.container import LIMIT_MIB
 from bench.growth.meters import Figures
 from bench.growth.partitions import OPEN_FILE_LIMIT
 from bench.growth.recovery import TAILS_MIB
 from bench.report import figure
+from harness.small import LIMIT_MIB
 
 # A cost that follows the load exactly measures above it in every second run. One that follows its square would be
 # ten times above it.
