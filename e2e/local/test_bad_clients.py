@@ -2,7 +2,9 @@
 
 import socket
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from select import POLLRDHUP, poll
 
 import pytest
@@ -12,7 +14,7 @@ from harness.batches import Sender, encode_batch
 from harness.clients import create_topic
 from harness.protocol import Error, api_versions, connect_to_leader, produce
 from harness.schemas import ask, encode
-from harness.small import MIB, THROTTLING_QUOTA_EXCEEDED, Small, small_node
+from harness.small import MIB, THROTTLING_QUOTA_EXCEEDED, Small, small_cluster, small_node
 from harness.wait import PATIENCE, wait_for
 from harness.wire import Connection, pack
 
@@ -43,6 +45,17 @@ def some_are_closed(connections: list[Connection]) -> bool:
     for connection in connections:
         watched.register(connection.socket, POLLRDHUP)
     return bool(watched.poll(PATIENCE * 1000))
+
+
+def empty_writes(topic: str) -> bytes:
+    data = [{"Name": topic, "PartitionData": [{"Index": 0, "Records": None}] * 30_000}]
+    return encode("Produce", 9, {"Acks": 1, "TopicData": data})
+
+
+def is_answered(connection: Connection) -> bool:
+    with suppress(ConnectionResetError):
+        return bool(connection.receive_frame())
+    return False
 
 
 def test_a_request_that_the_container_has_no_room_for_is_refused_by_its_size(small: Small, crowd: ExitStack) -> None:
@@ -95,6 +108,48 @@ def test_fetches_that_wait_for_good_cannot_fill_the_memory(small: Small, crowd: 
     for connection in waiting:
         connection.socket.sendall(request)
     assert some_are_closed(waiting)
+
+
+@pytest.mark.parametrize("api", ["Metadata", "Produce"])
+def test_requests_of_many_elements_that_arrive_together_take_turns(small: Small, crowd: ExitStack, api: str) -> None:
+    topics = {"Topics": [{"Name": f"{it:x}"} for it in range(20_000)], "AllowAutoTopicCreation": False}
+    request = empty_writes(small.topic) if api == "Produce" else encode(api, 9, topics)
+    clients = [crowd.enter_context(Connection(small.node.address)) for _ in range(300)]
+    assert all(client.call(api_versions()) for client in clients)
+    small.node.pause()
+    try:
+        for client in clients:
+            client.socket.sendall(request)
+    finally:
+        small.node.resume()
+    assert any(map(is_answered, clients))
+
+
+def test_writes_of_many_elements_do_not_pile_up_behind_one_that_waits(tmp_path: Path) -> None:
+    with small_cluster(tmp_path, {"broker.session.timeout.ms": 60_000}) as (cluster, limits):
+        topic = create_topic(cluster.bootstrap, assignment=[[1, 2]])
+        with connect_to_leader(cluster[1].address, topic) as producer, ThreadPoolExecutor() as pool:
+            cluster[2].pause()
+            waiting = producer.send(produce(topic, encode_batch([b"x"]), timeout_ms=1000))
+            sending = pool.submit(producer.socket.sendall, empty_writes(topic) * 60)
+            assert waiting().error == Error.REQUEST_TIMED_OUT
+            assert all(producer.receive_frame() for _ in range(60))
+            sending.result()
+        assert not limits[0].kills()
+
+
+def test_many_producers_of_large_batches_wait_and_none_is_closed(small: Small, crowd: ExitStack) -> None:
+    request = produce(
+        create_topic(small.node.address, config={"retention.bytes": MIB}), encode_batch([bytes(1_000_000)])
+    )
+
+    def write(producer: Connection) -> set[int]:
+        return {answer().error for answer in [producer.send(request) for _ in range(5)]}
+
+    producers = [crowd.enter_context(Connection(small.node.address)) for _ in range(60)]
+    wait_for("the leader", lambda: not producers[0].call(request).error)
+    with ThreadPoolExecutor(len(producers)) as pool:
+        assert list(pool.map(write, producers)) == [{Error.NONE}] * len(producers)
 
 
 def test_a_storm_of_half_sent_requests_ends_at_the_limit_on_connections(small: Small, crowd: ExitStack) -> None:

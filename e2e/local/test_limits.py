@@ -51,7 +51,7 @@ def test_clients_that_stall_inside_requests_do_not_stop_other_writes(start_clust
         assert producer.call(produce(topic, encode_batch([b"x" * 10_000]))).error == Error.NONE
         assert in_use() == budget / 2, "the write waited for the other's end"
 
-        stalled += [stall(stack, cluster.bootstrap, budget // 8) for _ in range(4)]
+        stalled += [stall(stack, cluster.bootstrap, budget // 8 - 4) for _ in range(4)]
         wait_for("the whole budget to be taken", lambda: in_use() == budget)
         assert producer.call(produce(topic, encode_batch([b"x" * 10_000]))).error == Error.NONE
         closed, _, _ = select([each.socket for each in stalled], [], [], PATIENCE)

@@ -21,6 +21,7 @@ mod transactions;
 
 pub use batch::{
     Batch, Codec, Levels, Record, RecordHeader, SMALL_EXPANSION, Stamp, holds_zstd, limit_large_expansions,
+    release_idle_workspaces,
 };
 pub use census::ProducerCensus;
 pub use config::LogConfig;

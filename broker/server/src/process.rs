@@ -23,6 +23,7 @@ pub fn run_process(mut config: Config) -> Result<(), NodeError> {
         tracing::info!(mib = limit >> 20, "the limits that are not set follow this container's memory");
         config.fit_into(limit);
         klamm_log::limit_large_expansions(config.allowances.large_expansions);
+        env::watch_memory(limit);
     }
     let runtime = |name, threads| {
         let mut builder = Builder::new_multi_thread();

@@ -34,7 +34,7 @@ pub struct Decoder {
     position: usize,
     /// The end of the input, or of the tagged field being read.
     end: usize,
-    budget: usize,
+    pub(crate) budget: usize,
     /// The least that an element of an array takes from the budget.
     pub(crate) element_cost: usize,
     pub(crate) version: i16,

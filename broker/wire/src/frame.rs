@@ -52,13 +52,14 @@ pub fn decode_header(frame: Bytes) -> Result<(RequestHeader, Bytes), DecodeError
 
 /// Bytes after the last field are ignored, as Kafka ignores them: librdkafka pads some Metadata requests.
 pub fn decode_request<R: Request>(body: Bytes, version: i16) -> Result<R, DecodeError> {
-    decode_request_within(body, version, REQUEST_BUDGET)
+    decode_request_within(body, version, REQUEST_BUDGET).map(|(request, _)| request)
 }
 
-pub fn decode_request_within<R: Request>(body: Bytes, version: i16, budget: usize) -> Result<R, DecodeError> {
+/// Also returns how much of `budget` the request has taken.
+pub fn decode_request_within<R: Request>(body: Bytes, version: i16, budget: usize) -> Result<(R, usize), DecodeError> {
     let mut r = Decoder::new(body, budget);
     r.element_cost = ELEMENT_COST;
-    R::decode(&mut r, version)
+    R::decode(&mut r, version).map(|request| (request, budget - r.budget))
 }
 
 pub fn encode_response<R: Request>(correlation_id: i32, version: i16, response: &R::Response) -> Frame {

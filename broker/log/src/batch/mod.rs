@@ -16,7 +16,7 @@ pub use self::client::RecordHeader;
 pub use self::codec::{Codec, Levels};
 pub use self::header::Stamp;
 pub(crate) use self::header::{HEADER_BYTES, Header, NO_TIMESTAMP};
-pub use self::workspace::{SMALL_EXPANSION, limit_large_expansions};
+pub use self::workspace::{SMALL_EXPANSION, limit_large_expansions, release_idle_workspaces};
 use crate::Rejected;
 
 /// Leaves room for any codec's overhead within a batch's 31-bit length.

@@ -2,7 +2,7 @@
 //! dozens, and one bound holds for produce requests, searches and compaction together.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use zstd::zstd_safe::DCtx;
@@ -21,6 +21,11 @@ pub fn limit_large_expansions(count: usize) {
     WORKSPACES.limit(count);
 }
 
+/// Frees the large workspaces, unless one has been borrowed since the last call.
+pub fn release_idle_workspaces() {
+    WORKSPACES.release_if_idle();
+}
+
 #[derive(Default)]
 pub(super) struct Workspace {
     pub plain: Vec<u8>,
@@ -32,6 +37,7 @@ pub(super) struct Workspaces {
     spare: Mutex<Vec<Workspace>>,
     large: OnceLock<Vec<Mutex<Workspace>>>,
     waits: AtomicUsize,
+    is_in_demand: AtomicBool,
 }
 
 impl Workspace {
@@ -44,11 +50,23 @@ impl Workspace {
 
 impl Workspaces {
     const fn new() -> Workspaces {
-        Workspaces { spare: Mutex::new(Vec::new()), large: OnceLock::new(), waits: AtomicUsize::new(0) }
+        Workspaces {
+            spare: Mutex::new(Vec::new()),
+            large: OnceLock::new(),
+            waits: AtomicUsize::new(0),
+            is_in_demand: AtomicBool::new(false),
+        }
     }
 
     fn limit(&self, count: usize) {
         self.large.get_or_init(|| (0..count.max(1)).map(|_| Mutex::default()).collect());
+    }
+
+    fn release_if_idle(&self) {
+        if !self.is_in_demand.swap(false, Relaxed) {
+            let large = self.large.get().into_iter().flatten().filter_map(Mutex::try_lock);
+            large.for_each(|mut workspace| *workspace = Workspace::default());
+        }
     }
 
     /// `work` is told how far it may expand. If it runs out of that, it may be called once more, with `max`.
@@ -65,6 +83,7 @@ impl Workspaces {
         let Some(large) = large.filter(|_| matches!(result, Err(Rejected::ExpandsTooFar { .. }))) else {
             return result;
         };
+        self.is_in_demand.store(true, Relaxed);
         let wait = || large[self.waits.fetch_add(1, Relaxed) % large.len()].lock();
         let mut workspace = large.iter().find_map(Mutex::try_lock).unwrap_or_else(wait);
         let result = work(&mut workspace, max);
@@ -104,6 +123,18 @@ mod tests {
         });
         let too_far = Rejected::ExpandsTooFar { max: 4 * SMALL_EXPANSION };
         assert_eq!(expand(&all, 5 * SMALL_EXPANSION, || ()), Err(too_far));
+    }
+
+    #[test]
+    fn a_large_workspace_is_freed_once_it_has_been_idle_between_two_calls() {
+        let all = Workspaces::new();
+        all.limit(1);
+        expand(&all, 3 * SMALL_EXPANSION, || ()).unwrap();
+        let kept = [(); 2].map(|()| {
+            all.release_if_idle();
+            all.large.get().unwrap()[0].lock().plain.capacity()
+        });
+        assert_eq!(kept, [3 * SMALL_EXPANSION, 0]);
     }
 
     #[test]

@@ -12,11 +12,16 @@ use klamm_wire::{ApiKey, DecodeError, Message, Request, decode_header, decode_re
 
 use super::authorize::Rule;
 use super::table::APIS;
-use super::{Client, Hangup, Reply, api_versions};
+use super::{Client, Hangup, Reply, Started, api_versions};
 use crate::access::{Session, Throttle};
 use crate::config::ListenerConfig;
 use crate::net::output::Part;
 use crate::node::Node;
+
+/// How many times its size on the wire a request takes while its handler waits, roughly.
+const WIRE_GROWTH: usize = 8;
+/// The same for its decoded size, which is far larger if it has many tiny elements.
+const DECODED_GROWTH: usize = 3;
 
 /// What a handler knows about a request besides its body.
 pub struct Call {
@@ -31,8 +36,10 @@ pub struct Call {
 }
 
 impl Call {
-    pub(super) fn decode<R: Request>(&self, body: Bytes) -> Result<R, DecodeError> {
-        decode_request_within(body, self.version, self.node.config.allowances.decoded_request)
+    /// With the weight of its elements, and of an answer to each.
+    pub(super) fn decode<R: Request>(&self, body: Bytes) -> Result<(R, usize), DecodeError> {
+        let (request, bytes) = decode_request_within(body, self.version, self.node.config.allowances.decoded_request)?;
+        Ok((request, bytes * DECODED_GROWTH))
     }
 }
 
@@ -51,7 +58,7 @@ pub enum Served {
     ToNodes,
 }
 
-type Start = fn(Call, Incoming) -> Result<Reply, Hangup>;
+type Start = fn(Call, Incoming) -> Result<Started, Hangup>;
 
 pub struct Api {
     pub key: ApiKey,
@@ -92,13 +99,14 @@ pub fn key_of(frame: &[u8]) -> Option<ApiKey> {
     frame.first_chunk().map(|key| ApiKey(i16::from_be_bytes(*key)))
 }
 
-pub fn start(client: &mut Client, frame: Bytes, at: Instant) -> Result<Reply, Hangup> {
+pub fn start(client: &mut Client, frame: Bytes, at: Instant) -> Result<Started, Hangup> {
     let (header, body) = decode_header(frame)?;
     let (key, version, correlation_id) = (header.api_key, header.version, header.correlation_id);
     let Some(api) = Api::all_on(&client.listener).find(|api| api.key == key && api.versions.contains(&version)) else {
         return match key {
             ApiKey::API_VERSIONS => {
-                Ok(Reply::Other(ready(vec![Part::Bytes(api_versions::too_new(correlation_id))]).boxed()))
+                let parts = vec![Part::Bytes(api_versions::too_new(correlation_id))];
+                Ok(Started { reply: Reply::Other(ready(parts).boxed()), weight: 0 })
             }
             _ => Err(Hangup::Unsupported { key, version }),
         };
@@ -118,7 +126,7 @@ pub fn start(client: &mut Client, frame: Bytes, at: Instant) -> Result<Reply, Ha
     (api.start)(call, Incoming { correlation_id, body, at })
 }
 
-pub fn answer<R, F>(handler: impl Fn(Call, R) -> F, call: Call, incoming: Incoming) -> Result<Reply, Hangup>
+pub fn answer<R, F>(handler: impl Fn(Call, R) -> F, call: Call, incoming: Incoming) -> Result<Started, Hangup>
 where
     R: Request,
     F: Future<Output = R::Response> + Send + 'static,
@@ -126,7 +134,7 @@ where
     let Incoming { correlation_id, body, .. } = incoming;
     let (version, throttle) = (call.version, call.throttle.clone());
     // A copy, since a group may keep a slice of its request for days, and with it a whole pooled buffer.
-    let request = call.decode(Bytes::copy_from_slice(&body))?;
+    let (request, weight) = call.decode(Bytes::copy_from_slice(&body))?;
     let response = handler(call, request);
     let encode = move |mut response: R::Response| {
         let wait = throttle.announce();
@@ -135,5 +143,5 @@ where
         }
         vec![Part::Bytes(encode_response::<R>(correlation_id, version, &response).bytes)]
     };
-    Ok(Reply::Other(response.map(encode).boxed()))
+    Ok(Started { reply: Reply::Other(response.map(encode).boxed()), weight: weight.max(body.len() * WIRE_GROWTH) })
 }

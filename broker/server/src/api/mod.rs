@@ -70,4 +70,4 @@ mod write_txn_markers;
 
 pub use client::Client;
 pub use dispatch::{Call, key_of, keys, start};
-pub use reply::{Hangup, Reply};
+pub use reply::{Hangup, Reply, Started};

@@ -12,6 +12,13 @@ use klamm_wire::{ApiKey, DecodeError};
 use super::produce;
 use crate::net::output::{Output, Part};
 
+/// A request that has been decoded and handed to its handler.
+pub struct Started {
+    pub reply: Reply,
+    /// Roughly the memory that it takes until it is answered, without the batches of a produce request.
+    pub weight: usize,
+}
+
 pub enum Reply {
     /// A produce request whose batches are being checked on another thread. The next must not overtake it.
     Checking(BoxFuture<'static, produce::Pending>),

@@ -48,6 +48,8 @@ pub struct Allowances {
     pub large_expansions: usize,
     /// How many of clients' slow jobs may run at a time, and as many searches by time, if there are as many network threads.
     pub computations: usize,
+    /// Each decodes a request and builds an answer that no other allowance covers.
+    pub network_threads: usize,
 }
 
 /// The shares add up to nearly the whole limit. The logs' pages get what is not in use.
@@ -85,6 +87,7 @@ pub(super) fn read(values: Values, memory_limit: Option<usize>) -> Result<Allowa
         recent_batches: part(8 * MIB, 1024).max(128),
         large_expansions,
         computations: part(128 * MIB, UNLIMITED).max(1),
+        network_threads: values.given_number("num.network.threads")?.unwrap_or(part(64 * MIB, UNLIMITED).max(1)),
     })
 }
 
@@ -133,5 +136,7 @@ mod tests {
         assert_eq!((set.largest_request, set.connections), (100 * MIB, 5000));
         let set = within(Some(128 * MIB), &[("klamm.max.partitions.per.broker", "5000")]);
         assert_eq!((small.replicas, set.replicas), (2048, 5000));
+        let set = within(Some(128 * MIB), &[("num.network.threads", "8")]);
+        assert_eq!((small.network_threads, set.network_threads), (2, 8));
     }
 }

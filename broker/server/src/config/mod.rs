@@ -175,6 +175,7 @@ impl Config {
         let fitted = allowances::read(values::Values(&self.properties), Some(memory));
         self.allowances = fitted.expect("the same properties have been read before");
         self.connections.all.count = self.allowances.connections;
+        self.network_threads = self.network_threads.min(self.allowances.network_threads);
     }
 
     /// Puts `host` into each advertised address that names none.

@@ -3,6 +3,7 @@
 //! The simulation replaces [`Host`] and runs all the rest unchanged. Timers are tokio's, which it also controls.
 
 mod cgroup;
+mod memory;
 mod os;
 mod turns;
 mod watch;
@@ -20,6 +21,7 @@ use klamm_types::{Address, Timestamp, Uuid};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::oneshot;
 
+pub use memory::{scarcity, watch_memory};
 pub use os::{OsHost, bind, memory_limit};
 pub use turns::{Turn, let_others_go, resume_later};
 pub use watch::{Watch, Watcher};

@@ -31,6 +31,11 @@ fn class_of(size: usize) -> Option<usize> {
     (size <= LARGEST).then(|| (size.max(SMALLEST).next_power_of_two() / SMALLEST).ilog2() as usize)
 }
 
+/// The size of the buffer that is taken for `size` bytes.
+pub fn rounded(size: usize) -> usize {
+    class_of(size).map_or(size, |class| SMALLEST << class)
+}
+
 impl BufferPool {
     pub fn new(max_kept_bytes: usize) -> BufferPool {
         BufferPool(Arc::new(Mutex::new(Free { max_bytes: max_kept_bytes, ..Free::default() })))
@@ -43,14 +48,13 @@ impl BufferPool {
 
     /// A buffer of at least `size` bytes.
     pub fn take(&self, size: usize) -> Buffer {
-        let class = class_of(size);
-        let kept = class.and_then(|class| {
+        let kept = class_of(size).and_then(|class| {
             let mut free = self.0.lock();
             let bytes = free.by_class[class].pop()?;
             free.bytes -= bytes.len();
             Some(bytes)
         });
-        let bytes = kept.unwrap_or_else(|| vec![0; class.map_or(size, |class| SMALLEST << class)]);
+        let bytes = kept.unwrap_or_else(|| vec![0; rounded(size)]);
         Buffer { bytes, pool: self.clone() }
     }
 }
@@ -66,7 +70,7 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        let Some(class) = class_of(self.bytes.len()).filter(|class| SMALLEST << class == self.bytes.len()) else {
+        let Some(class) = class_of(self.bytes.len()).filter(|_| rounded(self.bytes.len()) == self.bytes.len()) else {
             return;
         };
         let mut free = self.pool.0.lock();

@@ -19,11 +19,11 @@ use tokio::time::{Sleep, sleep_until};
 
 use super::budget::{Arrival, Share};
 use super::buffers;
-use super::frames::FrameReader;
-use super::holdings::{Evicted, Holding};
+use super::frames::{self, FrameReader};
+use super::holdings::{Evicted, FREE_BYTES, Holding};
 use super::login::{Proof, Sasl, Wire};
 use super::output::Output;
-use crate::api::{self, Client, Hangup, Reply};
+use crate::api::{self, Client, Hangup, Reply, Started};
 use crate::env::{self, Stream, Turn};
 
 const MAX_IN_FLIGHT: usize = 128;
@@ -32,8 +32,10 @@ const ALWAYS_ADMITTED: usize = 4 << 10;
 const MAX_READ_AHEAD: usize = 16;
 /// Between two looks at the clock.
 const REQUESTS_PER_STEP: usize = 8;
-/// How many times its size a request takes while it is parked, roughly.
-const PARKED_GROWTH: usize = 8;
+/// No further write starts while the unanswered ones weigh more than this beyond their shares.
+const MAX_PIPELINED_WEIGHT: usize = 1 << 20;
+/// What a small write takes beside its frame.
+const WRITE_OVERHEAD: usize = 512;
 
 pub struct Connection {
     client: Client,
@@ -44,19 +46,26 @@ pub struct Connection {
     ahead: VecDeque<Bytes>,
     /// The request that was started last.
     latest: Option<ApiKey>,
-    latest_size: usize,
     /// It asks to authenticate again, and waits for the replies before it to leave.
     handshake: Option<Bytes>,
     admission: Admission,
-    replies: VecDeque<(Reply, Option<Share>, Started)>,
+    replies: VecDeque<Owed>,
+    /// Of all `replies`.
+    weight: usize,
     output: Output,
     holding: Holding,
     last_active: Instant,
     timer: Pin<Box<Sleep>>,
 }
 
-/// Which request a reply is for, and when that was read.
-struct Started(Option<ApiKey>, Instant);
+struct Owed {
+    reply: Reply,
+    api: Option<ApiKey>,
+    began: Instant,
+    /// What its share does not cover.
+    weight: usize,
+    _share: Option<Share>,
+}
 
 /// The next request's share of the memory budget, taken before the request is read.
 enum Admission {
@@ -87,10 +96,10 @@ impl Connection {
             login,
             ahead: VecDeque::new(),
             latest: None,
-            latest_size: 0,
             handshake: None,
             admission: Admission::Unasked,
             replies: VecDeque::new(),
+            weight: 0,
             last_active: now,
         }
     }
@@ -114,6 +123,7 @@ impl Connection {
             polled
         });
         let handshake = handshake.await?;
+        self.holding.release();
         if let Some((sasl, proof)) = &mut self.login {
             let wire = Wire { stream: &mut *self.stream, frames: &mut self.frames };
             *proof = Box::pin(sasl.authenticate(&mut self.client, wire, Some((handshake, proof)))).await?;
@@ -124,23 +134,27 @@ impl Connection {
     fn poll_until_handshake(&mut self, cx: &mut Context<'_>) -> Poll<Result<Bytes, Hangup>> {
         let turn = Turn::begin();
         let mut now = turn.began_at();
-        loop {
-            let stepped = self.poll_step(cx, now)?;
+        self.frames.is_sparing = self.client.node.holdings.is_filling();
+        while self.holding.poll_room(cx.waker()).is_ready() {
+            now = self.send_replies(cx, now)?;
             if let Some(handshake) = self.handshake.take_if(|_| self.replies.is_empty() && self.output.is_flushed()) {
                 return Poll::Ready(Ok(handshake));
             }
-            ready!(stepped);
-            now = env::now();
-            // A client that pipelines costly requests would otherwise have the thread to itself.
+            // A client that pipelines costly requests would otherwise have the thread to itself. The turn ends after
+            // the replies, or a crowd of connections would each hold a decoded request that nobody counts.
             if turn.is_over(now) {
+                self.declare_holding(cx, now)?;
                 return env::resume_later(cx);
             }
+            ready!(self.poll_step(cx, now))?;
+            now = env::now();
         }
+        self.declare_holding(cx, now)?;
+        Poll::Pending
     }
 
     /// Ready if a request was started or the timer fired, after which there may be more to do.
     fn poll_step(&mut self, cx: &mut Context<'_>, now: Instant) -> Poll<Result<(), Hangup>> {
-        self.send_replies(cx, now)?;
         let mut started = 0;
         while started < REQUESTS_PER_STEP && self.may_start_request(now) && self.poll_request(cx, now)?.is_ready() {
             started += 1;
@@ -160,14 +174,12 @@ impl Connection {
     fn declare_holding(&mut self, cx: &Context<'_>, now: Instant) -> Result<(), Hangup> {
         let mut load = self.output.load();
         load.progress = load.progress.wrapping_add(self.frames.unfinished());
+        load.bytes += self.weight;
         load.bytes += match self.admission {
             // Its share is for its size, and no buffer is smaller than this.
             Admission::Granted(..) => self.frames.held().min(buffers::SMALLEST),
             _ => self.frames.held(),
         };
-        if matches!(self.replies.back(), Some((Reply::Other(_), ..))) {
-            load.bytes += self.latest_size * PARKED_GROWTH;
-        }
         self.holding.declare(load, cx.waker(), now).map_err(|Evicted| Hangup::Evicted)
     }
 
@@ -185,24 +197,27 @@ impl Connection {
         Poll::Ready(Ok(()))
     }
 
-    fn send_replies(&mut self, cx: &mut Context<'_>, now: Instant) -> Result<(), Hangup> {
-        if let Some((last, ..)) = self.replies.back_mut() {
-            last.poll_checks(cx);
+    /// Returns the time after the handlers' work.
+    fn send_replies(&mut self, cx: &mut Context<'_>, mut now: Instant) -> Result<Instant, Hangup> {
+        if let Some(last) = self.replies.back_mut() {
+            last.reply.poll_checks(cx);
         }
-        while let Some((reply, _, Started(api, began))) = self.replies.front_mut() {
+        while let Some(Owed { reply, api, began, weight, .. }) = self.replies.front_mut() {
             if reply.poll_into(cx, now, &mut self.output)?.is_pending() {
                 break;
             }
-            if let Some(api) = *api {
-                // Other handlers do their work inside that poll, so `now` is from before it.
-                let ended = if reply.is_pipelined() { now } else { env::now() };
-                self.client.node.latencies.record(api, ended - *began);
+            if !reply.is_pipelined() {
+                now = env::now();
             }
+            if let Some(api) = *api {
+                self.client.node.latencies.record(api, now - *began);
+            }
+            self.weight -= *weight;
             self.replies.pop_front();
             self.last_active = now;
         }
         let _ = self.output.poll_flush(cx, &mut *self.stream)?;
-        Ok(())
+        Ok(now)
     }
 
     fn may_start_request(&self, now: Instant) -> bool {
@@ -211,7 +226,8 @@ impl Connection {
             && self.handshake.is_none()
             && self.client.throttle.muted_until().is_none_or(|until| until <= now)
             && self.replies.len() < MAX_IN_FLIGHT
-            && self.replies.back().is_none_or(|(reply, ..)| reply.is_pipelined())
+            && self.weight <= if self.frames.is_sparing { FREE_BYTES } else { MAX_PIPELINED_WEIGHT }
+            && self.replies.back().is_none_or(|last| last.reply.is_pipelined())
     }
 
     fn poll_request(&mut self, cx: &mut Context<'_>, now: Instant) -> Poll<Result<(), Hangup>> {
@@ -239,7 +255,7 @@ impl Connection {
     }
 
     fn start(&mut self, frame: Bytes, share: Option<Share>, now: Instant) -> Result<(), Hangup> {
-        (self.latest, self.latest_size) = (api::key_of(&frame), frame.len());
+        self.latest = api::key_of(&frame);
         if let Some((_, proof)) = &self.login {
             if self.latest == Some(ApiKey::SASL_HANDSHAKE) {
                 self.handshake = Some(frame);
@@ -248,10 +264,13 @@ impl Connection {
                 return Err(Hangup::Expired(self.client.session.principal.clone()));
             }
         }
-        let reply = api::start(&mut self.client, frame, now)?;
+        let covered = share_for(frame.len());
+        let Started { reply, weight } = api::start(&mut self.client, frame, now)?;
         // Other requests may be parked for minutes, and must not keep producers waiting that long.
         let share = share.filter(|_| self.latest == Some(ApiKey::PRODUCE));
-        self.replies.push_back((reply, share, Started(self.latest, now)));
+        let weight = if share.is_some() { weight.saturating_sub(covered) } else { weight };
+        self.weight += weight;
+        self.replies.push_back(Owed { reply, api: self.latest, began: now, weight, _share: share });
         Ok(())
     }
 
@@ -259,7 +278,7 @@ impl Connection {
         if size <= ALWAYS_ADMITTED && self.replies.is_empty() {
             return Admission::Exempt;
         }
-        let budget = &self.client.node.request_memory;
+        let (budget, size) = (&self.client.node.request_memory, share_for(size) * env::scarcity());
         match budget.try_take(size) {
             Some(share) => Admission::Granted(share, Arrival::new(now)),
             None => Admission::Waiting(budget.take(size).boxed()),
@@ -276,7 +295,7 @@ impl Connection {
 
     fn poll_timer(&mut self, cx: &mut Context<'_>, now: Instant) -> Poll<Result<(), Hangup>> {
         let deadline = match self.replies.front() {
-            Some((reply, ..)) => ready!(reply.deadline().map_or(Poll::Pending, Poll::Ready)),
+            Some(first) => ready!(first.reply.deadline().map_or(Poll::Pending, Poll::Ready)),
             None => self.patience(now).ok_or(io::Error::from(io::ErrorKind::TimedOut))?,
         };
         let unmuted = self.client.throttle.muted_until().filter(|&until| until > now);
@@ -287,4 +306,9 @@ impl Connection {
         }
         self.timer.as_mut().poll(cx).map(Ok)
     }
+}
+
+/// A large frame has a buffer to itself.
+fn share_for(size: usize) -> usize {
+    if size > buffers::SMALLEST { buffers::rounded(frames::PREFIX + size) } else { size + WRITE_OVERHEAD }
 }

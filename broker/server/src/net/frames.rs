@@ -9,7 +9,7 @@ use tokio::io::{AsyncRead, ReadBuf};
 
 use super::buffers::{self, Buffer, BufferPool};
 
-const PREFIX: usize = 4;
+pub const PREFIX: usize = 4;
 /// The start of a frame that is no larger is moved out of its buffer while the rest is awaited.
 const SMALL_FRAME: usize = 8 << 10;
 
@@ -22,6 +22,8 @@ pub struct FrameReader {
     partial: Option<(Buffer, usize)>,
     /// The size of the last read. A buffer that starts large enough saves moving a frame's start to another.
     expected: usize,
+    /// It reads little beyond the frame that it is asked for, and keeps no buffer for that.
+    pub is_sparing: bool,
 }
 
 fn size_at(bytes: &[u8]) -> Option<usize> {
@@ -30,7 +32,7 @@ fn size_at(bytes: &[u8]) -> Option<usize> {
 
 impl FrameReader {
     pub fn new(pool: BufferPool, max_frame: usize) -> FrameReader {
-        FrameReader { pool, max_frame, whole: Bytes::new(), partial: None, expected: 0 }
+        FrameReader { pool, max_frame, whole: Bytes::new(), partial: None, expected: 0, is_sparing: false }
     }
 
     /// How much has arrived of a frame that is not whole yet.
@@ -89,9 +91,10 @@ impl FrameReader {
         let (mut buffer, filled) = match self.partial.take() {
             Some((buffer, filled)) if buffer.len() >= needed => (buffer, filled),
             Some((small, filled)) => (self.start_with(&small[..filled], needed), filled),
-            None => (self.pool.take(self.expected), 0),
+            None => (self.pool.take(if self.is_sparing { 0 } else { self.expected }), 0),
         };
-        let mut unfilled = ReadBuf::new(&mut buffer[filled..]);
+        let end = if self.is_sparing { buffer.len().min(needed + SMALL_FRAME) } else { buffer.len() };
+        let mut unfilled = ReadBuf::new(&mut buffer[filled..end]);
         let polled = Pin::new(stream).poll_read(cx, &mut unfilled)?;
         let read = unfilled.filled().len();
         if polled.is_ready() && read == 0 {
@@ -101,27 +104,31 @@ impl FrameReader {
             // Or one byte from each of many clients would take a buffer each.
             self.partial = Some((self.pool.tight(&buffer[..filled]), filled));
         } else if filled + read > 0 {
-            self.cut(buffer, filled + read);
+            self.cut(buffer, filled + read, needed);
         }
         polled.map(Ok)
     }
 
     /// Moves the whole frames of `buffer` to `whole`, and the rest to `partial`.
-    fn cut(&mut self, buffer: Buffer, filled: usize) {
+    fn cut(&mut self, buffer: Buffer, filled: usize, needed: usize) {
         let mut end = 0;
         while let Some(size) = size_at(&buffer[end..filled]).filter(|size| end + PREFIX + size <= filled) {
             end += PREFIX + size;
         }
         if end == 0 {
-            self.partial = Some((buffer, filled));
+            let is_unasked = self.is_sparing && needed == PREFIX;
+            self.partial = Some((if is_unasked { self.pool.tight(&buffer[..filled]) } else { buffer }, filled));
             return;
         }
         self.expected = end.min(buffers::LARGEST / 2);
         if end < filled {
-            self.partial = Some((self.start_with(&buffer[end..filled], self.expected), filled - end));
+            let rest = &buffer[end..filled];
+            let next = if self.is_sparing { self.pool.tight(rest) } else { self.start_with(rest, self.expected) };
+            self.partial = Some((next, rest.len()));
         }
         // A few small frames must not keep a large buffer from the pool while they wait for their replicas.
-        self.whole = if end < buffer.len() / 8 { Bytes::copy_from_slice(&buffer[..end]) } else { buffer.share(end) };
+        let few = buffer.len() / if self.is_sparing { 2 } else { 8 };
+        self.whole = if end < few { Bytes::copy_from_slice(&buffer[..end]) } else { buffer.share(end) };
     }
 
     fn start_with(&self, start: &[u8], size: usize) -> Buffer {
@@ -144,12 +151,14 @@ mod tests {
         let sizes = [0, 1, 65_532, 3, 65_533, 200_000, 0, 7, 3 << 20, 9_000];
         let frames: Vec<Vec<u8>> = sizes.iter().map(|&size| (0..size).map(|i| (i % 251) as u8).collect()).collect();
         let sent: Vec<u8> = frames.iter().flat_map(|f| [&(f.len() as u32).to_be_bytes()[..], f].concat()).collect();
-        for piece in [1_001, 65_536, 70_001, 8 << 20] {
+        for (piece, sparing) in [1_001, 65_536, 70_001, 8 << 20].into_iter().flat_map(|it| (0..4).map(move |n| (it, n)))
+        {
             let (mut near, mut far) = tokio::io::duplex(piece);
             let sent = sent.clone();
             tokio::spawn(async move { far.write_all(&sent).await });
             let mut reader = FrameReader::new(BufferPool::new(8 << 20), 4 << 20);
-            for frame in &frames {
+            for (index, frame) in frames.iter().enumerate() {
+                reader.is_sparing = index % 3 < sparing;
                 assert!(poll_fn(|cx| reader.poll_frame(cx, &mut near)).await.unwrap() == *frame);
             }
             let end = poll_fn(|cx| reader.poll_frame(cx, &mut near)).await.unwrap_err();
@@ -168,6 +177,18 @@ mod tests {
         }
         far.write_all(&[8]).await.unwrap();
         assert_eq!(poll_fn(|cx| reader.poll_frame(cx, &mut near)).await.unwrap()[..], [7, 8]);
+    }
+
+    #[tokio::test]
+    async fn a_sparing_reader_holds_little_of_a_frame_that_it_was_not_asked_for() {
+        let sent = [&600_000u32.to_be_bytes()[..], &[7; 600_000]].concat().repeat(3);
+        let (mut stream, mut reader) = (&sent[..], FrameReader::new(BufferPool::default(), 1 << 20));
+        reader.is_sparing = true;
+        for _ in 0..3 {
+            assert_eq!(poll_fn(|cx| reader.poll_size(cx, &mut stream)).await.unwrap(), 600_000);
+            assert!(reader.held() <= PREFIX + SMALL_FRAME, "{}", reader.held());
+            assert_eq!(poll_fn(|cx| reader.poll_frame(cx, &mut stream)).await.unwrap()[..], [7; 600_000]);
+        }
     }
 
     #[tokio::test]

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+use crate::env;
+
 /// Clones share one amount.
 #[derive(Clone)]
 pub struct Loans {
@@ -22,11 +24,14 @@ impl Loans {
     }
 
     pub fn take(&self, bytes: usize) -> Option<Loan> {
+        if self.total - self.free.available_permits() + bytes > self.total / env::scarcity() {
+            return None;
+        }
         let bytes = self.free.clone().try_acquire_many_owned(bytes.try_into().ok()?).ok()?;
         Some(Loan { _bytes: bytes })
     }
 
     pub fn are_scarce(&self) -> bool {
-        self.free.available_permits() < self.total / 2
+        self.free.available_permits() < self.total / 2 || env::scarcity() > 1
     }
 }

@@ -137,7 +137,7 @@ impl Exchange<'_> {
                 return Ok(frame);
             }
             let (now, mut output) = (env::now(), Output::new(self.client.node.pool.clone()));
-            let mut reply = api::start(self.client, frame, now)?;
+            let mut reply = api::start(self.client, frame, now)?.reply;
             poll_fn(|cx| reply.poll_into(cx, now, &mut output)).await?;
             poll_fn(|cx| output.poll_flush(cx, self.wire.stream)).await?;
         }

@@ -13,7 +13,7 @@ use self::respond::{Scope, respond};
 use self::survey::Survey;
 use super::dispatch::{Api, Incoming, Served};
 use super::partition_lookup::FIRST_WITH_TOPIC_IDS;
-use super::{Call, Hangup, Reply};
+use super::{Call, Hangup, Reply, Started};
 use crate::env;
 use crate::fetch_sessions::Interests;
 use crate::net::output::Part;
@@ -23,6 +23,8 @@ pub const API: Api = Api::of::<FetchRequest>(Served::ByBrokers, start);
 const NO_SESSION: i32 = 0;
 const OPENING_EPOCH: i32 = 0;
 const CLOSING_EPOCH: i32 = -1;
+/// The bytes of a partition's interest, its bell and the last look at it.
+const WAITING_PARTITION: usize = 480;
 
 /// What becomes of the request's partitions once it is answered.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,16 +34,17 @@ enum Session {
     Resumed(i32),
 }
 
-fn start(call: Call, incoming: Incoming) -> Result<Reply, Hangup> {
+fn start(call: Call, incoming: Incoming) -> Result<Started, Hangup> {
     let Incoming { correlation_id, body, at } = incoming;
-    let request: FetchRequest = call.decode(body)?;
+    let (request, elements) = call.decode::<FetchRequest>(body)?;
+    let partitions: usize = request.topics.iter().map(|topic| topic.partitions.len()).sum();
     let reply = async move {
         let (mut response, records) = fetch(&call, request, at).await;
         call.throttle.charge(QuotaKind::Fetch, records.iter().map(Part::size).sum());
         response.throttle_time_ms = call.throttle.announce();
         splice(encode_response::<FetchRequest>(correlation_id, call.version, &response), records)
     };
-    Ok(Reply::Other(reply.boxed()))
+    Ok(Started { reply: Reply::Other(reply.boxed()), weight: elements.max(partitions * WAITING_PARTITION) })
 }
 
 async fn fetch(call: &Call, mut request: FetchRequest, at: Instant) -> (FetchResponse, Vec<Part>) {

@@ -22,7 +22,7 @@ use klamm_wire::{ErrorCode, Records};
 
 use super::dispatch::{Api, Incoming, Served};
 use super::partition_lookup::{self, FIRST_WITH_TOPIC_IDS, FoundTopic};
-use super::{Call, Hangup, Reply};
+use super::{Call, Hangup, Reply, Started};
 use crate::partitions::{Acks, Claim};
 pub use pending::Pending;
 use pending::{Place, Submission};
@@ -36,9 +36,9 @@ const FIRST_THAT_ADDS: i16 = 12;
 /// Leaves time for the append itself, whose outcome Kafka reports even when the timeout is 0.
 const SHORTEST_TIMEOUT: Duration = Duration::from_millis(100);
 
-fn start(call: Call, incoming: Incoming) -> Result<Reply, Hangup> {
+fn start(call: Call, incoming: Incoming) -> Result<Started, Hangup> {
     call.throttle.charge(QuotaKind::Produce, incoming.body.len());
-    let mut request: ProduceRequest = call.decode(incoming.body)?;
+    let (mut request, weight) = call.decode::<ProduceRequest>(incoming.body)?;
     let claim = claim(&call, &mut request);
     let (image, now) = (call.node.image(), call.node.env.wall_clock());
     // The timeout limits only the wait for other replicas.
@@ -78,11 +78,12 @@ fn start(call: Call, incoming: Incoming) -> Result<Reply, Hangup> {
             }
         }
     }
-    Ok(if costly.is_empty() {
+    let reply = if costly.is_empty() {
         Reply::Produce(pending)
     } else {
         Reply::Checking(pending.submit_elsewhere(costly, now).boxed())
-    })
+    };
+    Ok(Started { reply, weight })
 }
 
 /// `None` if no batch is transactional. A refusal holds for the whole request.
