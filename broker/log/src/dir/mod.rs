@@ -58,7 +58,7 @@ pub struct StoredPartition {
 }
 
 impl StoredPartition {
-    fn name(&self) -> String {
+    pub fn name(&self) -> String {
         format!("{}-{}", self.topic, self.id.index)
     }
 }

@@ -70,7 +70,7 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        let Some(class) = class_of(self.bytes.len()).filter(|_| rounded(self.bytes.len()) == self.bytes.len()) else {
+        let Some(class) = class_of(self.bytes.len()).filter(|class| SMALLEST << class == self.bytes.len()) else {
             return;
         };
         let mut free = self.pool.0.lock();

@@ -44,8 +44,6 @@ pub struct Connection {
     login: Option<(Arc<Sasl>, Proof)>,
     /// Small requests that have been read, and have not had their turn.
     ahead: VecDeque<Bytes>,
-    /// The request that was started last.
-    latest: Option<ApiKey>,
     /// It asks to authenticate again, and waits for the replies before it to leave.
     handshake: Option<Bytes>,
     admission: Admission,
@@ -95,7 +93,6 @@ impl Connection {
             frames,
             login,
             ahead: VecDeque::new(),
-            latest: None,
             handshake: None,
             admission: Admission::Unasked,
             replies: VecDeque::new(),
@@ -163,7 +160,7 @@ impl Connection {
         if started > 0 {
             return Poll::Ready(Ok(()));
         }
-        if self.latest == Some(ApiKey::FETCH) && !self.replies.is_empty() {
+        if self.replies.back().is_some_and(|last| last.api == Some(ApiKey::FETCH)) {
             let _ = self.poll_departure(cx)?;
         }
         self.declare_holding(cx, now)?;
@@ -255,9 +252,9 @@ impl Connection {
     }
 
     fn start(&mut self, frame: Bytes, share: Option<Share>, now: Instant) -> Result<(), Hangup> {
-        self.latest = api::key_of(&frame);
+        let key = api::key_of(&frame);
         if let Some((_, proof)) = &self.login {
-            if self.latest == Some(ApiKey::SASL_HANDSHAKE) {
+            if key == Some(ApiKey::SASL_HANDSHAKE) {
                 self.handshake = Some(frame);
                 return Ok(());
             } else if proof.expires.is_some_and(|at| at <= now) {
@@ -267,10 +264,10 @@ impl Connection {
         let covered = share_for(frame.len());
         let Started { reply, weight } = api::start(&mut self.client, frame, now)?;
         // Other requests may be parked for minutes, and must not keep producers waiting that long.
-        let share = share.filter(|_| self.latest == Some(ApiKey::PRODUCE));
+        let share = share.filter(|_| key == Some(ApiKey::PRODUCE));
         let weight = if share.is_some() { weight.saturating_sub(covered) } else { weight };
         self.weight += weight;
-        self.replies.push_back(Owed { reply, api: self.latest, began: now, weight, _share: share });
+        self.replies.push_back(Owed { reply, api: key, began: now, weight, _share: share });
         Ok(())
     }
 

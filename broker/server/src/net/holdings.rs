@@ -116,14 +116,15 @@ impl Holdings {
 impl Holding {
     /// While this is pending, the connection must do nothing but [`Holding::declare`].
     pub fn poll_room(&self, owner: &Waker) -> Poll<()> {
-        let is_overrun = || self.holdings.is_overrun.load(Relaxed);
-        match is_overrun().then(|| self.holdings.ledger.lock()).filter(|_| is_overrun()) {
-            Some(mut ledger) => {
+        if self.holdings.is_overrun.load(Relaxed) {
+            let mut ledger = self.holdings.ledger.lock();
+            // Again under the lock, or the last of the evicted could have left without waking this one.
+            if self.holdings.is_overrun.load(Relaxed) {
                 ledger.paused.push(owner.clone());
-                Poll::Pending
+                return Poll::Pending;
             }
-            None => Poll::Ready(()),
         }
+        Poll::Ready(())
     }
 
     /// Call it whenever the connection is about to wait. `owner` is woken if the connection has to go.

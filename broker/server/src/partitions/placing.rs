@@ -24,15 +24,11 @@ struct Discard {
     may_delete: bool,
 }
 
-fn label(name: &StoredPartition) -> String {
-    format!("{}-{}", name.topic, name.id.index)
-}
-
 impl Discard {
     fn set_aside(&self) {
         match self.dir.logs.set_aside(&self.name) {
             Ok(path) => {
-                let (partition, path) = (label(&self.name), path.display());
+                let (partition, path) = (self.name.name(), path.display());
                 warn!(partition, %path, "set aside a log that the metadata does not expect here");
             }
             Err(error) => self.complain(&error),
@@ -40,7 +36,7 @@ impl Discard {
     }
 
     fn complain(&self, error: &LogError) {
-        error!(partition = label(&self.name), %error, "cannot remove a log");
+        error!(partition = self.name.name(), %error, "cannot remove a log");
         self.dir.suspect();
     }
 }
@@ -58,7 +54,7 @@ fn detach(discards: Vec<Discard>) -> Vec<(Arc<Dir>, PathBuf)> {
         for (discard, outcome) in in_dir.iter().zip(outcomes.unwrap_or_default()) {
             match outcome {
                 Ok(path) => {
-                    info!(partition = label(&discard.name), "deleted the log");
+                    info!(partition = discard.name.name(), "deleted the log");
                     remains.extend(path.map(|path| (discard.dir.clone(), path)));
                 }
                 Err(error) => discard.complain(&error),
@@ -203,7 +199,7 @@ impl Applier {
                     partitions.shared.errands.push(Errand::Resign(name.id));
                 }
                 Err(error) => {
-                    error!(partition = label(&name), %error, "cannot create a log");
+                    error!(partition = name.name(), %error, "cannot create a log");
                     dir.suspect();
                     self.give_up(name.id);
                 }
